@@ -1,0 +1,5 @@
+"""MVT-DAE, DLRC, and this project's own methods."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .dlrc.estimator import DLRC as DLRC
+from .mvt_dae.estimator import MVTDAE as MVTDAE

@@ -1,0 +1,1 @@
+"""Deep low-rank coding, one file per stage."""

@@ -1,0 +1,1 @@
+"""Suites, the method registry, the runner, the store, tracking and the command line."""

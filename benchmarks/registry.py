@@ -1,0 +1,138 @@
+"""Every method by name. Nothing is imported until a method is built."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any
+
+from viewshift.catalogue import Fidelity, MethodInfo, SuiteInfo
+from viewshift.errors import InputError, nearest_match
+
+ENTRY_POINT_GROUP = "viewshift.methods"
+
+_PUBLISHED, _SPECIFIED = Fidelity.PUBLISHED, Fidelity.SPECIFICATION
+_REBUILT, _OURS = Fidelity.RECONSTRUCTION, Fidelity.OURS
+_MVT_DAE = "Intelligent Data Analysis, doi 10.3233/IDA-183914"
+_GONG = "Gong, Shi, Sha and Grauman, CVPR 2012"
+
+
+def _entry(
+    name: str, title: str, location: str, fidelity: Fidelity, citation: str, **rest: Any
+) -> MethodInfo:
+    return MethodInfo(name, title, f"viewshift.{location}", citation, fidelity, **rest)
+
+
+# fmt: off
+_BUILT_IN = (
+    _entry("source-nn", "Source 1-NN", "baselines.source_nn:SourceNN", _PUBLISHED,
+           "control: nearest source row"),
+    _entry("source-linear", "Source linear", "baselines.source_linear:SourceLinear", _SPECIFIED,
+           "control: logistic regression on the source"),
+    MethodInfo("persistence", "Persistence", None, "control: the level stays as it is", _SPECIFIED),
+    _entry("fine-tune", "Fine-tune", "baselines.fine_tune:FineTune", _SPECIFIED, _MVT_DAE),
+    _entry("consensus-svm", "Consensus SVM", "baselines.consensus_svm:ConsensusSVM", _SPECIFIED,
+           "Luo, Zhuang, Xiong, Xiong and He, CIKM 2008",
+           note="the MVT-DAE paper's \"Original\"; the multi-class SVM form is ours"),
+    _entry("tca", "TCA", "baselines.tca:TCA", _PUBLISHED,
+           "Pan, Tsang, Kwok and Yang, IEEE TNN 2011"),
+    _entry("gfk", "GFK", "baselines.gfk:GFK", _PUBLISHED, _GONG),
+    _entry("gfk-pls", "GFK (PLS)", "baselines.gfk:GFK", _SPECIFIED, _GONG,
+           parameters={"source_subspace": "pls"}),
+    _entry("tjm", "TJM", "baselines.tjm:TJM", _PUBLISHED,
+           "Long, Wang, Ding, Sun and Yu, CVPR 2014"),
+    _entry("msda", "mSDA", "baselines.msda:MSDA", _SPECIFIED,
+           "Chen, Xu, Weinberger and Sha, ICML 2012"),
+    _entry("sgf", "SGF", "baselines.sgf:SGF", _REBUILT, "Gopalan, Li and Chellappa, ICCV 2011"),
+    _entry("dasa", "DASA", "baselines.dasa:DASA", _SPECIFIED,
+           "Fernando, Habrard, Sebban and Tuytelaars, ICCV 2013"),
+    _entry("ltsl", "LTSL", "baselines.ltsl:LTSL", _REBUILT, "Shao, Kit and Fu, IJCV 2014"),
+    _entry("guma", "GUMA", "baselines.guma:GUMA", _REBUILT, "Cui, Chang, Shan and Chen, NIPS 2014"),
+    _entry("tsc", "TSC", "baselines.tsc:TSC", _SPECIFIED,
+           "Long, Ding, Wang, Sun, Guo and Yu, CVPR 2013"),
+    _entry("mtrick", "MTrick", "baselines.mtrick:MTrick", _SPECIFIED,
+           "Zhuang, Luo, Xiong, He, Xiong and Shi, Statistical Analysis and Data Mining 2011"),
+    _entry("gtl", "GTL", "baselines.gtl:GTL", _SPECIFIED,
+           "Long, Wang, Ding, Shen and Yang, IEEE TKDE 2014"),
+    _entry("arrls", "ARRLS", "baselines.arrls:ARRLS", _SPECIFIED,
+           "Long, Wang, Ding, Pan and Yu, IEEE TKDE 2014"),
+    _entry("floral", "FLORAL", "baselines.floral:FLORAL", _REBUILT, "Wei, Zheng and Yang, KDD 2016",
+           target_label_share=0.1),
+    _entry("dismute", "DISMUTE-style", "baselines.dismute:DISMUTE", _REBUILT,
+           "Fang and Zhang, CIKM 2013", note="a stand-in built from a description, not equations"),
+    _entry("imt", "IMT", "baselines.imt:IMT", _REBUILT,
+           "Ding, Shao and Fu, IEEE TIP 2015 and IEEE TNNLS 2018",
+           note="the core follows its specification; the extension is reconstructed"),
+    _entry("car", "CAR", "baselines.car:CAR", _SPECIFIED,
+           "Zhuang, Cheng, Pan, Yu, He and Shi, ECML PKDD 2014"),
+    _entry("jda", "JDA", "baselines.jda:JDA", _PUBLISHED,
+           "Long, Wang, Ding, Sun and Yu, ICCV 2013"),
+    _entry("coral", "CORAL", "baselines.coral:CORAL", _SPECIFIED,
+           "Sun, Feng and Saenko, AAAI 2016"),
+    _entry("linear-ot", "Linear OT", "baselines.linear_ot:LinearOT", _SPECIFIED,
+           "Flamary, Lounici and Ferrari, arXiv:1905.10155"),
+    _entry("meda", "MEDA", "baselines.meda:MEDA", _PUBLISHED,
+           "Wang, Feng, Chen, Yu, Huang and Yu, ACM Multimedia 2018"),
+    _entry("spl", "SPL", "baselines.spl:SPL", _SPECIFIED, "Wang and Breckon, AAAI 2020"),
+    _entry("cmms", "CMMS", "baselines.cmms:CMMS", _SPECIFIED,
+           "Tian, Tang, Hu, Ren and Zhang, IEEE TIP 2020"),
+    _entry("dlrc", "DLRC", "algorithms.dlrc.estimator:DLRC", _SPECIFIED,
+           "Ding, Shao and Fu, IJCAI 2015", note="its equations are derived from the paper's prose"),
+    _entry("mvt-dae", "MVT-DAE", "algorithms.mvt_dae.estimator:MVTDAE", _SPECIFIED, _MVT_DAE,
+           note="with the repairs that the printed method needs"),
+    _entry("mvt-dae-literal", "MVT-DAE (literal)", "algorithms.mvt_dae.estimator:MVTDAE",
+           _SPECIFIED, _MVT_DAE, parameters={"anchor_target_encoder": False},
+           note="keeps the paper's free target encoder"),
+)
+# fmt: on
+
+BUILT_IN = {method.name: method for method in _BUILT_IN}
+
+CORE = (
+    "source-nn", "source-linear", "fine-tune", "consensus-svm",
+    "tca", "gfk", "tjm", "msda", "dlrc", "mvt-dae",
+)  # fmt: skip
+GROUPS = ("core", "paper", "all")
+
+
+@cache
+def known_methods() -> dict[str, MethodInfo]:
+    """The built-in methods, and those that installed packages offer by an entry point."""
+    plugins = {
+        point.name: _external(point.name, point.value)
+        for point in entry_points(group=ENTRY_POINT_GROUP)
+        if point.name not in BUILT_IN and point.name not in GROUPS
+    }
+    return BUILT_IN | plugins
+
+
+def find_method(name: str) -> MethodInfo:
+    """A method by its name, or by "package.module:Class"."""
+    if name in known_methods():
+        return known_methods()[name]
+    if ":" in name:
+        return _external(name, name)
+    hint = nearest_match(name, [*GROUPS, *known_methods()])
+    raise InputError(f"There is no method {name!r}. {hint}")
+
+
+def expand_methods(names: Iterable[str], suite: SuiteInfo) -> list[MethodInfo]:
+    """The methods that these names and groups mean on a suite, each once."""
+    core = (*CORE, *suite.controls)
+    estimators = (name for name, method in known_methods().items() if method.location)
+    groups = {"core": core, "paper": (*core, *suite.paper_methods), "all": (*core, *estimators)}
+    expanded = (member for name in names for member in groups.get(name, (name,)))
+    return [find_method(name) for name in dict.fromkeys(expanded)]
+
+
+def build_estimator(method: MethodInfo) -> Any:
+    """An unfitted estimator with the method's own parameters."""
+    try:
+        factory = resolve_name(method.location or "")
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"The method {method.name} cannot be loaded: {error}.") from None
+    return factory(**method.parameters)
+
+
+def _external(name: str, location: str) -> MethodInfo:
+    return MethodInfo(name, name.rpartition(":")[2], location, location, Fidelity.EXTERNAL)

@@ -1,0 +1,5 @@
+"""Unsupervised transfer learning with one view or many. Names load on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .base import TransferClassifier as TransferClassifier
+from .errors import InputError as InputError
+from .errors import NotApplicableError as NotApplicableError
+from .errors import ViewshiftError as ViewshiftError
+from .heads import EmbeddingClassifier as EmbeddingClassifier
+from .heads import ProbabilisticClassifier as ProbabilisticClassifier
+from .heads import TransductiveClassifier as TransductiveClassifier
+from .problem import Problem as Problem
+from .problem import Stage as Stage
+from .views import Views as Views

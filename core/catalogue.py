@@ -1,0 +1,76 @@
+"""What is known about methods and suites without running them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Fidelity(StrEnum):
+    PUBLISHED = "matches published figures"
+    SPECIFICATION = "follows its specification"
+    RECONSTRUCTION = "reconstruction"
+    OURS = "this project's own"
+    EXTERNAL = "external"
+
+
+class Origin(StrEnum):
+    PAPER = "the paper"
+    LABEL_FREE = "selected without target labels"
+    CHOSEN = "chosen by us while looking at these tasks"
+    UNTUNED = "set by us without looking at these tasks"
+
+
+@dataclass(frozen=True)
+class MethodInfo:
+    name: str
+    title: str
+    """As tables print it."""
+    location: str | None
+    """ "module:Class", or None for a control that the data supplies."""
+    citation: str
+    fidelity: Fidelity
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """What sets this name apart from the class's defaults."""
+    target_label_share: float = 0.0
+    """The share of target rows whose labels it is given; it is scored on the rest."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A method parameter that a suite fixes, and where the value came from."""
+
+    method: str
+    parameter: str
+    value: Any
+    origin: Origin
+    tasks: tuple[str, ...] | None = None
+    """None means every task."""
+
+
+@dataclass(frozen=True)
+class SuiteInfo:
+    name: str
+    description: str
+    tasks: tuple[str, ...]
+    dataset: str
+    """Suites of one data set share rows, so rankings count them as one."""
+    seed_draws: str | None
+    """What a seed draws, in words; None if every seed gets the same rows."""
+    mirrors: str = ""
+    paper_methods: tuple[str, ...] = ()
+    """The methods of the table or figure that it mirrors, in that order."""
+    controls: tuple[str, ...] = ()
+    """Controls that its data supplies."""
+    settings: tuple[Setting, ...] = ()
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """What a report needs beside the results. Users' own methods and suites may be absent."""
+
+    methods: Mapping[str, MethodInfo]
+    suites: Mapping[str, SuiteInfo]
+    domain_tables: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """By suite: one row per domain, with what it holds, counted from the data."""

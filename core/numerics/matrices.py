@@ -1,0 +1,64 @@
+"""Small operations that work alike on dense and sparse matrices."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from viewshift.resources import require_memory
+from viewshift.types import Floats, Integers, Matrix
+
+
+def dense(X: Matrix) -> Floats:
+    if not sparse.issparse(X):
+        return np.asarray(X)
+    require_memory("Making this sparse matrix dense", X.shape[0] * X.shape[1])
+    return np.asarray(X.toarray())
+
+
+def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
+    if len(blocks) == 1:
+        return blocks[0]
+    if any(map(sparse.issparse, blocks)):
+        return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
+    return np.hstack(blocks)
+
+
+def stack_rows(blocks: Sequence[Matrix]) -> Matrix:
+    if any(map(sparse.issparse, blocks)):
+        return sparse.vstack([sparse.csr_array(block) for block in blocks], format="csr")
+    return np.vstack(blocks)
+
+
+def squared_row_norms(X: Matrix) -> Floats:
+    if sparse.issparse(X):
+        return np.asarray(X.multiply(X).sum(axis=1)).ravel()
+    return np.asarray(np.einsum("ij,ij->i", X, X))
+
+
+def unit_rows(X: Matrix) -> Matrix:
+    """Scale each row to length 1. Rows of zeros, and rows of NaN, stay as they are."""
+    lengths = np.sqrt(squared_row_norms(X))
+    lengths[~(lengths > 0)] = 1
+    if sparse.issparse(X):
+        return sparse.csr_array(sparse.diags_array(1 / lengths) @ X)
+    return X / lengths[:, None]
+
+
+def column_moments(X: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and deviation (divisor n), ignoring NaN. A constant column's is 1."""
+    counts = np.maximum((~np.isnan(X)).sum(axis=0), 1)
+    means = np.nansum(X, axis=0) / counts
+    deviations = np.sqrt(np.nansum((X - means) ** 2, axis=0) / counts)
+    # Rounding in the mean leaves a constant column a deviation near eps times its size.
+    return means, np.where(deviations > 1e-12 * np.abs(means), deviations, 1.0)
+
+
+def one_hot(labels: Integers, n_classes: int) -> Floats:
+    return (labels[:, None] == np.arange(n_classes)).astype(np.float64)
+
+
+def class_means(X: Matrix, labels: Integers, n_classes: int) -> Floats:
+    """C x d. A class with no rows gets zeros."""
+    members = one_hot(labels, n_classes)
+    return np.asarray((X.T @ (members / np.maximum(members.sum(axis=0), 1))).T)

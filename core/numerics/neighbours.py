@@ -1,0 +1,60 @@
+"""Nearest neighbours, in blocks of rows so that no n x n matrix is held."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from viewshift.numerics.matrices import dense, one_hot, squared_row_norms
+from viewshift.types import Floats, Integers, Matrix
+
+BLOCK_VALUES = 2**21
+# Distances this close, relative to the rows' squared lengths, differ by rounding alone.
+TIE_TOLERANCE = 1e-11
+
+
+def squared_distances(A: Matrix, B: Matrix) -> Floats:
+    """|a_i - b_j|^2 for all pairs."""
+    distances = dense(A @ B.T) * -2.0
+    distances += squared_row_norms(A)[:, None]
+    distances += squared_row_norms(B)
+    return np.asarray(np.maximum(distances, 0, out=distances))
+
+
+def row_blocks(n_rows: int, width: int) -> Iterator[slice]:
+    """Slices of rows, each small enough to hold `width` values per row."""
+    height = max(64, BLOCK_VALUES // max(width, 1))
+    return (slice(start, start + height) for start in range(0, n_rows, height))
+
+
+def nearest_labels(queries: Matrix, references: Matrix, labels: Integers) -> Integers:
+    """Euclidean 1-NN. Ties go to a vote among the tied, then to the lowest class."""
+    queries = queries.astype(np.float64, copy=False)
+    references = references.astype(np.float64, copy=False)
+    members = one_hot(labels, int(labels.max()) + 1)
+    lengths = squared_row_norms(queries)
+    predictions = np.empty(queries.shape[0], dtype=np.intp)
+    for rows in row_blocks(queries.shape[0], references.shape[0]):
+        distances = squared_distances(queries[rows], references)
+        least = distances.min(axis=1)
+        tied = distances <= (least + TIE_TOLERANCE * (least + lengths[rows]))[:, None]
+        predictions[rows] = (tied @ members).argmax(axis=1)
+    return predictions
+
+
+def nearest_others(X: Matrix, n_neighbours: int) -> tuple[Integers, Floats]:
+    """Each row's nearest other rows, nearest first: positions and squared distances, n x k.
+
+    k is `n_neighbours`, or n - 1 if that is less.
+    """
+    n_rows = X.shape[0]
+    k = min(n_neighbours, n_rows - 1)
+    positions, squared = np.empty((n_rows, k), dtype=np.intp), np.empty((n_rows, k))
+    for rows in row_blocks(n_rows, n_rows):
+        distances = squared_distances(X[rows], X)
+        distances[np.arange(len(distances)), np.arange(n_rows)[rows]] = np.inf
+        nearest = np.argpartition(distances, k, axis=1)[:, :k]
+        kept = np.take_along_axis(distances, nearest, axis=1)
+        order = np.argsort(kept, axis=1, kind="stable")
+        positions[rows] = np.take_along_axis(nearest, order, axis=1)
+        squared[rows] = np.take_along_axis(kept, order, axis=1)
+    return positions, squared

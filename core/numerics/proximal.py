@@ -1,0 +1,39 @@
+"""Proximal maps and projections."""
+
+import numpy as np
+
+from viewshift.numerics.matrices import squared_row_norms
+from viewshift.types import Floats
+
+
+def shrink_singular_values(A: Floats, threshold: float) -> Floats:
+    """SVT: lower each singular value by `threshold`, to no less than 0.
+
+    It works through the smaller Gram matrix, and does no decomposition when the result must be 0.
+    """
+    if np.linalg.norm(A) <= threshold:
+        return np.zeros_like(A)
+    if A.shape[0] < A.shape[1]:
+        return shrink_singular_values(A.T, threshold).T
+    squares, vectors = np.linalg.eigh(A.T @ A)
+    kept = squares > threshold**2
+    vectors, factors = vectors[:, kept], 1 - threshold / np.sqrt(squares[kept])
+    return np.asarray(np.linalg.multi_dot([A, vectors * factors, vectors.T]))
+
+
+def shrink_entries(A: Floats, threshold: float) -> Floats:
+    """Lower each entry's magnitude by `threshold`, to no less than 0."""
+    return A - np.clip(A, -threshold, threshold)
+
+
+def shrink_rows(A: Floats, threshold: float) -> Floats:
+    """Lower each row's length by `threshold`, to no less than 0."""
+    lengths = np.sqrt(squared_row_norms(A))
+    return A * (np.maximum(lengths - threshold, 0) / np.where(lengths > 0, lengths, 1))[:, None]
+
+
+def project_on_simplex(A: Floats) -> Floats:
+    """The nearest point to each row that is non-negative and sums to 1."""
+    descending = -np.sort(-A, axis=1)
+    offsets = (descending.cumsum(axis=1) - 1) / np.arange(1, A.shape[1] + 1)
+    return np.asarray(np.maximum(A - offsets.max(axis=1, keepdims=True), 0))

@@ -1,0 +1,1 @@
+"""Choosing a method's settings without target labels."""

@@ -1,0 +1,124 @@
+"""Several matrices that describe the same rows, some of which may lack a view."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from viewshift.errors import InputError
+from viewshift.numerics.matrices import dense, side_by_side
+from viewshift.types import Booleans, Floats, Integers, Matrix, ViewsLike
+
+
+@dataclass(frozen=True)
+class Views:
+    """Rows as a method sees them: no NaN anywhere, and a record of what was really there.
+
+    The matrices may share memory with the caller's. Never write to them.
+    """
+
+    blocks: tuple[Matrix, ...]
+    """One n x d_v float64 matrix per view. Gaps hold the column's mean in the fitted domain."""
+    present: Booleans
+    """n x K: whether row i has view v."""
+
+    @classmethod
+    def filled(cls, blocks: Sequence[Matrix], means: Sequence[Floats]) -> "Views":
+        pairs = [_fill(block, mean) for block, mean in zip(blocks, means, strict=True)]
+        return cls(tuple(block for block, _ in pairs), np.column_stack([has for _, has in pairs]))
+
+    def __len__(self) -> int:
+        return len(self.present)
+
+    def take(self, rows: Integers | Booleans | slice) -> "Views":
+        return Views(tuple(block[rows] for block in self.blocks), self.present[rows])
+
+    @cached_property
+    def matrix(self) -> Matrix:
+        """The views side by side; sparse if any view is."""
+        return side_by_side(self.blocks)
+
+    @cached_property
+    def array(self) -> Floats:
+        """The views side by side, dense."""
+        return dense(self.matrix)
+
+    def with_gaps(self) -> list[Matrix]:
+        """The views as users pass them, with a row of NaN where a view is missing."""
+        return [
+            block if has.all() else np.where(has[:, None], dense(block), np.nan)
+            for block, has in zip(self.blocks, self.present.T, strict=True)
+        ]
+
+
+def split_views(X: ViewsLike) -> dict[str, Any]:
+    """Name each view of `X`, converting nothing. The views of a list are named by position."""
+    if isinstance(X, Mapping):
+        return {str(name): view for name, view in X.items()}
+    if isinstance(X, list | tuple) and X and np.ndim(X[0]) == 2:
+        return {str(position): view for position, view in enumerate(X)}
+    return {"0": X}
+
+
+def as_blocks(X: ViewsLike, name: str = "X") -> dict[str, Matrix]:
+    """Check `X`, and return a float64 array or CSR array for each view. Gaps stay NaN."""
+    views = split_views(X)
+    if not views:
+        raise InputError(f"{name} has no views.")
+    blocks = {
+        view: _as_matrix(values, name if len(views) == 1 else f"View {view!r} of {name}")
+        for view, values in views.items()
+    }
+    heights = {view: block.shape[0] for view, block in blocks.items()}
+    if len(set(heights.values())) > 1:
+        raise InputError(
+            f"The views of {name} differ in their number of rows: {heights}. "
+            "Mark a missing view with a row of NaN."
+        )
+    return blocks
+
+
+def column_means(block: Matrix) -> Floats:
+    """Each column's mean over its values; NaN for a column that has none."""
+    if not has_gaps(block):
+        return np.asarray(block.mean(axis=0)).ravel()
+    values = dense(block)
+    counts = (~np.isnan(values)).sum(axis=0)
+    return np.asarray(np.nansum(values, axis=0) / np.where(counts, counts, np.nan))
+
+
+def has_gaps(block: Matrix) -> bool:
+    return bool(np.isnan(block.data if sparse.issparse(block) else block).any())
+
+
+def _as_matrix(values: Any, name: str) -> Matrix:
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("complex values")
+        if sparse.issparse(values):
+            matrix = sparse.csr_array(values, dtype=np.float64, copy=True)
+            matrix.sum_duplicates()
+        elif hasattr(values, "columns") and hasattr(values, "iloc"):
+            matrix = np.ascontiguousarray(values.to_numpy(dtype=np.float64, na_value=np.nan))
+        else:
+            matrix = np.ascontiguousarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold real numbers only ({error}).") from None
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise InputError(
+            f"{name} must be a matrix with a row per sample, but its shape is {matrix.shape}."
+        )
+    if np.isinf(matrix.data if sparse.issparse(matrix) else matrix).any():
+        raise InputError(f"{name} holds an infinite value. Mark a gap with NaN.")
+    return matrix
+
+
+def _fill(block: Matrix, means: Floats) -> tuple[Matrix, Booleans]:
+    if not has_gaps(block):
+        return block, np.ones(block.shape[0], dtype=bool)
+    values = dense(block)
+    gaps = np.isnan(values)
+    return np.where(gaps, means, values), np.asarray(~gaps.all(axis=1))

@@ -1,0 +1,1 @@
+"""Microsoft Research's urban air data."""

@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["VIEWSHIFT_OFFLINE"] = "1"
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    if not os.environ.get("VIEWSHIFT_DATA"):
+        pytest.skip("VIEWSHIFT_DATA is not set, so the benchmark files are not here")
+    return Path(os.environ["VIEWSHIFT_DATA"])

@@ -1,0 +1,51 @@
+"""Each benchmark times our form and a reference in one run, and the summary gives the ratio."""
+
+import time
+
+import pytest
+from threadpoolctl import threadpool_limits
+
+
+@pytest.fixture
+def compare(benchmark, request):
+    """`compare(ours, reference, target)` times both on one thread and returns both results.
+
+    It counts processor time, which a busy machine disturbs less. Work done in other processes
+    needs `clock=time.perf_counter`. A ratio under its target is reported, and fails nothing.
+    """
+
+    def run(ours, reference, target, rounds=3, reference_rounds=1, clock=time.process_time):
+        import torch
+
+        seconds = {ours: [], reference: []}
+
+        def timed(work):
+            start = clock()
+            result = work()
+            seconds[work].append(clock() - start)
+            return result
+
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            with threadpool_limits(1):
+                found = benchmark.pedantic(timed, (ours,), rounds=rounds)
+                expected = [timed(reference) for _ in range(reference_rounds)][-1]
+        finally:
+            torch.set_num_threads(threads)
+        fast, slow = min(seconds[ours]), min(seconds[reference])
+        benchmark.extra_info.update(seconds=fast, reference_seconds=slow, target=target)
+        verdict = "met" if slow / fast >= target else "MISSED"
+        figure = f"{fast:.3g} s against {slow:.3g} s: {slow / fast:.1f} times; {target} {verdict}"
+        request.node.user_properties.append(("figure", figure))
+        return found, expected
+
+    return run
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Print every "figure" that a benchmark left in its `user_properties`."""
+    for report in terminalreporter.stats.get("passed", []):
+        for name, figure in report.user_properties:
+            if name == "figure":
+                terminalreporter.write_line(f"{report.head_line}: {figure}")
