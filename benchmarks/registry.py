@@ -77,7 +77,7 @@ _BUILT_IN = (
     _entry("cmms", "CMMS", "baselines.cmms:CMMS", _SPECIFIED,
            "Tian, Tang, Hu, Ren and Zhang, IEEE TIP 2020"),
     _entry("dlrc", "DLRC", "algorithms.dlrc.estimator:DLRC", _SPECIFIED,
-           "Ding, Shao and Fu, IJCAI 2015", note="its equations are derived from the paper's prose"),
+           "Ding, Shao and Fu, IJCAI 2015", note="equations derived from the paper's prose"),
     _entry("mvt-dae", "MVT-DAE", "algorithms.mvt_dae.estimator:MVTDAE", _SPECIFIED, _MVT_DAE,
            note="with the repairs that the printed method needs"),
     _entry("mvt-dae-literal", "MVT-DAE (literal)", "algorithms.mvt_dae.estimator:MVTDAE",

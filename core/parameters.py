@@ -1,4 +1,4 @@
-"""Ranges for `_parameter_constraints`, so that one module alone uses scikit-learn's private ones."""
+"""Ranges for `_parameter_constraints`. No other module uses scikit-learn's private ones."""
 
 from numbers import Integral, Real
 from typing import Any

@@ -1,0 +1,42 @@
+"""The linear control."""
+
+from scipy.special import softmax
+
+from viewshift.heads import ProbabilisticClassifier
+from viewshift.numerics.linear_models import fit_linear_by_cv, linear_scores
+from viewshift.parameters import POSITIVE
+from viewshift.problem import Problem
+from viewshift.types import Floats, Side
+from viewshift.views import Views
+
+# Wide enough for both z-scored columns and unit rows.
+COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
+N_FOLDS = 3
+
+
+class SourceLinear(ProbabilisticClassifier):
+    """Logistic regression on the source. It ignores the target.
+
+    Parameters
+    ----------
+    cost : float or None
+        The inverse of the L2 penalty's weight (C). None chooses it by three-fold cross-validation
+        on the source, preferring the stronger penalty among equals; `cost_` holds the choice.
+    """
+
+    search_space = {"cost": (None, 0.01, 1.0, 100.0)}
+    _parameter_constraints = {"cost": [*POSITIVE, None]}
+
+    def __init__(self, cost: float | None = None) -> None:
+        self.cost = cost
+
+    def _fit(self, problem: Problem) -> None:
+        costs = COSTS if self.cost is None else (self.cost,)
+        self.model_ = fit_linear_by_cv(
+            problem.source.matrix, problem.labels, problem.n_classes, "logistic", costs, N_FOLDS
+        )
+        self.cost_ = self.model_["cost"]
+
+    def _probabilities(self, views: Views, domain: Side) -> Floats:
+        probabilities: Floats = softmax(linear_scores(self.model_, views.matrix), axis=1)
+        return probabilities
