@@ -1,1 +1,73 @@
-"""The command line."""
+"""The command line. Commands import the heavy packages only when they run."""
+
+import logging
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from viewshift.benchmarks.cli import inspecting, listing, own_data, running
+from viewshift.errors import ViewshiftError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("list")(listing.list_everything)
+for command in (
+    running.run,
+    running.study,
+    running.reproduce,
+    inspecting.report,
+    inspecting.verify,
+    inspecting.ui,
+    own_data.compare,
+    own_data.fit,
+    own_data.predict,
+):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(version("viewshift"))
+        raise typer.Exit
+
+
+@app.callback()
+def _viewshift(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Benchmark, reproduce and apply unsupervised transfer learning, with one view or many."""
+
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, because the progress bar swaps the stream while it is drawn.
+        print(record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    logger = logging.getLogger("viewshift")
+    logger.handlers, logger.propagate = [_StandardError()], False
+    logger.setLevel(logging.INFO)
+    # For --methods module:Class. It comes last, so that no local file shadows a package.
+    sys.path.append(str(Path.cwd()))
+    try:
+        app(arguments, prog_name="viewshift")
+    except ViewshiftError as error:
+        logger.error("Error: %s", error)
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        logger.error("Error: %s%s. Nothing already stored is lost.", place, error.strerror or error)
+        sys.exit(BAD_INPUT)

@@ -1,0 +1,34 @@
+"""`viewshift list`."""
+
+from tabulate import tabulate
+
+from viewshift.benchmarks.registry import CORE, known_methods
+from viewshift.benchmarks.studies import STUDIES
+from viewshift.benchmarks.suites import SUITES
+from viewshift.catalogue import MethodInfo
+from viewshift.selection.names import RULES
+
+
+def list_everything() -> None:
+    """Show the suites, methods, studies and selection rules."""
+    suites = [
+        (info.name, len(info.tasks), info.tasks[0], info.seed_draws or "nothing", info.mirrors)
+        for info in (suite.info for suite in SUITES.values())
+    ]
+    print(tabulate(suites, ["suite", "tasks", "such as", "a seed draws", "mirrors"]), end="\n\n")
+    print(method_table("simple"), end="\n\n")
+    print(f"core: {', '.join(CORE)}")
+    print("paper: core, and the methods of the table or figure that the suite mirrors")
+    print(f"studies: {', '.join(STUDIES)}")
+    print(f"selection rules: {', '.join(RULES)}")
+
+
+def method_table(style: str) -> str:
+    rows = [(m.name, m.fidelity.value, m.citation, _note(m)) for m in known_methods().values()]
+    return tabulate(rows, ["method", "fidelity", "source", "note"], tablefmt=style)
+
+
+def _note(method: MethodInfo) -> str:
+    share = method.target_label_share
+    labels = f"gets {share:.0%} of the target's labels" if share else ""
+    return "; ".join(filter(None, [labels, method.note]))

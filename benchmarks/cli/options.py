@@ -1,0 +1,64 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from viewshift.benchmarks.request import Request, parse_overrides, split_names
+from viewshift.selection.names import RULES
+
+
+class OutputFormat(StrEnum):
+    MD = "md"
+    LATEX = "latex"
+    CSV = "csv"
+    HTML = "html"
+
+
+Methods = Annotated[
+    str,
+    Option(
+        "--methods",
+        help="Comma-separated names, groups (core, paper, all) or package.module:Class.",
+    ),
+]
+Tasks = Annotated[
+    str | None, Option("--tasks", help="Comma-separated names or globs, such as 'C->A,*@1h'.")
+]
+Seeds = Annotated[int, Option("--seeds", min=1, max=1000, help="How many seeds to run.")]
+Sets = Annotated[
+    list[str] | None,
+    Option("--set", help="Change a method or a suite, as in dlrc.n_layers=3. May be repeated."),
+]
+Jobs = Annotated[
+    int | None, Option("--jobs", min=1, help="Worker processes.", show_default="one per core")
+]
+Device = Annotated[str, Option("--device", help="For methods that run on torch: cpu or cuda.")]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", help="Run on the dask scheduler at this address.")
+]
+Select = Annotated[
+    str | None, Option("--select", help=f"Choose each method's settings by: {', '.join(RULES)}.")
+]
+Timeout = Annotated[
+    float | None, Option("--timeout", min=0.001, help="Fail a cell after this many seconds.")
+]
+Out = Annotated[Path, Option("--out", help="The folder that holds the results.")]
+Format = Annotated[
+    OutputFormat, Option("--format", help="Tables go to standard output; html to OUT/report.html.")
+]
+
+
+def make_request(
+    methods: str,
+    seeds: int,
+    sets: list[str] | None,
+    select: str | None,
+    device: str,
+    tasks: str | None = None,
+) -> Request:
+    return Request(
+        split_names(methods), split_names(tasks), seeds, parse_overrides(sets), select or "", device
+    )
