@@ -1,0 +1,29 @@
+"""From two whole domains to a scaled, undrawn task."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from viewshift.preprocessing import ViewScaler
+from viewshift.tasks import Domain, Task
+
+
+class Scaling(NamedTuple):
+    mode: str
+    unit_rows: bool = False
+
+
+def scaled_task(
+    source: Domain, target: Domain, scaling: Scaling | Mapping[str, Scaling], note: str = ""
+) -> Task:
+    """Statistics come from whole domains, before any draw. A mapping gives each view its own."""
+    source_views, target_views = {}, {}
+    for name in source.views:
+        chosen = scaling if isinstance(scaling, Scaling) else scaling[name]
+        X_source, X_target = {name: source.views[name]}, {name: target.views[name]}
+        scaler = ViewScaler(*chosen).fit(X_source, X_target)
+        source_views |= scaler.transform(X_source, "source")
+        target_views |= scaler.transform(X_target, "target")
+    version = Task(source, target, "").digest[:16]
+    scaled = replace(source, views=source_views), replace(target, views=target_views)
+    return Task(*scaled, data_version=version, data_note=note)

@@ -1,0 +1,94 @@
+"""Scaling the views of a source and a target, as a fitted step."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from viewshift.errors import InputError, nearest_match
+from viewshift.numerics import matrices
+from viewshift.types import Floats, Matrix, Side
+
+SCALING_MODES = ("source", "per-domain", "none")
+
+
+class ViewScaler(BaseEstimator):  # type: ignore[misc]
+    """Z-score the columns of each view, and optionally give its rows length 1.
+
+    NaN is left out of the statistics and stays NaN, so a missing view stays missing. A constant
+    column gets a scale of 1. A sparse view is divided by its deviations but not centred, which
+    would make it dense.
+
+    Parameters
+    ----------
+    mode : "source" scales both domains by the source's means and deviations, "per-domain" scales
+        each by its own, and "none" leaves the columns alone.
+    unit_rows : whether each view's rows are then divided by their lengths.
+
+    Attributes
+    ----------
+    means_, scales_ : by domain and then by view, one value per column.
+    """
+
+    def __init__(self, mode: str = "source", unit_rows: bool = False) -> None:
+        self.mode = mode
+        self.unit_rows = unit_rows
+
+    def fit(self, X_source: Mapping[str, Matrix], X_target: Mapping[str, Matrix]) -> Self:
+        if self.mode not in SCALING_MODES:
+            hint = nearest_match(str(self.mode), SCALING_MODES)
+            raise InputError(f"There is no scaling {self.mode!r}. {hint}")
+        _check_widths(X_target, _widths(X_source), "The target")
+        source = {name: self._moments(view) for name, view in X_source.items()}
+        target = source
+        if self.mode == "per-domain":
+            target = {name: self._moments(X_target[name]) for name in X_source}
+        self.means_: dict[str, dict[str, Floats]] = {}
+        self.scales_: dict[str, dict[str, Floats]] = {}
+        for side, moments in (("source", source), ("target", target)):
+            self.means_[side] = {name: means for name, (means, _) in moments.items()}
+            self.scales_[side] = {name: scales for name, (_, scales) in moments.items()}
+        return self
+
+    def transform(self, X: Mapping[str, Matrix], domain: Side = "target") -> dict[str, Matrix]:
+        """New matrices, in the order of the source's views."""
+        if domain not in self.means_:
+            raise InputError(f'domain must be "source" or "target", not {domain!r}.')
+        means, scales = self.means_[domain], self.scales_[domain]
+        _check_widths(X, {name: len(columns) for name, columns in means.items()}, "X")
+        return {name: self._scale(X[name], means[name], scales[name]) for name in means}
+
+    def _moments(self, view: Matrix) -> tuple[Floats, Floats]:
+        width = view.shape[1]
+        if self.mode == "none":
+            return np.zeros(width), np.ones(width)
+        if sparse.issparse(view):
+            return np.zeros(width), _sparse_deviations(view)
+        return matrices.column_moments(np.asarray(view, dtype=np.float64))
+
+    def _scale(self, view: Matrix, means: Floats, scales: Floats) -> Matrix:
+        if sparse.issparse(view) and not means.any():
+            scaled = sparse.csr_array(view @ sparse.diags_array(1 / scales))
+        else:
+            scaled = (matrices.dense(view) - means) / scales
+        return matrices.unit_rows(scaled) if self.unit_rows else scaled
+
+
+def _sparse_deviations(view: Matrix) -> Floats:
+    columns = sparse.csc_array(view, dtype=np.float64)
+    step = max(1, 2**22 // view.shape[0])
+    blocks = (columns[:, start : start + step] for start in range(0, view.shape[1], step))
+    return np.concatenate([matrices.column_moments(block.toarray())[1] for block in blocks])
+
+
+def _widths(X: Mapping[str, Matrix]) -> dict[str, int]:
+    return {name: view.shape[1] for name, view in X.items()}
+
+
+def _check_widths(X: Mapping[str, Matrix], expected: dict[str, int], name: str) -> None:
+    if _widths(X) != expected:
+        raise InputError(
+            f"{name} has these views and column counts: {_widths(X)}. The source has {expected}."
+        )
