@@ -1,10 +1,15 @@
 from .base import TransferClassifier as TransferClassifier
+from .contract.checks import check_method as check_method
+from .contract.trial import ContractError as ContractError
 from .errors import InputError as InputError
 from .errors import NotApplicableError as NotApplicableError
 from .errors import ViewshiftError as ViewshiftError
 from .heads import EmbeddingClassifier as EmbeddingClassifier
 from .heads import ProbabilisticClassifier as ProbabilisticClassifier
 from .heads import TransductiveClassifier as TransductiveClassifier
+from .model_file import load_model as load_model
+from .model_file import save_model as save_model
 from .problem import Problem as Problem
 from .problem import Stage as Stage
+from .selection.search import LabelFreeSearch as LabelFreeSearch
 from .views import Views as Views

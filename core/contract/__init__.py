@@ -1,0 +1,1 @@
+"""The estimator contract, as checks that run on any method."""

@@ -1,0 +1,27 @@
+import math
+from functools import lru_cache
+
+import pytest
+
+from tests.contract.methods import NAMES, quick_estimator
+from viewshift.contract.checks import CHECKS
+from viewshift.contract.trial import Trial
+
+# Its free target encoder permutes the classes, which is the fault that it exists to show.
+EXEMPT = {("mvt-dae-literal", "learns_an_easy_problem")}
+CASES = [(name, check) for name in NAMES for check in CHECKS if (name, check) not in EXEMPT]
+
+
+@lru_cache(maxsize=1)
+def shared_trial(name):
+    return Trial(quick_estimator(name))
+
+
+@pytest.mark.parametrize(("name", "check"), CASES)
+def test_method(name, check):
+    CHECKS[check](shared_trial(name))
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "source-nn"])
+def test_search_space_is_small(name):
+    assert 2 <= math.prod(map(len, quick_estimator(name).search_space.values())) <= 6
