@@ -1,0 +1,98 @@
+"""A method's candidate settings, and their scores."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.base import clone
+
+from viewshift.errors import InputError, NotApplicableError, nearest_match
+from viewshift.selection.names import ORACLE, check_rule
+from viewshift.selection.validation import Validation
+from viewshift.types import Floats, ViewsLike
+
+SearchSpace: TypeAlias = Mapping[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class CandidateScores:
+    params: list[dict[str, Any]]
+    """The candidates. The first is the estimator as given."""
+    scores: dict[str, Floats]
+    """By rule, one per candidate: from 0 to 1, or NaN for a candidate that failed."""
+    errors: dict[str, list[Exception | None]]
+
+    def best(self, rule: str) -> int:
+        """The position of the rule's winner: the first among equals, and never a NaN."""
+        if not np.isnan(self.scores[rule]).all():
+            return int(np.nanargmax(self.scores[rule]))
+        first, *_ = errors = self.errors[rule]
+        inapplicable = all(isinstance(error, NotApplicableError) for error in errors)
+        raise (NotApplicableError if inapplicable else InputError)(
+            f"The rule {rule} could score none of the {len(errors)} candidate settings. "
+            f"The first failed with {type(first).__name__}: {first}"
+        ) from first
+
+
+def list_candidates(estimator: Any, search_space: SearchSpace | None) -> list[dict[str, Any]]:
+    """The estimator's present values, then every other combination. None means its own space."""
+    space = getattr(estimator, "search_space", {}) if search_space is None else search_space
+    present = estimator.get_params()
+    for name, values in space.items():
+        if name not in present:
+            hint = nearest_match(name, present)
+            raise InputError(f"{type(estimator).__name__} has no parameter {name!r}. {hint}")
+        if isinstance(values, str) or not isinstance(values, Sequence | np.ndarray):
+            raise InputError(f"The search space needs a list of values for {name}: {values!r}.")
+    candidates = [{name: present[name] for name in space}]
+    for values in product(*space.values()):
+        if (candidate := dict(zip(space, values, strict=True))) not in candidates:
+            candidates.append(candidate)
+    return candidates
+
+
+def configured(estimator: Any, params: Mapping[str, Any], random_state: int | None) -> Any:
+    """An unfitted copy with these settings. One that has no seed yet takes `random_state`."""
+    copy = clone(estimator).set_params(**params)
+    if copy.get_params().get("random_state", 0) is None:
+        copy.set_params(random_state=random_state)
+    return copy
+
+
+def score_candidates(
+    estimator: Any,
+    rules: Sequence[str],
+    X: ViewsLike,
+    y: Any,
+    X_target: ViewsLike,
+    y_target: Any = None,
+    random_state: int | None = None,
+    *,
+    search_space: SearchSpace | None = None,
+    n_splits: int = 1,
+    **fit_params: Any,
+) -> CandidateScores:
+    """Score each candidate by several rules at once, exactly as `LabelFreeSearch` would by each.
+
+    The rules share their fits: a forward and a reverse one per split, and one for the oracle.
+    """
+    for rule in rules:
+        check_rule(rule)
+    if ORACLE in rules and y_target is None:
+        raise InputError("The rule oracle needs the target's labels. Give them, or use another.")
+    if ORACLE not in rules and y_target is not None:
+        raise InputError("Only the rule oracle may see the target's labels. Leave y_target out.")
+    candidates = list_candidates(estimator, search_space)
+    validation = Validation(X, y, X_target, y_target, n_splits, random_state, fit_params)
+    scores: dict[str, Floats] = {rule: np.full(len(candidates), np.nan) for rule in rules}
+    errors: dict[str, list[Exception | None]] = {rule: [None] * len(candidates) for rule in rules}
+    for position, params in enumerate(candidates):
+        outcomes = validation.score(configured(estimator, params, random_state), rules)
+        for rule, outcome in outcomes.items():
+            if isinstance(outcome, Exception):
+                errors[rule][position] = outcome
+            else:
+                scores[rule][position] = outcome
+    return CandidateScores(candidates, scores, errors)

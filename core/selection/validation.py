@@ -1,0 +1,163 @@
+"""Scoring one candidate by every rule, from as few fits as the rules need."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from viewshift.base import encode_labels
+from viewshift.errors import InputError
+from viewshift.layout import conform, layout_of
+from viewshift.numerics.fingerprints import row_fingerprints
+from viewshift.numerics.linear_models import stratified_folds
+from viewshift.selection.density import density_ratios
+from viewshift.selection.names import ORACLE
+from viewshift.types import Floats, Integers, Labels, Matrix, ViewsLike
+from viewshift.views import Views, column_means, split_views
+
+MIN_FOLDS = 3
+# Methods are built for a small labelled side, and the reverse fit puts the target there.
+MAX_TARGET_SAMPLE = 2000
+KNOWN_LABELS = "known_target_labels"
+
+_REVERSED = {"circular", "transfer-cv"}
+_WEIGHTED = {"importance", "transfer-cv"}
+
+
+class Validation:
+    """The splits and weights of one problem. They depend on the data and the seed alone.
+
+    So every candidate of every method is scored on the same rows with the same weights.
+    """
+
+    def __init__(
+        self,
+        X: ViewsLike,
+        y: Any,
+        X_target: ViewsLike,
+        y_target: Any,
+        n_splits: int,
+        random_state: int | None,
+        fit_params: Mapping[str, Any],
+    ) -> None:
+        layout = layout_of(X)
+        self.is_one_matrix = split_views(X).get("0") is X
+        self.view_names = [view["name"] for view in layout] if isinstance(X, Mapping) else None
+        self.source, self.target = conform(X, layout), conform(X_target, layout, "X_target")
+        classes, self.codes = encode_labels(y, self.source[0].shape[0])
+        self.labels = classes[self.codes]
+        self.n_target = self.target[0].shape[0]
+        self.target_labels = None if y_target is None else np.ravel(y_target)
+        if self.target_labels is not None and len(self.target_labels) != self.n_target:
+            raise InputError(f"y_target must hold one label for each of {self.n_target} rows.")
+        self.n_splits, self.fit_params = n_splits, fit_params
+
+        # Rows are sorted by content before they are shuffled, so the caller's order has no effect.
+        self.rng = np.random.default_rng(random_state)
+        by_content = np.lexsort((self.codes, row_fingerprints(self.source)))
+        self.source_order = self.rng.permutation(by_content)
+        by_content = np.argsort(row_fingerprints(self.target), kind="stable")
+        self.target_sample = self.rng.permutation(by_content)[:MAX_TARGET_SAMPLE]
+
+    @cached_property
+    def splits(self) -> list[tuple[Integers, Integers]]:
+        """The training and held-out source rows. A class's only row is never held out."""
+        order = self.source_order
+        spare = order[np.bincount(self.codes)[self.codes[order]] > 1]
+        if len(spare) == 0:
+            raise InputError("Selection needs a source class with two rows, to hold one out.")
+        folds = list(stratified_folds(self.codes[spare], max(self.n_splits, MIN_FOLDS)))
+        held_out = [spare[fold] for fold in folds[: self.n_splits]]
+        return [(order[~np.isin(order, rows)], rows) for rows in held_out]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each source row's density ratio."""
+        source = _without_gaps(self.source, self.source_order)
+        target = _without_gaps(self.target, self.target_sample)
+        return density_ratios(source, target, self.rng)[np.argsort(self.source_order)]
+
+    def score(self, estimator: Any, rules: Iterable[str]) -> dict[str, float | Exception]:
+        """Each rule's score, from 0 to 1, or the error of a fit that the rule needs."""
+        rules = list(rules)
+        label_free = [rule for rule in rules if rule != ORACLE]
+        splits = self.splits if label_free else []
+        forward = _attempt(lambda: [self._fit_forward(estimator, train) for train, _ in splits])
+        predicted: dict[bool, Any] = {}
+        for reverse in {rule in _REVERSED for rule in label_free}:
+            failed = isinstance(forward, Exception)
+            predicted[reverse] = forward if failed else _attempt(self._held_out, forward, reverse)
+        scores = {rule: self._accuracy(predicted[rule in _REVERSED], rule) for rule in label_free}
+        if ORACLE in rules:
+            scores[ORACLE] = _attempt(self._target_accuracy, estimator)
+        return scores
+
+    def _accuracy(self, predictions: Labels | Exception, rule: str) -> float | Exception:
+        """sum_i w_i [prediction_i = y_i] / sum_i w_i, over the held-out rows."""
+        if isinstance(predictions, Exception):
+            return predictions
+        rows = np.concatenate([held_out for _, held_out in self.splits])
+        weights = self.weights[rows] if rule in _WEIGHTED else None
+        return float(np.average(predictions == self.labels[rows], weights=weights))
+
+    def _target_accuracy(self, estimator: Any) -> float:
+        model = self._fit_forward(estimator, np.arange(len(self.labels)))
+        return float(np.mean(_predict(model, self._rows(self.target)) == self.target_labels))
+
+    def _fit_forward(self, estimator: Any, rows: Integers) -> Any:
+        X, X_target = self._rows(self.source, rows), self._rows(self.target)
+        return clone(estimator).fit(X, self.labels[rows], X_target=X_target, **self.fit_params)
+
+    def _held_out(self, models: Sequence[Any], reverse: bool) -> Labels:
+        """The held-out rows' labels, by each split's forward model or by its reverse."""
+        parts = [
+            self._predict_in_reverse(model, train, held_out)
+            if reverse
+            else _predict(model, self._rows(self.source, held_out), domain="source")
+            for model, (train, held_out) in zip(models, self.splits, strict=True)
+        ]
+        return np.concatenate(parts)
+
+    def _predict_in_reverse(self, forward: Any, train: Integers, held_out: Integers) -> Labels:
+        """Fit from the target, as `forward` labels it, back to the unlabelled source."""
+        sample = self._rows(self.target, self.target_sample)
+        pseudo_labels = _predict(forward, sample)
+        if len(np.unique(pseudo_labels)) == 1:
+            return np.repeat(pseudo_labels[:1], len(held_out))
+        fit_params = dict(self.fit_params)
+        if known := fit_params.get(KNOWN_LABELS):
+            # A method that is told a share of its target's labels gets that share here too.
+            told = train[: int(np.ceil(len(self.labels) * len(known) / self.n_target))]
+            fit_params[KNOWN_LABELS] = dict(zip(told.tolist(), self.labels[told], strict=True))
+        source = self._rows(self.source)
+        reverse = clone(forward).fit(sample, pseudo_labels, X_target=source, **fit_params)
+        return _predict(reverse, self._rows(self.source, held_out))
+
+    def _rows(self, blocks: Sequence[Matrix], rows: Integers | None = None) -> ViewsLike:
+        """These rows as a matrix, a list or a dict: whichever the caller gave."""
+        views = [block if rows is None else block[rows] for block in blocks]
+        if self.view_names is not None:
+            return dict(zip(self.view_names, views, strict=True))
+        return views[0] if self.is_one_matrix else views
+
+
+def _predict(model: Any, X: ViewsLike, **options: str) -> Labels:
+    predictions = np.asarray(model.predict(X, **options))
+    if (predictions != predictions).any():
+        raise ArithmeticError("it predicted NaN")
+    return predictions
+
+
+def _attempt(compute: Any, *arguments: Any) -> Any:
+    """The result, or else the error: one candidate's failure must not end the search."""
+    try:
+        return compute(*arguments)
+    except Exception as error:
+        return error
+
+
+def _without_gaps(blocks: Sequence[Matrix], rows: Integers) -> Matrix:
+    taken = [block[rows] for block in blocks]
+    return Views.filled(taken, [np.nan_to_num(column_means(block)) for block in taken]).matrix
