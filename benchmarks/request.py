@@ -8,6 +8,8 @@ from typing import Any
 
 from viewshift.errors import InputError
 
+DEFAULT_METHOD = "auto"
+"""What `fit` uses."""
 DEFAULT_SEEDS = 5
 DEFAULT_OUT = Path("results")
 

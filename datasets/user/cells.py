@@ -1,0 +1,83 @@
+"""Cells as text: when two spellings are one value, and which spellings mark a gap."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from viewshift.types import Booleans, Floats, Integers
+
+GAP_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "null")
+# Among numbers these can mean nothing else. In a text column they are often real values.
+NUMBER_GAP_WORDS = ("", *GAP_WORDS, "none", "n.a.", "-", "--", "–", "?", ".")
+
+_FRACTION = re.compile(r"[+-]?\d+[.,]\d+(e[+-]?\d{1,2})?", re.ASCII)
+
+
+def fold(text: str) -> str:
+    """`text` without the differences of letter case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def value_key(text: str) -> str:
+    """What a class or category is matched by. Formats disagree on 1, 1.0 and 1,0, so we do not."""
+    key = fold(text)
+    if not _FRACTION.fullmatch(key):
+        return key
+    key = key.replace(",", ".")
+    number = Decimal(key)
+    return str(int(number)) if number == int(number) else key
+
+
+def text_gap_keys(gaps: Sequence[str] | None) -> set[str]:
+    return {"", *(value_key(gap) for gap in (GAP_WORDS if gaps is None else gaps))}
+
+
+def is_stored_number(value: object) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+
+
+def holds_stored_numbers(column: pd.Series) -> bool:
+    """Whether the column's type is numeric, so that there is no text to parse."""
+    types = pd.api.types
+    return types.is_numeric_dtype(column) and not (
+        types.is_bool_dtype(column) or types.is_complex_dtype(column)
+    )
+
+
+def as_text(column: pd.Series) -> Any:
+    """An Arrow array of the cells without their outer spaces; "" where there is no value."""
+    if isinstance(column.dtype, pd.StringDtype):
+        text = pa.array(column, pa.large_string(), from_pandas=True).fill_null("")
+    else:
+        cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+        text = pa.array(["" if gap else str(cell) for cell, gap in cells], pa.large_string())
+    return pc.utf8_trim_whitespace(text)
+
+
+def split_cells(column: pd.Series) -> tuple[Floats, Any]:
+    """The cells that the file stores as numbers (NaN elsewhere), and the text of the others."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return np.full(len(column), np.nan), as_text(column)
+    cells = column.tolist()
+    stored = np.array([is_stored_number(cell) for cell in cells], dtype=bool)
+    numbers = np.array([float(cell) if is_stored_number(cell) else np.nan for cell in cells])
+    return numbers, pc.if_else(stored, "", as_text(column))
+
+
+def distinct_texts(column: pd.Series) -> tuple[Integers, list[str]]:
+    """Each cell's position among the column's spellings, and those in order of appearance."""
+    text = as_text(column)
+    spellings = pc.unique(text)
+    return np.asarray(pc.index_in(text, spellings)), spellings.to_pylist()
+
+
+def matches(text: Any, pattern: str) -> Booleans:
+    return np.asarray(pc.match_substring_regex(text, f"^(?:{pattern})$"), dtype=bool)

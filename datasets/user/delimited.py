@@ -1,0 +1,168 @@
+"""CSV and TSV files, plain or compressed."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from viewshift.datasets.user import limits
+from viewshift.datasets.user.grid import HEAD_ROWS, Row, check_body, check_header
+from viewshift.datasets.user.options import ReadOptions
+from viewshift.datasets.user.table import Table
+from viewshift.errors import InputError
+
+# In order of preference: a header that holds a tab and a comma is split at the tab.
+SEPARATORS = "\t;|,"
+_BLOCK_BYTES = 2**24
+_BLOCK_CELLS = 500_000
+
+
+def _open_zip(path: Path) -> Any:
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/")]
+        names = [name for name in names if not name.startswith("__MACOSX/")]
+        if len(names) != 1:
+            raise InputError(f"{path} holds {len(names)} files; unpack it and name one of them.")
+        return archive.open(names[0])
+
+
+OPENERS: dict[str, Callable[[Path], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zip": _open_zip,
+}
+
+
+def read_delimited(path: Path, options: ReadOptions) -> Table:
+    n_lines = _count_lines(path)
+    with io.TextIOWrapper(_open(path), options.encoding, newline="") as file:
+        lines = islice(_decoded_lines(path, file), options.skip_rows, None)
+        first_lines = list(islice(lines, HEAD_ROWS))
+        separator = options.separator or _find_separator(path, first_lines)
+        rows = _rows(path, chain(first_lines, lines), separator, options.skip_rows)
+        head = list(islice(rows, HEAD_ROWS))
+        check_header(str(path), head)
+        limits.check_shape(str(path), n_lines - 1, len(head[0].cells))
+        frame = _frame(path, head, rows, separator)
+    table = Table(str(path), frame, separator, options.decimal)
+    check_body(table)
+    return table
+
+
+def _open(path: Path) -> Any:
+    opener = OPENERS.get(path.suffix.lower())
+    return opener(path) if opener else path.open("rb")
+
+
+def _count_lines(path: Path) -> int:
+    """Pass over the bytes, keeping none, so that a file past the limits is refused early."""
+    limits.check_bytes(str(path), path.stat().st_size)
+    size = n_lines = 0
+    with _open(path) as file:
+        while block := file.read(_BLOCK_BYTES):
+            size += len(block)
+            n_ends = block.count(b"\n") or block.count(b"\r")
+            if n_ends == 0 and len(block) == _BLOCK_BYTES:
+                raise InputError(f"{path} has a line of over 16 MB; check that it is a table.")
+            n_lines += n_ends
+            limits.check_bytes(str(path), size)
+            limits.check_shape(str(path), n_lines - 1, 1)
+    return n_lines
+
+
+def _decoded_lines(path: Path, file: io.TextIOWrapper) -> Iterator[str]:
+    number = 0
+    try:
+        for number, line in enumerate(file, start=1):
+            if "\0" in line:
+                raise InputError(
+                    f"{path}, line {number} holds a NUL character; remove it, or use "
+                    "--encoding utf-16-le if the file is in that encoding."
+                )
+            yield line.removeprefix("\ufeff")
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            number += error.object[: error.start].count(b"\n")
+        raise InputError(
+            f"{path}, line {number + 1} is not {file.encoding} text; name the file's encoding "
+            "with --encoding (such as cp1252, utf-16 or gb18030)."
+        ) from None
+
+
+def _find_separator(path: Path, lines: list[str]) -> str:
+    """Only the header is sniffed: in the rows, decimal commas and faults would mislead."""
+    header = next((line for line in lines if set(line.strip()) & set(SEPARATORS)), ",")
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    try:
+        # The sniffer's patterns take quadratic time on a long line of quotes.
+        return sniffer.sniff(header[:2000], SEPARATORS).delimiter
+    except csv.Error:
+        raise InputError(f"{path}: the separator is unclear; name it with --sep.") from None
+
+
+def _rows(path: Path, lines: Iterable[str], separator: str, n_skipped: int) -> Iterator[Row]:
+    """The rows that are not blank, numbered as a spreadsheet would show them."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    number = n_skipped
+    try:
+        for number, cells in enumerate(reader, start=n_skipped + 1):
+            if any(map(str.strip, cells)):
+                yield Row(number, cells)
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, row {number + 1} cannot be split into cells ({error}); close the quote "
+            "that opens there, and double any quote inside a quoted cell."
+        ) from None
+
+
+def _frame(path: Path, head: list[Row], rest: Iterator[Row], separator: str) -> pd.DataFrame:
+    header = list(head[0].cells)
+    while not header[-1].strip():
+        header.pop()
+    width = _row_width(head, len(header))
+    header += [""] * (width - len(header))
+    rows = chain(head[1:], rest)
+    numbers: list[int] = []
+    chunks: list[list[Any]] = [[] for _ in header]
+    while block := list(islice(rows, _BLOCK_CELLS // width + 1)):
+        for row in block:
+            if len(row.cells) != width:
+                raise InputError(
+                    f"{path}, row {row.number} has {len(row.cells)} cells, not {width}; mend the "
+                    f"row, quote any cell that holds {separator!r}, or use --sep or --skip-rows "
+                    f"if row {head[0].number} is not the header or was split wrongly."
+                )
+        numbers += [row.number for row in block]
+        columns = zip(*(row.cells for row in block), strict=True)
+        for column_chunks, cells in zip(chunks, columns, strict=True):
+            column_chunks.append(pa.array(cells, pa.large_string()))
+    arrays = [pa.chunked_array(parts, pa.large_string()) for parts in chunks]
+    frame: pd.DataFrame = pa.table(arrays, names=[str(i) for i in range(width)]).to_pandas(
+        types_mapper=lambda _: pd.StringDtype("pyarrow")
+    )
+    frame = frame.set_axis(header, axis="columns").set_axis(numbers, axis="index")
+    used = [bool(name.strip() or (cells.str.strip() != "").any()) for name, cells in frame.items()]
+    return frame.loc[:, used]
+
+
+def _row_width(head: list[Row], n_names: int) -> int:
+    """How many cells every row must have. A separator may end the header, the rows, or both.
+
+    Any other difference is refused, since a stray separator moves values into other columns.
+    """
+    widths = {len(row.cells) for row in head[1:]}
+    only_padded = not any(cell.strip() for row in head[1:] for cell in row.cells[n_names:])
+    if len(widths) == 1 and only_padded:
+        return max(n_names, *widths)
+    return len(head[0].cells)
