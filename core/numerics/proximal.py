@@ -1,6 +1,7 @@
 """Proximal maps and projections."""
 
 import numpy as np
+from scipy import linalg
 
 from viewshift.numerics.matrices import squared_row_norms
 from viewshift.types import Floats
@@ -15,7 +16,8 @@ def shrink_singular_values(A: Floats, threshold: float) -> Floats:
         return np.zeros_like(A)
     if A.shape[0] < A.shape[1]:
         return shrink_singular_values(A.T, threshold).T
-    squares, vectors = np.linalg.eigh(A.T @ A)
+    # Unlike NumPy's, this solver keeps single precision single.
+    squares, vectors = linalg.eigh(A.T @ A, driver="evd", check_finite=False)
     kept = squares > threshold**2
     vectors, factors = vectors[:, kept], 1 - threshold / np.sqrt(squares[kept])
     return np.asarray(np.linalg.multi_dot([A, vectors * factors, vectors.T]))
