@@ -1,0 +1,42 @@
+"""Stages 2 and 3: each view's sparse codes, and their pooling over the views that a row has."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from viewshift.numerics.lasso import sparse_codes
+from viewshift.numerics.matrices import squared_row_norms
+from viewshift.types import Floats
+from viewshift.views import Views
+
+
+def typical_lengths(views: Views) -> list[float]:
+    """Each view's root mean square row length; 1 for a view with nothing in it."""
+    return [
+        float(np.sqrt(squared_row_norms(block)[present].sum() / max(present.sum(), 1))) or 1.0
+        for block, present in zip(views.blocks, views.present.T, strict=True)
+    ]
+
+
+def divided(views: Views, lengths: Sequence[float]) -> Views:
+    blocks = (block / length for block, length in zip(views.blocks, lengths, strict=True))
+    return Views(tuple(blocks), views.present)
+
+
+def view_codes(views: Views, dictionaries: Sequence[Floats], sparsity: float) -> Floats:
+    """n x K x Q: the s >= 0 that minimises |x_v - s D_v|^2 + sparsity |s|_1; 0 for a missing view."""
+    codes = np.zeros((*views.present.shape, len(dictionaries[0])))
+    for v, (block, dictionary) in enumerate(zip(views.blocks, dictionaries, strict=True)):
+        present = views.present[:, v]
+        codes[present, v] = sparse_codes(block[present], dictionary, sparsity)
+    return codes
+
+
+def pooled(codes: Floats) -> Floats:
+    """n x Q: the entrywise maximum over views. No code is below a missing view's zeros."""
+    return np.asarray(codes.max(axis=1))
+
+
+def concatenated(codes: Floats) -> Floats:
+    """n x KQ."""
+    return codes.reshape(len(codes), -1)

@@ -1,0 +1,125 @@
+"""The MVT-DAE paper's "fine tuning": a network on the views side by side, trained on the source."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from scipy.special import softmax
+from torch import Tensor
+
+from viewshift import parameters
+from viewshift.heads import FeatureLearner, ProbabilisticClassifier
+from viewshift.numerics.matrices import dense, one_hot
+from viewshift.numerics.networks import (
+    Dense,
+    Network,
+    apply_layer,
+    cross_entropy,
+    draw_batches,
+    is_stage,
+    random_layers,
+    through_relu,
+    to_tensor,
+)
+from viewshift.problem import Problem
+from viewshift.resources import torch_device
+from viewshift.types import Floats, Side
+from viewshift.views import Views
+
+
+class FineTune(ProbabilisticClassifier, FeatureLearner):
+    """Five layers: the input, three of ReLUs and a softmax. It ignores the target.
+
+    The baseline of the MVT-DAE paper (doi 10.3233/IDA-183914), which gives the depth alone; the
+    optimiser is MVT-DAE's. `transform` gives the last hidden layer.
+
+    Parameters
+    ----------
+    n_units : int
+        The first hidden layer's width. Each later one has half as many units.
+    weight_decay : float
+        The weight of the sum of squared weights and biases.
+    n_steps, batch_size, learning_rate
+        Adam's steps, the rows in one, and its rate.
+    device : str
+        Where the network is trained.
+    random_state : int or None
+        Seeds the starting weights and the batches.
+    """
+
+    search_space = {"weight_decay": (1e-4, 1e-3), "n_steps": (100, 200)}
+    _parameter_constraints = {
+        "n_units": parameters.COUNT,
+        "weight_decay": parameters.NON_NEGATIVE,
+        "n_steps": parameters.COUNT,
+        "batch_size": parameters.COUNT,
+        "learning_rate": parameters.POSITIVE,
+        "device": parameters.DEVICE,
+        "random_state": parameters.SEED,
+    }
+
+    def __init__(
+        self,
+        n_units: int = 256,
+        weight_decay: float = 1e-4,
+        n_steps: int = 200,
+        batch_size: int = 96,
+        learning_rate: float = 1e-3,
+        device: str = "cpu",
+        random_state: int | None = None,
+    ) -> None:
+        self.n_units = n_units
+        self.weight_decay = weight_decay
+        self.n_steps = n_steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.device = device
+        self.random_state = random_state
+
+    def _fit(self, problem: Problem) -> None:
+        with torch.inference_mode():
+            self._train(problem, torch_device(self.device))
+
+    def _train(self, problem: Problem, device: torch.device) -> None:
+        rng = np.random.default_rng(self.random_state)
+        hidden = [max(self.n_units // divisor, 1) for divisor in (1, 2, 4)]
+        shapes = pairwise([self.n_features_in_, *hidden, problem.n_classes])
+        names = ("first", "second", "third", "label")
+        network = Network(random_layers(dict(zip(names, shapes, strict=True)), rng), device)
+        X = to_tensor(dense(problem.source.matrix), device)
+        members = to_tensor(one_hot(problem.labels, problem.n_classes), device)
+        self.history_: list[dict[str, float]] = []
+        batches = draw_batches(len(X), self.batch_size, self.n_steps, rng, device)
+        for step, rows in enumerate(batches, start=1):
+            wanted = members.index_select(0, rows)
+            logits = set_gradient(list(network.layers.values()), X.index_select(0, rows), wanted)
+            network.update(self.learning_rate, self.weight_decay)
+            if is_stage(step, self.n_steps):
+                self.history_.append({"step": step, "loss": cross_entropy(logits, wanted)})
+            # Labelling the target costs as much as ten steps, so it is done less often.
+            if is_stage(step, self.n_steps, n_stages=5):
+                self.layers_ = network.arrays()
+                problem.report(step, lambda: self._predict(problem.target, "target"))
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        hidden: Floats = views.matrix
+        for name in ("first", "second", "third"):
+            hidden = np.maximum(apply_layer(self.layers_[name], hidden), 0)
+        return hidden
+
+    def _probabilities(self, views: Views, domain: Side) -> Floats:
+        logits = apply_layer(self.layers_["label"], self._embed(views, domain))
+        return np.asarray(softmax(logits, axis=1))
+
+
+def set_gradient(layers: Sequence[Dense], inputs: Tensor, members: Tensor) -> Tensor:
+    """Fill the layers' gradient of the mean cross-entropy, and return the logits."""
+    for layer in layers[:-1]:
+        inputs = layer(inputs).relu_()
+    logits = layers[-1](inputs)
+    slope = logits.softmax(dim=1).sub_(members).div_(len(members))
+    for layer in layers[:0:-1]:
+        slope = through_relu(layer.backward(slope), layer.inputs)
+    layers[0].learn(slope)
+    return logits

@@ -1,0 +1,121 @@
+"""Small fully connected networks, trained by Adam with hand-derived gradients.
+
+At these sizes autograd and torch.optim cost more than the arithmetic, and importing the latter
+takes longer than a fit. The tests check every gradient against autograd, and Adam against torch's.
+"""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from viewshift.types import Booleans, Floats, Matrix
+
+Layers: TypeAlias = dict[str, Floats]
+"""Each layer's (inputs + 1) x outputs weights, by name. The last row is the bias."""
+
+# Adam's settings in the MVT-DAE paper.
+MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.9, 0.98, 1e-5
+
+
+class Dense:
+    """x W + b. Its weights and their gradient are slices of a `Network`'s vectors."""
+
+    def __init__(self, values: Tensor, gradient: Tensor) -> None:
+        self.values = values
+        self.weights, self.bias = values[:-1], values[-1]
+        self.weights_gradient, self.bias_gradient = gradient[:-1], gradient[-1]
+        self.transposed = self.weights.T
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        self.inputs = inputs
+        return torch.addmm(self.bias, inputs, self.weights)
+
+    def learn(self, slope: Tensor) -> None:
+        """Set the weights' gradient, from the loss's slope in the last call's outputs."""
+        torch.mm(self.inputs.T, slope, out=self.weights_gradient)
+        torch.sum(slope, dim=0, out=self.bias_gradient)
+
+    def backward(self, slope: Tensor) -> Tensor:
+        """`learn`, and return the loss's slope in the last call's inputs."""
+        self.learn(slope)
+        return torch.mm(slope, self.transposed)
+
+
+class Network:
+    """Named layers whose weights share one vector, so that Adam updates them all at once."""
+
+    def __init__(self, layers: Layers, device: torch.device) -> None:
+        self.values = to_tensor(np.concatenate([part.ravel() for part in layers.values()]), device)
+        self.gradient = torch.zeros_like(self.values)
+        self._mean, self._square, self._scratch = self.values.new_zeros(3, len(self.values))
+        self._n_updates = 0
+        sizes = [part.size for part in layers.values()]
+        slices = zip(self.values.split(sizes), self.gradient.split(sizes), strict=True)
+        self.layers = {
+            name: Dense(values.view(part.shape), gradient.view(part.shape))
+            for (name, part), (values, gradient) in zip(layers.items(), slices, strict=True)
+        }
+
+    def update(self, rate: float, weight_decay: float) -> None:
+        """One step of Adam on the loss plus `weight_decay` times the sum of squared weights."""
+        self._n_updates += 1
+        gradient = self.gradient.add_(self.values, alpha=2 * weight_decay)
+        self._mean.lerp_(gradient, 1 - MEAN_DECAY)
+        self._square.lerp_(gradient.square_(), 1 - SQUARE_DECAY)
+        correction = (1 - SQUARE_DECAY**self._n_updates) ** 0.5
+        spread = torch.sqrt(self._square, out=self._scratch).add_(EPSILON * correction)
+        step = rate * correction / (1 - MEAN_DECAY**self._n_updates)
+        self.values.addcdiv_(self._mean, spread, value=-step)
+
+    def arrays(self) -> Layers:
+        return {name: layer.values.cpu().numpy().copy() for name, layer in self.layers.items()}
+
+
+def random_layers(shapes: Mapping[str, tuple[int, int]], rng: np.random.Generator) -> Layers:
+    """Layers of these (inputs, outputs), drawn uniformly within 1 / sqrt(inputs)."""
+    return {
+        name: (2 * rng.random((n_in + 1, n_out), dtype=np.float32) - 1) / n_in**0.5
+        for name, (n_in, n_out) in shapes.items()
+    }
+
+
+def apply_layer(layer: Floats, X: Matrix) -> Floats:
+    """x W + b for a fitted layer, in the precision of `X`."""
+    return np.asarray(X @ layer[:-1] + layer[-1])
+
+
+def to_tensor(values: Floats | Booleans, device: torch.device) -> Tensor:
+    return torch.from_numpy(np.array(values, dtype=np.float32, order="C")).to(device)
+
+
+def draw_batches(
+    n_rows: int, batch_size: int, n_steps: int, rng: np.random.Generator, device: torch.device
+) -> Tensor:
+    """n_steps x batch_size positions, which pass through the rows in a new order each time."""
+    n_draws = n_steps * batch_size
+    orders = rng.permuted(np.tile(np.arange(n_rows), (-(-n_draws // n_rows), 1)), axis=1)
+    return torch.from_numpy(orders.ravel()[:n_draws]).view(n_steps, batch_size).to(device)
+
+
+def is_stage(step: int, n_steps: int, n_stages: int = 20) -> bool:
+    """Whether this step, counted from 1, ends one of `n_stages` even stages. The last one does."""
+    return step * n_stages // n_steps > (step - 1) * n_stages // n_steps
+
+
+def through_relu(slope: Tensor, outputs: Tensor) -> Tensor:
+    """Turn the slope in a ReLU's `outputs` into that in its inputs, in place."""
+    return slope.mul_(outputs.sign())
+
+
+def through_softmax(slope: Tensor, probabilities: Tensor) -> Tensor:
+    """Turn the slope in a softmax's outputs into that in its inputs."""
+    weighted = slope * probabilities
+    return weighted.addcmul_(probabilities, weighted.sum(dim=1, keepdim=True), value=-1)
+
+
+def cross_entropy(logits: Tensor, members: Tensor) -> float:
+    """The mean over rows, given one-hot labels. Its slope in the logits is (p - members) / n."""
+    return -float((logits.log_softmax(dim=1) * members).sum()) / len(logits)
