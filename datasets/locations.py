@@ -23,7 +23,7 @@ def data_folders() -> list[Path]:
 def find_local(*names: str) -> Path | None:
     """The first of these files that is on this machine, unverified."""
     paths = (folder / name for folder in data_folders() for name in names)
-    return next((path for path in paths if os.path.isfile(path)), None)  # noqa: PTH113
+    return next((path for path in paths if path.is_file()), None)
 
 
 def offline() -> bool:

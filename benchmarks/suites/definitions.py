@@ -38,6 +38,20 @@ def _pairs(sources: str, targets: str) -> tuple[str, ...]:
     return tuple(f"{s}->{t}" for s in sources.split() for t in targets.split() if s != t)
 
 
+def _city_tasks(**targets_by_source: str) -> tuple[str, ...]:
+    return tuple(
+        f"{pair}@{hours}h"
+        for source, targets in targets_by_source.items()
+        for hours in (1, 4, 8, 12, 16, 20, 24, 48)
+        for pair in _pairs(source, targets)
+    )
+
+
+_AIR_QUALITY = {
+    "dataset": "urban-air",
+    "paper_methods": ("floral", "consensus-svm", "mvt-dae"),
+    "controls": ("persistence",),
+}
 _ROW_COUNTS = {"source_rows": 500, "target_rows": 1000}
 _ROW_COUNTS_DRAW = "500 source and 1,000 target rows"
 _DLRC_FIGURE_2 = ("tsc", "tca", "gfk", "tjm", "dlrc")
@@ -128,6 +142,34 @@ _ALL = (
         seed_draws="80% of each source class",
         mirrors="MVT-DAE Tables 1 and 3",
         paper_methods=("fine-tune", "dismute", "imt", "car", "mvt-dae"),
+    ),
+    _suite(
+        "urban",
+        "air_quality:urban",
+        _ROW_COUNTS,
+        description="PM2.5 levels hours ahead in the MVT-DAE paper's four cities, in three views",
+        tasks=_city_tasks(
+            Shenzhen="Beijing Guangzhou Tianjin",
+            Beijing="Shenzhen Guangzhou Tianjin",
+            Tianjin="Beijing Guangzhou Shenzhen",
+        ),
+        seed_draws=_ROW_COUNTS_DRAW,
+        mirrors="MVT-DAE Table 2",
+        **_AIR_QUALITY,
+    ),
+    _suite(
+        "urban-nearby",
+        "air_quality:urban_nearby",
+        _ROW_COUNTS,
+        description="PM2.5 levels hours ahead in Beijing and three cities that are not the paper's",
+        tasks=_city_tasks(
+            Huizhou="Beijing Foshan Qinhuangdao",
+            Beijing="Huizhou Foshan Qinhuangdao",
+            Qinhuangdao="Beijing Foshan Huizhou",
+        ),
+        seed_draws=_ROW_COUNTS_DRAW,
+        mirrors="the layout of MVT-DAE Table 2",
+        **_AIR_QUALITY,
     ),
 )
 

@@ -1,4 +1,4 @@
-"""From two whole domains to a scaled, undrawn task."""
+"""From two domains to a scaled task."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,7 +16,7 @@ class Scaling(NamedTuple):
 def scaled_task(
     source: Domain, target: Domain, scaling: Scaling | Mapping[str, Scaling], note: str = ""
 ) -> Task:
-    """Statistics come from whole domains, before any draw. A mapping gives each view its own."""
+    """Statistics come from all the rows given. A mapping gives each view its own scaling."""
     source_views, target_views = {}, {}
     for name in source.views:
         chosen = scaling if isinstance(scaling, Scaling) else scaling[name]

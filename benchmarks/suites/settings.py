@@ -2,7 +2,8 @@
 
 from viewshift.catalogue import Origin, Setting
 
-_SMALL_OFFICE_SUBSPACES = ("W->D", "W->A", "C->D")
+# GFK's authors give one size per pair of domains, for both directions.
+_SMALL_OFFICE_SUBSPACES = ("W->D", "W->A", "A->W", "C->D")
 
 _AIR_QUALITY = (
     Setting("mvt-dae", "n_atoms", 10, Origin.PAPER),

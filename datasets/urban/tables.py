@@ -1,0 +1,121 @@
+"""Finding and parsing the tables of Microsoft's format, as CSV, gzipped CSV or a zip of one CSV."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+from zlib import error as ZlibError
+
+import numpy as np
+import pandas as pd
+
+from viewshift.datasets.cache import Arrays, cached_arrays
+from viewshift.datasets.fetch import RemoteFile, fetch, file_sha256, listed_files
+from viewshift.datasets.locations import find_local
+from viewshift.errors import DataUnavailableError
+
+WHOLE, EXTRACT = "urban_air", "urban_air_nearby"
+POLLUTANTS = tuple(f"{name}_Concentration" for name in ("PM25", "PM10", "NO2", "CO", "O3", "SO2"))
+_FORMS = (".csv", ".csv.gz", ".zip")
+# The data starts in May 2014; rows dated 1970 are a fault in the files.
+_FIRST_YEAR = pd.Timestamp("2014")
+_PARSER_VERSION = 2
+
+
+@dataclass(frozen=True)
+class _Layout:
+    ids: tuple[str, ...]
+    times: tuple[str, ...]
+    numbers: tuple[str, ...]
+    tie_break: tuple[str, ...] = ()
+    """Of rows with equal ids and times, the one with the least of these is kept."""
+
+
+_SKY_AND_WIND = ("weather", "wind_direction")
+_LAYOUTS = {
+    "city": _Layout(("city_id",), (), ("latitude", "longitude")),
+    "station": _Layout(("station_id", "district_id"), (), ("latitude", "longitude")),
+    "airquality": _Layout(("station_id",), ("time",), POLLUTANTS),
+    "meteorology": _Layout(
+        ("id",), ("time",), (*_SKY_AND_WIND, "temperature", "pressure", "humidity", "wind_speed")
+    ),
+    "weatherforecast": _Layout(
+        ("id",),
+        ("time_forecast", "time_future"),
+        (*_SKY_AND_WIND, "up_temperature", "bottom_temperature", "wind_level"),
+        tie_break=("frequent",),
+    ),
+}
+
+
+def place_code(identifier: str) -> int:
+    """An id as a number. The leading 1 keeps its zeros, and so its length, apart."""
+    return int(f"1{identifier}")
+
+
+def locate_tables(prefer_extract: bool) -> dict[str, Path]:
+    extract = {
+        table: path
+        for table in ("airquality", "meteorology")
+        if prefer_extract and (path := find_local(*(f"{EXTRACT}/{table}{f}" for f in _FORMS)))
+    }
+    if len(extract) == 1:
+        raise DataUnavailableError(
+            f"{next(iter(extract.values()))} is half of an extract, which needs both airquality "
+            "and meteorology. Add the other beside it, or move it away to use the whole files."
+        )
+    return {table: extract.get(table) or _whole_file(table) for table in _LAYOUTS}
+
+
+def read_tables(paths: Mapping[str, Path]) -> dict[str, Arrays]:
+    """Columns by table, sorted by ids and times, which are place codes and hours since 1970."""
+    return {table: _read(table, path) for table, path in paths.items()}
+
+
+def _published(table: str) -> RemoteFile:
+    return next(f for name, f in listed_files().items() if name.startswith(f"{WHOLE}/{table}."))
+
+
+def _whole_file(table: str) -> Path:
+    """Only the listed form of a table has a checksum to be verified against."""
+    published = _published(table)
+    found = find_local(published.file, *(f"{WHOLE}/{table}{form}" for form in _FORMS))
+    return found if found and found.name != Path(published.file).name else fetch(published)
+
+
+def _read(table: str, path: Path) -> Arrays:
+    try:
+        version = (_PARSER_VERSION, file_sha256(path))
+        return cached_arrays(table, version, lambda: _parse(path, _LAYOUTS[table]))
+    except (ValueError, OSError, EOFError, BadZipFile, ZlibError) as error:
+        published, reason = _published(table), str(error).partition("\n")[0].rstrip(".")
+        raise DataUnavailableError(
+            f"The data file {path} is damaged, or is not Microsoft's {table} table ({reason}). "
+            f"Move it away, or get the table from {published.url} and save it as "
+            f"{path.parent.parent / published.file}"
+        ) from None
+
+
+def _parse(path: Path, layout: _Layout) -> Arrays:
+    keys = [*layout.ids, *layout.times]
+    types = dict.fromkeys(keys, "str")
+    types |= dict.fromkeys([*layout.numbers, *layout.tie_break], "float32")
+    frame = pd.read_csv(path, usecols=list(types), dtype=types, encoding="utf-8-sig")
+    frame = frame.dropna(subset=keys)
+    for name in keys:
+        # Few of the texts differ, so each distinct one is converted once.
+        positions, texts = pd.factorize(frame[name])
+        values = list(map(place_code, texts)) if name in layout.ids else _hours(texts)
+        frame[name] = np.asarray(values, dtype=np.int32)[positions]
+    frame = frame[(frame[keys] >= 0).all(axis=1)]
+    if frame.empty:
+        raise ValueError("it has no rows")
+    frame = frame.sort_values([*keys, *layout.tie_break], kind="stable").drop_duplicates(keys)
+    return {name: frame[name].to_numpy() for name in [*keys, *layout.numbers]}
+
+
+def _hours(texts: pd.Index) -> list[int]:
+    """Rounded up, so that a record never counts as known early. A false date gives -1."""
+    times = pd.to_datetime(texts, format="ISO8601").ceil("h")
+    hours = times.to_numpy().astype("datetime64[h]").astype(np.int64)
+    return list(np.where(times >= _FIRST_YEAR, hours, -1))
