@@ -18,9 +18,11 @@ from .meda import MEDA as MEDA
 from .msda import MSDA as MSDA
 from .mtrick import MTrick as MTrick
 from .sgf import SGF as SGF
+from .skada_adapter import SkadaAdapter as SkadaAdapter
 from .source_linear import SourceLinear as SourceLinear
 from .source_nn import SourceNN as SourceNN
 from .spl import SPL as SPL
+from .target_only import TargetOnly as TargetOnly
 from .tca import TCA as TCA
 from .tjm import TJM as TJM
 from .tsc import TSC as TSC

@@ -58,6 +58,8 @@ _BUILT_IN = (
            "Long, Wang, Ding, Pan and Yu, IEEE TKDE 2014"),
     _entry("floral", "FLORAL", "baselines.floral:FLORAL", _REBUILT, "Wei, Zheng and Yang, KDD 2016",
            target_label_share=0.1),
+    _entry("target-only", "Target only", "baselines.target_only:TargetOnly", _SPECIFIED,
+           "control: logistic regression on FLORAL's labelled target rows", target_label_share=0.1),
     _entry("dismute", "DISMUTE-style", "baselines.dismute:DISMUTE", _REBUILT,
            "Fang and Zhang, CIKM 2013", note="a stand-in built from a description, not equations"),
     _entry("imt", "IMT", "baselines.imt:IMT", _REBUILT,
@@ -126,9 +128,14 @@ def expand_methods(names: Iterable[str], suite: SuiteInfo) -> list[MethodInfo]:
 
 
 def build_estimator(method: MethodInfo) -> Any:
-    """An unfitted estimator with the method's own parameters."""
+    """An unfitted estimator with the method's own parameters. skada's come wrapped."""
+    location = method.location or ""
+    if location.partition(":")[0].partition(".")[0] == "skada":
+        from viewshift.baselines.skada_adapter import SkadaAdapter
+
+        return SkadaAdapter(location).set_params(**method.parameters)
     try:
-        factory = resolve_name(method.location or "")
+        factory = resolve_name(location)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"The method {method.name} cannot be loaded: {error}.") from None
     return factory(**method.parameters)

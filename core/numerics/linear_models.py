@@ -65,7 +65,7 @@ def fit_linear_by_cv(
 ) -> LinearModel:
     """Fit at the cost with the best cross-validated accuracy; among equals, the first."""
     correct = np.zeros(len(costs))
-    if len(costs) > 1:
+    if len(costs) > 1 and len(labels) > 1:
         for held_out in stratified_folds(labels, n_folds):
             for position, cost in enumerate(costs):
                 model = fit_linear(X[~held_out], labels[~held_out], n_classes, loss, cost)

@@ -1,0 +1,171 @@
+"""FLORAL: flexible multimodal transfer learning (a reconstruction)."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypedDict
+
+import numpy as np
+
+from viewshift.baselines.floral_clusters import related_dictionaries
+from viewshift.baselines.told_labels import ToldLabelsClassifier
+from viewshift.heads import FeatureLearner
+from viewshift.numerics.lasso import sparse_codes
+from viewshift.numerics.matrices import column_moments, dense, one_hot
+from viewshift.numerics.trees import Tree, fit_tree, tree_labels
+from viewshift.parameters import COUNT, POSITIVE
+from viewshift.problem import Problem
+from viewshift.types import Booleans, Floats, Integers, Side
+from viewshift.views import Views
+
+# Keeps a tree's say, log r, positive and finite.
+ERROR_MARGIN = 1e-3
+
+
+class Voter(TypedDict):
+    tree: Tree
+    error: float
+    say: float
+
+
+class FLORAL(ToldLabelsClassifier, FeatureLearner):
+    """Related dictionaries for the views, then TrAdaBoost on their codes.
+
+    After Wei, Zheng and Yang, "Transfer Knowledge between Cities", KDD 2016; the formulas and
+    constants are ours. It is not unsupervised: `fit` takes `known_target_labels`. Without any, the
+    source's pooled codes stand in for the labelled target rows. Unseen rows of either domain are
+    coded and pooled like the target's.
+
+    Parameters
+    ----------
+    n_atoms : int
+        K, the size of each dictionary; `n_atoms_` is lower if the graph has fewer vertices.
+    sparsity : float
+        The weight of the codes' L1 norm.
+    n_rounds : int
+        T, the number of boosting rounds. The later half vote.
+    tree_depth : int
+    n_neighbours : int
+        Rows are joined in a view when each is among this many nearest the other.
+    max_graph_rows : int
+        The dictionaries are learned from at most this many source rows.
+    """
+
+    search_space = {"sparsity": (0.1, 1.0), "tree_depth": (3, 5)}
+    _parameter_constraints = {
+        "n_atoms": COUNT,
+        "sparsity": POSITIVE,
+        "n_rounds": COUNT,
+        "tree_depth": COUNT,
+        "n_neighbours": COUNT,
+        "max_graph_rows": COUNT,
+    }
+
+    def __init__(
+        self,
+        n_atoms: int = 10,
+        sparsity: float = 0.1,
+        n_rounds: int = 20,
+        tree_depth: int = 3,
+        n_neighbours: int = 10,
+        max_graph_rows: int = 500,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.sparsity = sparsity
+        self.n_rounds = n_rounds
+        self.tree_depth = tree_depth
+        self.n_neighbours = n_neighbours
+        self.max_graph_rows = max_graph_rows
+
+    def _fit(self, problem: Problem) -> None:
+        self._fit_boosted(problem, problem.source, problem.labels)
+
+    def _fit_told(self, problem: Problem, told: Integers, told_labels: Integers) -> None:
+        self._fit_boosted(problem, problem.target.take(told), told_labels)
+
+    def _fit_boosted(self, problem: Problem, guide: Views, guide_labels: Integers) -> None:
+        source, rows = problem.source, slice(self.max_graph_rows)
+        self.moments_ = [column_moments(dense(block)) for block in source.blocks]
+        sample = self._standardised(source.take(rows))
+        self.dictionaries_ = related_dictionaries(
+            sample, source.present[rows], problem.labels[rows], self.n_atoms, self.n_neighbours
+        )
+        self.n_atoms_ = len(self.dictionaries_[0])
+
+        guide_codes = self._embed(guide, "target")
+        boosters = [
+            tradaboost(
+                codes[has], problem.labels[has], guide_codes, guide_labels,
+                problem.n_classes, self.n_rounds, self.tree_depth,
+            )
+            for codes, has in zip(self._codes(source), source.present.T, strict=True)
+            if has.any()
+        ]  # fmt: skip
+        target_codes = self._embed(problem.target, "target") if problem.callback else None
+        self.rounds_: list[list[Voter]] = []
+        self.history_: list[dict[str, float]] = []
+        votes = []
+        for step, voters in enumerate(zip(*boosters, strict=True), start=1):
+            self.rounds_.append(list(voters))
+            error = float(np.mean([voter["error"] for voter in voters]))
+            self.history_.append({"step": step, "weighted_error": error})
+            if target_codes is not None:
+                votes.append(_votes(voters, target_codes, problem.n_classes))
+                problem.report(step, lambda: _elected(votes[len(votes) // 2 :]))
+
+    def _predict(self, views: Views, domain: Side) -> Integers:
+        codes, later = self._embed(views, domain), self.rounds_[len(self.rounds_) // 2 :]
+        return _elected([_votes(voters, codes, len(self.classes_)) for voters in later])
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        return pool_signed(self._codes(views), views.present)
+
+    def _codes(self, views: Views) -> list[Floats]:
+        pairs = zip(self._standardised(views), self.dictionaries_, strict=True)
+        return [sparse_codes(X, atoms, self.sparsity, non_negative=False) for X, atoms in pairs]
+
+    def _standardised(self, views: Views) -> list[Floats]:
+        pairs = zip(views.blocks, self.moments_, strict=True)
+        return [(dense(block) - mean) / deviation for block, (mean, deviation) in pairs]
+
+
+def pool_signed(codes: Sequence[Floats], present: Booleans) -> Floats:
+    """n x K: the entrywise maximum over the views that a row has, or zeros if it has none."""
+    pooled = np.where(present.T[:, :, None], codes, -np.inf).max(axis=0)
+    return np.where(present.any(axis=1, keepdims=True), pooled, 0.0)
+
+
+def tradaboost(
+    source: Floats,
+    source_labels: Integers,
+    target: Floats,
+    target_labels: Integers,
+    n_classes: int,
+    n_rounds: int,
+    depth: int,
+) -> Iterator[Voter]:
+    """Multi-class TrAdaBoost: each round's tree, its weighted target error e, and log r.
+
+    With r = (C - 1)(1 - e) / e, the weights of wrong target rows grow by r, and those of wrong
+    source rows shrink by 1 + sqrt(2 ln(ns) / T).
+    """
+    X, labels = np.vstack([source, target]), np.concatenate([source_labels, target_labels])
+    is_target = np.arange(len(X)) >= len(source)
+    source_factor = 1 / (1 + np.sqrt(2 * np.log(len(source)) / n_rounds))
+    weights = np.ones(len(X))
+    for _ in range(n_rounds):
+        weights /= weights.sum()
+        tree = fit_tree(X, labels, weights, depth)
+        wrong = tree_labels(tree, X) != labels
+        error = np.average(wrong[is_target], weights=weights[is_target])
+        error = np.clip(error, ERROR_MARGIN, 1 - 1 / n_classes - ERROR_MARGIN)
+        ratio = (n_classes - 1) * (1 - error) / error
+        weights[wrong] *= np.where(is_target[wrong], ratio, source_factor)
+        yield Voter(tree=tree, error=float(error), say=float(np.log(ratio)))
+
+
+def _votes(voters: Sequence[Voter], codes: Floats, n_classes: int) -> Floats:
+    ballots = [v["say"] * one_hot(tree_labels(v["tree"], codes), n_classes) for v in voters]
+    return np.asarray(sum(ballots))
+
+
+def _elected(votes: Sequence[Floats]) -> Integers:
+    return np.asarray(np.asarray(sum(votes)).argmax(axis=1))

@@ -1,0 +1,54 @@
+"""The base of the two methods that are told some of the target's labels."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from viewshift.base import TransferClassifier, encode_labels
+from viewshift.errors import InputError
+from viewshift.problem import Callback, Problem
+from viewshift.types import Integers, ViewsLike
+
+
+class ToldLabelsClassifier(TransferClassifier):
+    """`classes_` holds the source's classes and any others among the labels that it is told.
+
+    A subclass writes `_fit_told`, and `_fit` for when it is told none.
+    """
+
+    def fit(
+        self,
+        X: ViewsLike,
+        y: Any,
+        *,
+        X_target: ViewsLike,
+        callback: Callback | None = None,
+        known_target_labels: Mapping[int, Any] | None = None,
+    ) -> Self:
+        """`known_target_labels` maps positions of rows of `X_target` to their labels."""
+        problem = self._prepare(X, y, X_target, callback)
+        known, n_target = dict(known_target_labels or {}), len(problem.target)
+        for row in known:
+            if not isinstance(row, int | np.integer) or not 0 <= row < n_target:
+                raise InputError(
+                    f"known_target_labels names row {row!r}, but the rows of X_target are "
+                    f"0 to {n_target - 1}."
+                )
+        told = np.flatnonzero(np.isin(problem.target_rows, list(known)))
+        labels = [*problem.classes, *(known[row] for row in problem.target_rows[told])]
+        if len({isinstance(label, str) for label in labels}) > 1:
+            raise InputError("known_target_labels and y mix text and numbers. Use one kind.")
+        self.classes_, codes = encode_labels(labels, len(labels))
+        recoded = replace(problem, labels=codes[problem.labels], classes=self.classes_)
+        if known:
+            self._fit_told(recoded, told, codes[problem.n_classes :])
+        else:
+            self._fit(recoded)
+        return self
+
+    @abstractmethod
+    def _fit_told(self, problem: Problem, told: Integers, told_labels: Integers) -> None:
+        """`told` holds positions in `problem.target`, and `told_labels` their coded labels."""
