@@ -49,14 +49,17 @@ def _source_digest(modules: frozenset[str]) -> str:
 
 @cache
 def _source(module: str) -> bytes:
-    """Empty for a module that has no Python source, or is optional and absent."""
+    path = _source_file(module)
+    return b"" if path is None else path.read_bytes().replace(b"\r\n", b"\n")
+
+
+def _source_file(module: str) -> Path | None:
+    """None for a module that has no Python source, or is optional and absent."""
     try:
         spec = find_spec(module)
     except (ImportError, ValueError):
-        return b""
-    if spec is None or not (spec.origin or "").endswith(".py"):
-        return b""
-    return Path(str(spec.origin)).read_bytes().replace(b"\r\n", b"\n")
+        return None
+    return Path(spec.origin) if spec and spec.origin and spec.origin.endswith(".py") else None
 
 
 @cache
@@ -74,8 +77,8 @@ def _imports(module: str, followed: frozenset[str]) -> tuple[str, ...]:
 
 
 def _is_package(module: str) -> bool:
-    spec = find_spec(module) if _source(module) else None
-    return spec is not None and spec.submodule_search_locations is not None
+    path = _source_file(module)
+    return path is not None and path.name == "__init__.py"
 
 
 def _defining_modules(package: str, names: list[str]) -> Iterator[str]:
@@ -83,7 +86,7 @@ def _defining_modules(package: str, names: list[str]) -> Iterator[str]:
     if not _is_package(package):
         return
     for name in names:
-        if _source(f"{package}.{name}"):
+        if _source_file(f"{package}.{name}"):
             yield f"{package}.{name}"
         else:
             value = getattr(import_module(package), name, None)

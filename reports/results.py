@@ -101,7 +101,6 @@ def _read(path: Path, columns: dict[str, type]) -> pd.DataFrame:
             dtype=columns,
             keep_default_na=False,
             na_values=gaps,
-            float_precision="round_trip",
         )
     except (OSError, ValueError) as error:
         raise InputError(f"{path} is not a viewshift results table: {error}") from None

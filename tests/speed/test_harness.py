@@ -1,0 +1,36 @@
+"""What parallel work gains, and what the harness costs."""
+
+import itertools
+import time
+
+import pytest
+
+from tests.processes import viewshift
+from viewshift.reports.results import Results
+
+pytestmark = pytest.mark.speed
+
+
+def test_two_workers_against_one(compare, tmp_path):
+    folders = (tmp_path / str(number) for number in itertools.count())
+
+    def sweep(jobs):
+        finished = viewshift("run", "--seeds", 10, "--jobs", jobs, "--out", next(folders))
+        assert finished.returncode == 0, finished.stderr
+        return finished.stdout
+
+    two, one = compare(lambda: sweep(2), lambda: sweep(1), 1.8, rounds=1, clock=time.perf_counter)
+    assert two == one
+
+
+def test_the_harness_s_share_of_a_reproduction(benchmark, request, tmp_path):
+    """One worker, so that the time outside the methods is the wall time less theirs."""
+    command = ["reproduce", "--no-studies", "--seeds", 1, "--jobs", 1, "--out", tmp_path]
+    started = time.perf_counter()
+    finished = benchmark.pedantic(lambda: viewshift(*command, "--tasks", "*[!h],*@1h"), rounds=1)
+    total = time.perf_counter() - started
+    assert finished.returncode == 0, finished.stderr
+    cells = Results.read(tmp_path).cells
+    inside = (cells["fit_seconds"] + cells["predict_seconds"]).sum()
+    figure = f"{total - inside:.0f} s beside {inside:.0f} s in methods: {total / inside - 1:.1%}"
+    request.node.user_properties.append(("figure", f"{figure}; target under 10%"))
