@@ -30,15 +30,19 @@ def nearest_labels(queries: Matrix, references: Matrix, labels: Integers) -> Int
     """Euclidean 1-NN. Ties go to a vote among the tied, then to the lowest class."""
     queries = queries.astype(np.float64, copy=False)
     references = references.astype(np.float64, copy=False)
-    members = one_hot(labels, int(labels.max()) + 1)
     lengths = squared_row_norms(queries)
     predictions = np.empty(queries.shape[0], dtype=np.intp)
     for rows in row_blocks(queries.shape[0], references.shape[0]):
         distances = squared_distances(queries[rows], references)
-        least = distances.min(axis=1)
-        tied = distances <= (least + TIE_TOLERANCE * (least + lengths[rows]))[:, None]
-        predictions[rows] = (tied @ members).argmax(axis=1)
+        slack = TIE_TOLERANCE * (distances.min(axis=1) + lengths[rows])
+        predictions[rows] = vote_among_nearest(distances, labels, slack)
     return predictions
+
+
+def vote_among_nearest(distances: Floats, labels: Integers, slack: Floats | float = 0) -> Integers:
+    """For each row, the commonest label among the columns within `slack` of its least distance."""
+    tied = distances <= (distances.min(axis=1) + slack)[:, None]
+    return np.asarray((tied @ one_hot(labels, int(labels.max()) + 1)).argmax(axis=1))
 
 
 def nearest_others(X: Matrix, n_neighbours: int) -> tuple[Integers, Floats]:
