@@ -1,0 +1,103 @@
+"""Adaptation-regularised least squares."""
+
+import numpy as np
+
+from viewshift.base import TransferClassifier
+from viewshift.numerics.adaptation_regularisation import RegularisedSystem, gaussian_scores
+from viewshift.numerics.linear_models import fit_linear, linear_scores
+from viewshift.numerics.matrices import one_hot, stack_rows, unit_rows
+from viewshift.numerics.mmd import joint_mmd_factor
+from viewshift.numerics.neighbours import nearest_labels
+from viewshift.parameters import COUNT, NON_NEGATIVE, POSITIVE, one_of
+from viewshift.problem import Problem
+from viewshift.types import Integers, Matrix, Side
+from viewshift.views import Views
+
+
+class ARRLS(TransferClassifier):
+    """Kernel ridge regression whose scores match across domains and vary little along a graph.
+
+    Rows are scaled to length 1. Any row is labelled by its largest score.
+
+    Parameters
+    ----------
+    kernel : "rbf" or "linear"
+        exp(-|x - z|^2 / 2), or x z'.
+    ridge : float
+        sigma.
+    mmd_weight : float
+        lambda, on the gaps between the domains' overall and class means.
+    graph_weight : float
+        gamma, on the normalised Laplacian of the cosine graph.
+    n_neighbours : int
+        p, in that graph.
+    first_labels : "logistic" or "nearest"
+        What labels the target at the start: one-against-the-rest logistic regression, or 1-NN.
+    n_iterations : int
+        The authors make one pass. Each further pass starts from the labels of the last.
+
+    References
+    ----------
+    Long, Wang, Ding, Pan and Yu, "Adaptation regularization: a general framework for transfer
+    learning", IEEE TKDE 2014.
+    """
+
+    search_space = {"graph_weight": (0.1, 1.0, 10.0), "n_iterations": (1, 10)}
+    _parameter_constraints = {
+        "kernel": one_of("rbf", "linear"),
+        "ridge": POSITIVE,
+        "mmd_weight": NON_NEGATIVE,
+        "graph_weight": NON_NEGATIVE,
+        "n_neighbours": COUNT,
+        "first_labels": one_of("logistic", "nearest"),
+        "n_iterations": COUNT,
+    }
+
+    def __init__(
+        self,
+        kernel: str = "rbf",
+        ridge: float = 0.1,
+        mmd_weight: float = 10.0,
+        graph_weight: float = 1.0,
+        n_neighbours: int = 10,
+        first_labels: str = "logistic",
+        n_iterations: int = 1,
+    ) -> None:
+        self.kernel = kernel
+        self.ridge = ridge
+        self.mmd_weight = mmd_weight
+        self.graph_weight = graph_weight
+        self.n_neighbours = n_neighbours
+        self.first_labels = first_labels
+        self.n_iterations = n_iterations
+
+    def _fit(self, problem: Problem) -> None:
+        labels, n_classes = problem.labels, problem.n_classes
+        X = unit_rows(stack_rows([problem.source.matrix, problem.target.matrix]))
+        members = one_hot(labels, n_classes)
+        system = RegularisedSystem(
+            X, members, self.kernel, self.n_neighbours, self.graph_weight, self.ridge
+        )
+        guesses = self._first_guesses(X[: len(labels)], X[len(labels) :], problem)
+        self.history_: list[dict[str, float]] = []
+        for step in range(1, self.n_iterations + 1):
+            gaps = joint_mmd_factor(labels, guesses, n_classes, n_classes, 1)
+            self.coefficients_, scores = system.solve(gaps, self.mmd_weight)
+            previous, guesses = guesses, scores[len(labels) :].argmax(axis=1)
+            self.history_.append({"step": step, "relabelled": float((guesses != previous).mean())})
+            problem.report(step, guesses.copy)
+        self.centres_ = X if self.kernel == "rbf" else None
+
+    def _first_guesses(self, source: Matrix, target: Matrix, problem: Problem) -> Integers:
+        if self.first_labels == "nearest":
+            return nearest_labels(target, source, problem.labels)
+        model = fit_linear(
+            source, problem.labels, problem.n_classes, "one-vs-rest logistic", intercept=False
+        )
+        return np.asarray(linear_scores(model, target).argmax(axis=1))
+
+    def _predict(self, views: Views, domain: Side) -> Integers:
+        rows = unit_rows(views.matrix)
+        if self.centres_ is None:
+            return np.asarray((rows @ self.coefficients_).argmax(axis=1))
+        return np.asarray(gaussian_scores(rows, self.centres_, self.coefficients_).argmax(axis=1))

@@ -1,0 +1,66 @@
+"""Correlation alignment."""
+
+import numpy as np
+
+from viewshift.heads import FeatureLearner
+from viewshift.numerics.linear_models import linear_scores
+from viewshift.numerics.scaled_linear import fit_scaled_linear
+from viewshift.numerics.subspaces import principal_axes
+from viewshift.parameters import POSITIVE
+from viewshift.problem import Problem
+from viewshift.types import Floats, Integers, Matrix, Side
+from viewshift.views import Views
+
+
+class CORAL(FeatureLearner):
+    """Whitens the source, colours it with the target's covariance, and fits a linear SVM.
+
+    The source map is A = Cs^(-1/2) Ct^(1/2), and target rows are left as they are. Means are not
+    aligned, so z-score each domain first. The SVM labels any row.
+
+    Parameters
+    ----------
+    regularisation : float
+        lambda, added to the diagonal of both covariances.
+    cost : float or None
+        The SVM's C. None chooses it by two-fold cross-validation on the source, as `cost_`.
+
+    References
+    ----------
+    Sun, Feng and Saenko, "Return of frustratingly easy domain adaptation", AAAI 2016.
+    """
+
+    search_space = {"regularisation": (0.001, 0.1, 1.0, 10.0)}
+    _parameter_constraints = {"regularisation": POSITIVE, "cost": [*POSITIVE, None]}
+
+    def __init__(self, regularisation: float = 1.0, cost: float | None = None) -> None:
+        self.regularisation = regularisation
+        self.cost = cost
+
+    def _fit(self, problem: Problem) -> None:
+        self.roots_ = [
+            covariance_power(problem.source.matrix, self.regularisation, -0.5),
+            covariance_power(problem.target.matrix, self.regularisation, 0.5),
+        ]
+        aligned = self._embed(problem.source, "source")
+        self.model_ = fit_scaled_linear(
+            aligned, problem.labels, problem.n_classes, "squared hinge", self.cost
+        )
+        self.cost_ = self.model_["cost"]
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        rows = views.array
+        if domain == "source":
+            for axes, gains in self.roots_:
+                rows = rows + (rows @ axes * gains) @ axes.T
+        return rows
+
+    def _predict(self, views: Views, domain: Side) -> Integers:
+        rows = views.matrix if domain == "target" else self._embed(views, domain)
+        return np.asarray(linear_scores(self.model_, rows).argmax(axis=1))
+
+
+def covariance_power(X: Matrix, ridge: float, power: float) -> tuple[Floats, Floats]:
+    """V and g with (cov(X) / ridge + I)^power = I + V diag(g) V'. The scale cancels in A."""
+    scatter, axes = principal_axes(X)
+    return axes, (1 + scatter / (ridge * max(X.shape[0] - 1, 1))) ** power - 1

@@ -1,0 +1,78 @@
+"""The geodesic flow kernel."""
+
+import numpy as np
+from scipy import linalg
+
+from viewshift.heads import EmbeddingClassifier
+from viewshift.numerics.geodesic import Geodesic, flow_dimension
+from viewshift.numerics.matrices import one_hot, stack_rows
+from viewshift.numerics.partial_least_squares import pls_directions
+from viewshift.numerics.subspaces import principal_axes
+from viewshift.parameters import OPTIONAL_COUNT, one_of
+from viewshift.problem import Problem
+from viewshift.types import Floats, Matrix, Side
+from viewshift.views import Views
+
+# A disagreement that rounds to 1.00.
+FULL_DISAGREEMENT = 0.995
+
+
+class GFK(EmbeddingClassifier):
+    """Measures distance in all the subspaces on the path from the source's to the target's.
+
+    `transform` gives 2k features whose inner product is the kernel. Any row is labelled by its
+    nearest source row in them.
+
+    Parameters
+    ----------
+    n_components : int or None
+        k, the subspaces' dimension. None chooses it by the paper's subspace disagreement measure.
+        `n_components_` is at most half the columns, and at most either domain's rank.
+    source_subspace : "pca" or "pls"
+        Principal directions, or partial least squares against the source's labels.
+
+    References
+    ----------
+    Gong, Shi, Sha and Grauman, "Geodesic flow kernel for unsupervised domain adaptation",
+    CVPR 2012.
+    """
+
+    search_space = {"n_components": (10, 20, 40)}
+    _parameter_constraints = {
+        "n_components": OPTIONAL_COUNT,
+        "source_subspace": one_of("pca", "pls"),
+    }
+
+    def __init__(self, n_components: int | None = 20, source_subspace: str = "pca") -> None:
+        self.n_components = n_components
+        self.source_subspace = source_subspace
+
+    def _fit_embedding(self, problem: Problem) -> None:
+        source, target = problem.source.matrix, problem.target.matrix
+        wanted = self.n_components or disagreement_dimension(source, target)
+        k = flow_dimension(wanted, source.shape[1])
+        if self.source_subspace == "pls":
+            source_axes, _ = pls_directions(source, one_hot(problem.labels, problem.n_classes), k)
+        else:
+            _, source_axes = principal_axes(source, k)
+        path = Geodesic.between(source_axes, principal_axes(target, k)[1])
+        self.projection_ = path.flow_map()
+        self.n_components_ = len(path.angles)
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        return np.asarray(views.matrix @ self.projection_)
+
+
+def disagreement_dimension(source: Matrix, target: Matrix) -> int:
+    """The first k at which both domains' subspaces hold a direction orthogonal to the pooled one.
+
+    The measure is the mean, over the two domains, of the sine of the largest principal angle.
+    """
+    pooled = principal_axes(stack_rows([source, target]))[1]
+    overlaps = [principal_axes(X)[1].T @ pooled for X in (source, target)]
+    limit = min(min(overlap.shape) for overlap in overlaps)
+    for k in range(1, limit):
+        cosines = np.array([linalg.svdvals(overlap[:k, :k])[-1] for overlap in overlaps])
+        if np.sqrt(np.maximum(1 - cosines**2, 0)).mean() >= FULL_DISAGREEMENT:
+            return k
+    return int(limit)

@@ -1,0 +1,80 @@
+"""Joint distribution adaptation."""
+
+import numpy as np
+
+from viewshift.heads import EmbeddingClassifier
+from viewshift.numerics.matrices import stack_rows, unit_rows
+from viewshift.numerics.mmd import joint_mmd_factor, marginal_mmd_factor
+from viewshift.numerics.neighbours import nearest_labels
+from viewshift.numerics.transfer_components import MeanMatching
+from viewshift.parameters import COUNT, POSITIVE, one_of
+from viewshift.problem import Problem
+from viewshift.types import Floats, Side
+from viewshift.views import Views
+
+
+class JDA(EmbeddingClassifier):
+    """TCA that also matches each class's means, with the target labelled by the pass before.
+
+    Rows are scaled to length 1 before and after the projection. Any row is labelled by its nearest
+    source row there.
+
+    Parameters
+    ----------
+    n_components : int
+        k; `n_components_` is lower where the data's rank is.
+    regularisation : float
+        lambda, the weight of |W|^2 against the MMD term, whose matrix has norm 1.
+    kernel : "linear" or "primal"
+        Whether W acts on K = X X' or on X.
+    n_iterations : int
+        T. It stops sooner if the labels repeat, since nothing would change after that.
+
+    References
+    ----------
+    Long, Wang, Ding, Sun and Yu, "Transfer feature learning with joint distribution adaptation",
+    ICCV 2013.
+    """
+
+    search_space = {"kernel": ("linear", "primal"), "regularisation": (0.1, 1.0)}
+    _parameter_constraints = {
+        "n_components": COUNT,
+        "regularisation": POSITIVE,
+        "kernel": one_of("linear", "primal"),
+        "n_iterations": COUNT,
+    }
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        regularisation: float = 1.0,
+        kernel: str = "linear",
+        n_iterations: int = 10,
+    ) -> None:
+        self.n_components = n_components
+        self.regularisation = regularisation
+        self.kernel = kernel
+        self.n_iterations = n_iterations
+
+    def _fit_embedding(self, problem: Problem) -> None:
+        X = unit_rows(stack_rows([problem.source.matrix, problem.target.matrix]))
+        matching = MeanMatching(X, self.kernel)
+        gaps = marginal_mmd_factor(len(problem.source), len(problem.target))
+        guesses = np.full(len(problem.target), -1)
+        self.history_: list[dict[str, float]] = []
+        for step in range(1, self.n_iterations + 1):
+            vectors = matching.solve(gaps, self.regularisation, self.n_components)
+            source, target = np.split(unit_rows(matching.features @ vectors), [len(problem.source)])
+            previous, guesses = guesses, nearest_labels(target, source, problem.labels)
+            self.history_.append({"step": step, "relabelled": float((guesses != previous).mean())})
+            problem.report(step, guesses.copy)
+            if np.array_equal(guesses, previous):
+                break
+            gaps = joint_mmd_factor(
+                problem.labels, guesses, problem.n_classes, problem.n_classes, 1
+            )
+        self.projection_ = matching.projection(vectors)
+        self.n_components_ = self.projection_.shape[1]
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        return np.asarray(unit_rows(views.matrix @ self.projection_))

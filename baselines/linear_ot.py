@@ -1,0 +1,112 @@
+"""Optimal transport between two Gaussians."""
+
+import numpy as np
+from scipy import linalg
+from scipy.special import softmax
+
+from viewshift.heads import FeatureLearner, ProbabilisticClassifier
+from viewshift.numerics.linear_models import linear_scores
+from viewshift.numerics.matrices import squared_row_norms, stack_rows
+from viewshift.numerics.row_span import RowSpan
+from viewshift.numerics.scaled_linear import fit_scaled_linear
+from viewshift.parameters import POSITIVE, SHARE
+from viewshift.problem import Problem
+from viewshift.resources import require_memory
+from viewshift.types import Floats, Side
+from viewshift.views import Views
+
+# Keeps a covariance invertible where no shrinkage is asked for, or estimated.
+LEAST_SHRINKAGE = 1e-6
+
+
+class LinearOT(FeatureLearner, ProbabilisticClassifier):
+    """Moves the source by the Monge map between the domains' Gaussians; then logistic regression.
+
+    The map is x -> mt + (x - ms) A, with A the positive definite solution of A Cs A = Ct. Target
+    rows are left as they are, and the regression labels any row.
+
+    Parameters
+    ----------
+    shrinkage : float or None
+        rho in C = (1 - rho) S + rho tr(S) / d I. None takes Ledoit and Wolf's estimate for each
+        domain; `shrinkage_` holds the source's and the target's.
+    cost : float or None
+        The regression's C. None chooses it by two-fold cross-validation on the source, as `cost_`.
+
+    References
+    ----------
+    Flamary, Lounici and Ferrari, "Concentration bounds for linear Monge mapping estimation and
+    optimal transport domain adaptation", arXiv:1905.10155.
+    """
+
+    search_space = {"shrinkage": (None, 0.1, 0.5, 0.9)}
+    _parameter_constraints = {"shrinkage": [*SHARE, None], "cost": [*POSITIVE, None]}
+
+    def __init__(self, shrinkage: float | None = None, cost: float | None = None) -> None:
+        self.shrinkage = shrinkage
+        self.cost = cost
+
+    def _fit(self, problem: Problem) -> None:
+        X = stack_rows([problem.source.matrix, problem.target.matrix])
+        n_columns = X.shape[1]
+        require_memory("Linear OT", (8 * min(X.shape) + 2 * max(X.shape)) * min(X.shape))
+        span = RowSpan(X)
+        source, target = np.split(span.coordinates, [len(problem.source)])
+        source_covariance, source_floor, source_share = self._covariance(source, n_columns)
+        target_covariance, target_floor, target_share = self._covariance(target, n_columns)
+        self.shrinkage_ = [source_share, target_share]
+
+        # Outside the rows' span both covariances are multiples of I, and so is A.
+        identity = np.eye(source.shape[1])
+        self.stretch_ = float(np.sqrt(target_floor / source_floor))
+        self.basis_ = span.lift(identity)
+        self.bend_ = monge_matrix(source_covariance, target_covariance) - self.stretch_ * identity
+        self.means_ = [self.basis_ @ rows.mean(axis=0) for rows in (source, target)]
+
+        moved = self._embed(problem.source, "source")
+        self.model_ = fit_scaled_linear(
+            moved, problem.labels, problem.n_classes, "logistic", self.cost
+        )
+        self.cost_ = self.model_["cost"]
+
+    def _covariance(self, rows: Floats, n_columns: int) -> tuple[Floats, float, float]:
+        """The shrunk covariance within the span, its value outside, and rho."""
+        centred = rows - rows.mean(axis=0)
+        sample = centred.T @ centred / len(rows)
+        level = float(np.trace(sample)) / n_columns
+        if level <= 1e-24 * float((rows**2).mean()):
+            return np.eye(len(sample)), 1.0, 1.0
+        share = (
+            ledoit_wolf(centred, sample, n_columns) if self.shrinkage is None else self.shrinkage
+        )
+        share = max(share, LEAST_SHRINKAGE)
+        return (1 - share) * sample + share * level * np.eye(len(sample)), share * level, share
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        if domain == "target":
+            return views.array
+        source_mean, target_mean = self.means_
+        centred = views.array - source_mean
+        bent = centred @ self.basis_ @ self.bend_ @ self.basis_.T
+        return np.asarray(target_mean + self.stretch_ * centred + bent)
+
+    def _probabilities(self, views: Views, domain: Side) -> Floats:
+        rows = views.matrix if domain == "target" else self._embed(views, domain)
+        return np.asarray(softmax(linear_scores(self.model_, rows), axis=1))
+
+
+def ledoit_wolf(centred: Floats, sample: Floats, n_columns: int) -> float:
+    """rho = (sampling variance of S) / |S - tr(S) / d I|^2, from inner products alone."""
+    size = (sample**2).sum()
+    distance = size - np.trace(sample) ** 2 / n_columns
+    variance = ((squared_row_norms(centred) ** 2).mean() - size) / len(centred)
+    return float(variance / distance) if distance > max(variance, 0) else 1.0
+
+
+def monge_matrix(source: Floats, target: Floats) -> Floats:
+    """A = L^(-T) (L'Ct L)^(1/2) L^(-1), where L L' = Cs. It needs one eigendecomposition."""
+    root = linalg.cholesky(source, lower=True)
+    values, vectors = linalg.eigh(root.T @ target @ root, driver="evd")
+    half = vectors * np.maximum(values, 0) ** 0.25
+    half = linalg.solve_triangular(root, half, lower=True, trans="T")
+    return np.asarray(half @ half.T)

@@ -1,0 +1,124 @@
+"""Manifold embedded distribution alignment."""
+
+import numpy as np
+
+from viewshift.heads import FeatureLearner
+from viewshift.numerics.adaptation_regularisation import RegularisedSystem, gaussian_scores
+from viewshift.numerics.geodesic import principal_geodesic
+from viewshift.numerics.linear_models import fit_linear, linear_scores
+from viewshift.numerics.matrices import one_hot, unit_rows
+from viewshift.numerics.mmd import joint_mmd_factor
+from viewshift.numerics.neighbours import nearest_labels
+from viewshift.parameters import COUNT, NON_NEGATIVE, POSITIVE, SHARE
+from viewshift.problem import Problem
+from viewshift.types import Floats, Integers, Side
+from viewshift.views import Views
+
+LEAST_BALANCE = 1e-3
+
+
+class MEDA(FeatureLearner):
+    """ARRLS on geodesic flow features, repeated, with a balance between its two MMD terms.
+
+    `transform` gives those features at length 1. Any row is labelled by its largest score.
+
+    Parameters
+    ----------
+    n_components : int
+        k, the subspaces' dimension, lowered as GFK's is.
+    balance : float or None
+        mu, the class-wise term's share. None estimates it in each pass, as the paper does.
+    n_iterations : int
+        T. It stops sooner if the labels repeat.
+    ridge, mmd_weight, graph_weight, n_neighbours
+        eta, lambda, rho and p, which act as in ARRLS.
+
+    References
+    ----------
+    Wang, Feng, Chen, Yu, Huang and Yu, "Visual domain adaptation with manifold embedded
+    distribution alignment", ACM Multimedia 2018.
+    """
+
+    search_space = {"n_components": (20, 40), "mmd_weight": (1.0, 10.0)}
+    _parameter_constraints = {
+        "n_components": COUNT,
+        "balance": [*SHARE, None],
+        "n_iterations": COUNT,
+        "n_neighbours": COUNT,
+        "graph_weight": NON_NEGATIVE,
+        "mmd_weight": NON_NEGATIVE,
+        "ridge": POSITIVE,
+    }
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        balance: float | None = 0.5,
+        n_iterations: int = 10,
+        n_neighbours: int = 10,
+        graph_weight: float = 1.0,
+        mmd_weight: float = 10.0,
+        ridge: float = 0.1,
+    ) -> None:
+        self.n_components = n_components
+        self.balance = balance
+        self.n_iterations = n_iterations
+        self.n_neighbours = n_neighbours
+        self.graph_weight = graph_weight
+        self.mmd_weight = mmd_weight
+        self.ridge = ridge
+
+    def _fit(self, problem: Problem) -> None:
+        labels, n_classes = problem.labels, problem.n_classes
+        path = principal_geodesic(problem.source.matrix, problem.target.matrix, self.n_components)
+        self.projection_, self.n_components_ = path.flow_map(), len(path.angles)
+        source = problem.source.matrix @ self.projection_
+        target = problem.target.matrix @ self.projection_
+        self.centres_ = rows = unit_rows(np.vstack([source, target]))
+        system = RegularisedSystem(
+            rows,
+            one_hot(labels, n_classes),
+            "rbf",
+            self.n_neighbours,
+            self.graph_weight,
+            self.ridge,
+        )
+        guesses = nearest_labels(rows[len(labels) :], rows[: len(labels)], labels)
+        self.history_: list[dict[str, float]] = []
+        for step in range(1, self.n_iterations + 1):
+            mu = self.balance
+            if mu is None:
+                mu = estimate_balance(source, labels, target, guesses)
+            gaps = joint_mmd_factor(labels, guesses, n_classes, n_classes * (1 - mu), mu)
+            self.coefficients_, scores = system.solve(gaps, self.mmd_weight)
+            previous, guesses = guesses, scores[len(labels) :].argmax(axis=1)
+            relabelled = float((guesses != previous).mean())
+            self.history_.append({"step": step, "relabelled": relabelled, "balance": float(mu)})
+            problem.report(step, guesses.copy)
+            if relabelled == 0:
+                break
+        self.balance_ = mu
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        return np.asarray(unit_rows(views.matrix @ self.projection_))
+
+    def _predict(self, views: Views, domain: Side) -> Integers:
+        scores = gaussian_scores(self._embed(views, domain), self.centres_, self.coefficients_)
+        return np.asarray(scores.argmax(axis=1))
+
+
+def estimate_balance(source: Floats, labels: Integers, target: Floats, guesses: Integers) -> float:
+    """mu = dc / (dc + d0): the mean distance within classes, against that between the domains."""
+    within = np.mean(
+        [proxy_distance(source[labels == c], target[guesses == c]) for c in np.unique(guesses)]
+    )
+    total = within + proxy_distance(source, target)
+    balance = float(within / total) if total > 0 else 0.0
+    return balance if balance >= LEAST_BALANCE else 0.0
+
+
+def proxy_distance(first: Floats, second: Floats) -> float:
+    """2 (1 - 2 e), where e is the training error of a linear SVM that tells the two sets apart."""
+    rows, sides = np.vstack([first, second]), np.repeat([0, 1], [len(first), len(second)])
+    scores = linear_scores(fit_linear(rows, sides, 2, "squared hinge"), rows)
+    return max(0.0, 2 * (1 - 2 * float((scores.argmax(axis=1) != sides).mean())))

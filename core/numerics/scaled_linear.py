@@ -1,0 +1,27 @@
+"""A linear classifier for dense features of any width and scale."""
+
+from viewshift.numerics.linear_models import LinearModel, Loss, fit_linear_by_cv
+from viewshift.numerics.row_span import RowSpan
+from viewshift.types import Floats, Integers
+
+# C for rows of length 1. Rows that are s times as long need C / s^2 for the same classifier.
+UNIT_COSTS = (0.1, 1.0, 10.0, 100.0)
+N_FOLDS = 2
+
+
+def fit_scaled_linear(
+    X: Floats, labels: Integers, n_classes: int, loss: Loss, cost: float | None
+) -> LinearModel:
+    """Fit at `cost`, or at the cross-validated best of a grid that follows the rows' spread.
+
+    The penalised weights lie in the span of the rows, so wide data is fitted there.
+    """
+    spread = float(X.var(axis=0).sum())
+    spread = spread if spread > 1e-20 * float((X**2).mean()) else 1.0
+    costs = [unit / spread for unit in UNIT_COSTS] if cost is None else [cost]
+    mean = X.mean(axis=0)
+    span = RowSpan(X - mean)
+    model = fit_linear_by_cv(span.coordinates, labels, n_classes, loss, costs, N_FOLDS)
+    weights = span.lift(model["weights"])
+    intercepts = model["intercepts"] - mean @ weights
+    return LinearModel(weights=weights, intercepts=intercepts, cost=model["cost"])
