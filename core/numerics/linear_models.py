@@ -37,7 +37,9 @@ def fit_linear(
     if len(seen) == 1:
         return LinearModel(weights=weights, intercepts=intercepts, cost=cost)
     if loss == "squared hinge":
-        model = LinearSVC(C=cost, fit_intercept=intercept, dual=False, max_iter=5000)
+        model = LinearSVC(
+            C=cost, fit_intercept=intercept, dual=False, max_iter=5000, random_state=0
+        )
     else:
         model = LogisticRegression(C=cost, fit_intercept=intercept, max_iter=5000)
     if sparse.issparse(X):

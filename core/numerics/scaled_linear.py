@@ -5,7 +5,9 @@ from viewshift.numerics.row_span import RowSpan
 from viewshift.types import Floats, Integers
 
 # C for rows of length 1. Rows that are s times as long need C / s^2 for the same classifier.
-UNIT_COSTS = (0.1, 1.0, 10.0, 100.0)
+# The squared hinge is steeper than the logistic loss, so it needs less.
+HINGE_COSTS = (0.03, 0.3, 3.0)
+LOGISTIC_COSTS = (0.1, 1.0, 10.0, 100.0)
 N_FOLDS = 2
 
 
@@ -18,7 +20,8 @@ def fit_scaled_linear(
     """
     spread = float(X.var(axis=0).sum())
     spread = spread if spread > 1e-20 * float((X**2).mean()) else 1.0
-    costs = [unit / spread for unit in UNIT_COSTS] if cost is None else [cost]
+    grid = HINGE_COSTS if loss == "squared hinge" else LOGISTIC_COSTS
+    costs = [unit / spread for unit in grid] if cost is None else [cost]
     mean = X.mean(axis=0)
     span = RowSpan(X - mean)
     model = fit_linear_by_cv(span.coordinates, labels, n_classes, loss, costs, N_FOLDS)
