@@ -73,7 +73,15 @@ class ViewScaler(BaseEstimator):  # type: ignore[misc]
             scaled = sparse.csr_array(view @ sparse.diags_array(1 / scales))
         else:
             scaled = (matrices.dense(view) - means) / scales
-        return matrices.unit_rows(scaled) if self.unit_rows else scaled
+        return _unit_rows(scaled) if self.unit_rows else scaled
+
+
+def _unit_rows(view: Matrix) -> Matrix:
+    """A row with gaps is measured by the values that it has."""
+    if sparse.issparse(view):
+        return matrices.unit_rows(view)
+    gaps = np.isnan(view)
+    return np.where(gaps, np.nan, matrices.unit_rows(np.where(gaps, 0, view)))
 
 
 def _sparse_deviations(view: Matrix) -> Floats:
