@@ -1,0 +1,237 @@
+"""One SVM per view, trained to agree on the target."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, sparse
+from scipy.special import softmax
+
+from viewshift.heads import ProbabilisticClassifier
+from viewshift.numerics.matrices import one_hot, side_by_side
+from viewshift.numerics.pooling import pooled_moments
+from viewshift.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE
+from viewshift.problem import Problem
+from viewshift.types import Booleans, Floats, Matrix, Side
+from viewshift.views import Views
+
+STEPS_PER_STAGE = 25
+# About the share of source rows inside the margin. It affects the solver's speed only.
+ACTIVE_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class ViewTerms:
+    """One view in coordinates that suit L-BFGS: W = basis A, with an intercept as A's last row."""
+
+    source: Matrix
+    """n_v x (r + 1): the source rows that have this view."""
+    signs: Floats
+    """C x n_v: +1 for a row's class, -1 for the others."""
+    target: Matrix
+    """nt x (r + 1)."""
+    penalties: Floats
+    """r + 1 weights, such that |W|^2 = sum_i penalty_i |A_i|^2 for the standardised view."""
+    basis: Matrix
+    """(d + 1) x (r + 1): takes A to weights on the raw columns, then the intercept."""
+
+
+class ConsensusSVM(ProbabilisticClassifier):
+    """Consensus regularisation (Luo et al., CIKM 2008), with one linear SVM per view.
+
+    It minimises sum_v [|W_v|^2 / 2 + cost * squared hinge loss] - th sum_j (C |p_j|^2 - 1)/(C - 1),
+    where p_j is target row j's softmax averaged over the views that it has. It starts from the
+    independent SVMs. Any row is labelled by its own p.
+
+    Parameters
+    ----------
+    cost : float
+        The weight of the one-against-the-rest squared hinge loss (the SVM's C).
+    consensus_weight : float
+        The reward for confident agreement (th). A large one can put the whole target in one
+        class; `class_counts_` shows that.
+    standardise : bool
+        Whether to scale each column by its deviation over both domains.
+    max_iter : int
+        The most L-BFGS steps, for the start and again for the joint problem.
+    tolerance : float
+        Stop when a step lowers the objective by less than this share.
+    """
+
+    search_space = {"cost": (0.01, 1.0), "consensus_weight": (0.0, 0.05, 0.25)}
+    _parameter_constraints = {
+        "cost": POSITIVE,
+        "consensus_weight": NON_NEGATIVE,
+        "standardise": FLAG,
+        "max_iter": COUNT,
+        "tolerance": NON_NEGATIVE,
+    }
+
+    def __init__(
+        self,
+        cost: float = 1.0,
+        consensus_weight: float = 0.25,
+        standardise: bool = True,
+        max_iter: int = 300,
+        tolerance: float = 1e-6,
+    ) -> None:
+        self.cost = cost
+        self.consensus_weight = consensus_weight
+        self.standardise = standardise
+        self.max_iter = max_iter
+        self.tolerance = tolerance
+
+    def _fit(self, problem: Problem) -> None:
+        self.trained_views_ = problem.source.present.any(axis=0) | ~problem.source.present.any()
+        terms = [self._terms(problem, view) for view in range(len(self.trained_views_))]
+        shares = vote_shares(problem.target.present, self.trained_views_)
+        n_classes = problem.n_classes
+        self.history_: list[dict[str, float]] = []
+
+        def record(step: int, flat: Floats, value: float) -> None:
+            parts = unpack(flat, terms, n_classes)
+            self.weights_ = [view.basis @ A for view, A in zip(terms, parts, strict=True)]
+            labels = self._predict(problem.target, "target")
+            self.class_counts_ = np.bincount(labels, minlength=n_classes)
+            self.history_.append({"step": step, "objective": float(value)})
+            problem.report(step, lambda: labels)
+
+        def joint(flat: Floats) -> tuple[float, Floats]:
+            return objective(flat, terms, shares, self.cost, self.consensus_weight)
+
+        flat = np.zeros(n_classes * sum(len(view.penalties) for view in terms))
+        flat = self._minimise(lambda x: objective(x, terms, shares, self.cost, 0), flat).x
+        record(0, flat, joint(flat)[0])
+        steps = 0
+
+        def after_step(intermediate_result: optimize.OptimizeResult) -> None:
+            nonlocal steps
+            steps += 1
+            if steps % STEPS_PER_STAGE == 0:
+                record(steps, intermediate_result.x, intermediate_result.fun)
+
+        if self.consensus_weight > 0:
+            result = self._minimise(joint, flat, after_step)
+            if steps % STEPS_PER_STAGE:
+                record(steps, result.x, result.fun)
+
+    def _minimise(
+        self,
+        function: Callable[[Floats], tuple[float, Floats]],
+        start: Floats,
+        callback: Callable[..., None] | None = None,
+    ) -> optimize.OptimizeResult:
+        options = {"maxiter": self.max_iter, "ftol": self.tolerance, "gtol": 1e-9}
+        return optimize.minimize(
+            function, start, jac=True, method="L-BFGS-B", callback=callback, options=options
+        )
+
+    def _terms(self, problem: Problem, view: int) -> ViewTerms:
+        has_view = problem.source.present[:, view]
+        source, target = problem.source.blocks[view], problem.target.blocks[view]
+        if has_view.any():
+            source, labels = source[has_view], problem.labels[has_view]
+        else:
+            labels = problem.labels
+        domains = source, target[problem.target.present[:, view]]
+        scales = 1 / pooled_moments(*domains)[1] if self.standardise else np.ones(source.shape[1])
+        basis, penalties = balanced_basis(source, scales, 2 * self.cost * ACTIVE_SHARE)
+        return ViewTerms(
+            source=_in_basis(source, basis),
+            signs=np.ascontiguousarray(2 * one_hot(labels, problem.n_classes).T - 1),
+            target=_in_basis(target, basis),
+            penalties=penalties,
+            basis=basis,
+        )
+
+    def _probabilities(self, views: Views, domain: Side) -> Floats:
+        shares = vote_shares(views.present, self.trained_views_)
+        return np.asarray(
+            sum(
+                share[:, None] * softmax(block @ W[:-1] + W[-1], axis=1)
+                for block, W, share in zip(views.blocks, self.weights_, shares, strict=True)
+            )
+        )
+
+
+def vote_shares(present: Booleans, trained: Booleans) -> Floats:
+    """K x n: each view's weight in a row's mean. A row with no trained view uses them all."""
+    voters = present & trained
+    voters[~voters.any(axis=1)] = trained
+    return np.ascontiguousarray(voters.T / voters.sum(axis=1))
+
+
+def balanced_basis(source: Matrix, scales: Floats, curvature: float) -> tuple[Matrix, Floats]:
+    """A change of variables that brings the Hessian I + curvature X'X near to I, and its penalties.
+
+    A tall dense view is whitened. Other views are only rescaled, which keeps sparse ones sparse.
+    """
+    n_rows, width = source.shape
+    intercept = (curvature * n_rows) ** -0.5
+    centre = np.zeros(width) if sparse.issparse(source) else source.mean(axis=0)
+    if sparse.issparse(source) or width > n_rows:
+        spread = pooled_moments(source, source[:0])[1] * scales
+        lengths = np.full(width, (1 + curvature * n_rows * np.mean(spread**2)) ** -0.5)
+        weights = sparse.diags_array(scales * lengths)
+        blocks = [[weights, None], [-centre[None] @ weights, [[intercept]]]]
+        return sparse.block_array(blocks, format="csr"), np.append(lengths**2, 0)
+    centred = (source - centre) * scales
+    squares, axes = np.linalg.eigh(centred.T @ centred)
+    lengths = (1 + curvature * squares.clip(min=0)) ** -0.5
+    weights = scales[:, None] * axes * lengths
+    basis = np.block([[weights, np.zeros((width, 1))], [-centre @ weights, intercept]])
+    return basis, np.append(lengths**2, 0)
+
+
+def objective(
+    flat: Floats, terms: Sequence[ViewTerms], shares: Floats, cost: float, weight: float
+) -> tuple[float, Floats]:
+    """The whole objective and its gradient, for all views' A in one vector."""
+    parts = unpack(flat, terms, len(terms[0].signs))
+    value, gradients = 0.0, []
+    for view, A in zip(terms, parts, strict=True):
+        slack = np.maximum(1 - view.signs * _times(view.source, A).T, 0)
+        penalised = view.penalties[:, None] * A
+        value += np.vdot(A, penalised) / 2 + cost * np.vdot(slack, slack)
+        gradients.append(penalised - 2 * cost * _weigh(view.signs * slack, view.source))
+    if weight > 0:
+        scores = np.stack([_times(view.target, A).T for view, A in zip(terms, parts, strict=True)])
+        agreement, slopes = consensus(np.ascontiguousarray(scores), shares)
+        value -= weight * agreement.sum()
+        for gradient, view, slope in zip(gradients, terms, slopes, strict=True):
+            gradient -= weight * _weigh(slope, view.target)
+    return float(value), np.concatenate([gradient.ravel() for gradient in gradients])
+
+
+def consensus(scores: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    """Each row's (C |p|^2 - 1)/(C - 1), and its gradient in the scores (K x C x n)."""
+    n_classes = scores.shape[1]
+    per_view = softmax(scores, axis=1)
+    weighted = per_view * shares[:, None]
+    mean = weighted.sum(axis=0)
+    weighted *= mean - np.einsum("vcn,cn->vn", per_view, mean)[:, None]
+    weighted *= 2 * n_classes / (n_classes - 1)
+    return (n_classes * (mean**2).sum(axis=0) - 1) / (n_classes - 1), weighted
+
+
+def unpack(flat: Floats, terms: Sequence[ViewTerms], n_classes: int) -> list[Floats]:
+    ends = np.cumsum([len(view.penalties) for view in terms])
+    return np.split(flat.reshape(-1, n_classes), ends[:-1])
+
+
+def _in_basis(X: Matrix, basis: Matrix) -> Matrix:
+    """[X, 1] basis. Reading a wide dense view is most of a step, so it gets single precision."""
+    rows = side_by_side([X, np.ones((X.shape[0], 1))]) @ basis
+    if sparse.issparse(basis) and not sparse.issparse(rows):
+        return np.ascontiguousarray(rows, dtype=np.float32)
+    return rows
+
+
+def _times(X: Matrix, A: Floats) -> Floats:
+    """X A, computed in the precision of X."""
+    return np.asarray(X @ A.astype(X.dtype, copy=False), dtype=np.float64)
+
+
+def _weigh(weights: Floats, X: Matrix) -> Floats:
+    """(weights X)', computed in the precision of X."""
+    return np.asarray(weights.astype(X.dtype, copy=False) @ X, dtype=np.float64).T

@@ -1,0 +1,167 @@
+"""Graph co-regularised transfer learning."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+
+import numpy as np
+from scipy import sparse
+
+from viewshift.heads import TransductiveClassifier
+from viewshift.numerics.graphs import cosine_graph, degrees
+from viewshift.numerics.linear_models import fit_linear, linear_scores
+from viewshift.numerics.matrices import one_hot, unit_rows
+from viewshift.numerics.multiplicative import multiplicative_step
+from viewshift.numerics.pooling import split_signed_columns
+from viewshift.parameters import COUNT, NON_NEGATIVE, SEED, one_of
+from viewshift.problem import Problem
+from viewshift.types import Floats, Integers, Matrix
+
+PASSES_PER_STAGE = 10
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The edges W, already times their term's weight, for a penalty tr(A'(D - W) A)."""
+
+    edges: Matrix
+
+    @cached_property
+    def degrees(self) -> Floats:
+        return degrees(self.edges)[:, None]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the objective holds fixed. Pairs are the source's, then the target's."""
+
+    rows: tuple[Matrix, Matrix]
+    feature_graphs: tuple[Graph, Graph]
+    target_graph: Graph
+    orthogonality: float
+
+
+class GTL(TransductiveClassifier):
+    """Graph co-regularised transfer learning (Long, Wang, Ding, Shen and Yang, TKDE 2014).
+
+    It factorises both domains as V U' with non-negative factors, smooth over a graph of the
+    features and one of the target's rows, and labels the target by Vt. A signed column is split
+    into its positive and negative parts. An unseen row gets the nearest fitted target row's label.
+
+    Parameters
+    ----------
+    form : {"two-factor", "three-factor"}
+        GTL2 shares U. GTL3 fits V H'U' with one U per domain, and shares H.
+    n_neighbours : int
+        The neighbours in each graph (p).
+    feature_graph_weight, row_graph_weight, orthogonality_weight : float
+        The weights lam, ga and sg.
+    n_iter : int
+        The passes.
+    random_state : int or None
+        Seeds U and H.
+    """
+
+    search_space = {"form": ("two-factor", "three-factor"), "row_graph_weight": (1.0, 10.0)}
+    _parameter_constraints = {
+        "form": one_of("two-factor", "three-factor"),
+        "n_neighbours": COUNT,
+        "feature_graph_weight": NON_NEGATIVE,
+        "row_graph_weight": NON_NEGATIVE,
+        "orthogonality_weight": NON_NEGATIVE,
+        "n_iter": COUNT,
+        "random_state": SEED,
+    }
+
+    def __init__(
+        self,
+        form: str = "two-factor",
+        n_neighbours: int = 10,
+        feature_graph_weight: float = 0.1,
+        row_graph_weight: float = 1.0,
+        orthogonality_weight: float = 10.0,
+        n_iter: int = 100,
+        random_state: int | None = None,
+    ) -> None:
+        self.form = form
+        self.n_neighbours = n_neighbours
+        self.feature_graph_weight = feature_graph_weight
+        self.row_graph_weight = row_graph_weight
+        self.orthogonality_weight = orthogonality_weight
+        self.n_iter = n_iter
+        self.random_state = random_state
+
+    def _label_target(self, problem: Problem) -> Integers:
+        Xs, Xt = map(unit_rows, split_signed_columns(problem.source.matrix, problem.target.matrix))
+        n_classes, weight = problem.n_classes, self.feature_graph_weight
+        terms = Terms(
+            rows=(Xs, Xt),
+            feature_graphs=(self._graph(Xs.T, weight), self._graph(Xt.T, weight)),
+            target_graph=self._graph(Xt, self.row_graph_weight),
+            orthogonality=self.orthogonality_weight,
+        )
+        labels = linear_scores(fit_linear(Xs, problem.labels, n_classes), Xt).argmax(axis=1)
+        Vs, Vt = (0.1 + 0.8 * one_hot(known, n_classes) for known in (problem.labels, labels))
+        rng = np.random.default_rng(self.random_state)
+        U = rng.random((Xs.shape[1], n_classes))
+        if self.form == "two-factor":
+            passes = two_factor(terms, U, Vs, Vt)
+        else:
+            passes = three_factor(terms, U, rng.random((n_classes, n_classes)), Vs, Vt)
+        self.history_: list[dict[str, float]] = []
+        for step, Vt in enumerate(islice(passes, self.n_iter), start=1):
+            previous, labels = labels, Vt.argmax(axis=1)
+            self.history_.append({"step": step, "changed": float(np.mean(labels != previous))})
+            if step % PASSES_PER_STAGE == 0 or step == self.n_iter:
+                problem.report(step, partial(Vt.argmax, axis=1))
+        return np.asarray(labels)
+
+    def _graph(self, X: Matrix, weight: float) -> Graph:
+        X = sparse.csr_array(X) if sparse.issparse(X) else X
+        edges = cosine_graph(X.astype(np.float32), self.n_neighbours)
+        return Graph(weight * edges.astype(np.float64))
+
+
+def two_factor(terms: Terms, U: Floats, Vs: Floats, Vt: Floats) -> Iterator[Floats]:
+    """Yield Vt (nt x C) after each pass of GTL2."""
+    Xs, Xt = terms.rows
+    features = Graph(terms.feature_graphs[0].edges + terms.feature_graphs[1].edges)
+    while True:
+        U = update_basis(U, (Vs.T @ Xs + Vt.T @ Xt).T, Vs.T @ Vs + Vt.T @ Vt, features)
+        Vs = update_source(Vs)
+        Vt = update_target(Vt, U, terms)
+        yield Vt
+
+
+def three_factor(terms: Terms, U: Floats, H: Floats, Vs: Floats, Vt: Floats) -> Iterator[Floats]:
+    """Yield Vt (nt x C) after each pass of GTL3."""
+    (Xs, Xt), (source_graph, target_graph) = terms.rows, terms.feature_graphs
+    Us = Ut = U
+    XVs, XVt = (Vs.T @ Xs).T, (Vt.T @ Xt).T
+    while True:
+        Us = unit_rows(update_basis(Us, XVs @ H.T, H @ (Vs.T @ Vs) @ H.T, source_graph).T).T
+        Ut = unit_rows(update_basis(Ut, XVt @ H.T, H @ (Vt.T @ Vt) @ H.T, target_graph).T).T
+        Vs = update_source(Vs)
+        Vt = update_target(Vt, Ut @ H, terms)
+        XVs, XVt = (Vs.T @ Xs).T, (Vt.T @ Xt).T
+        loss = Us.T @ Us @ H @ (Vs.T @ Vs) + Ut.T @ Ut @ H @ (Vt.T @ Vt)
+        H = multiplicative_step(H, Us.T @ XVs + Ut.T @ XVt, loss)
+        yield Vt
+
+
+def update_basis(U: Floats, XV: Floats, VV: Floats, graph: Graph) -> Floats:
+    """U .* sqrt((X'V + lam W U) ./ (U V'V + lam D U)), d x C."""
+    return multiplicative_step(U, XV + graph.edges @ U, U @ VV + graph.degrees * U)
+
+
+def update_source(Vs: Floats) -> Floats:
+    """Vs .* sqrt(Vs ./ Vs Vs'Vs), which only pulls Vs towards orthonormal columns."""
+    return multiplicative_step(Vs, Vs, Vs @ (Vs.T @ Vs))
+
+
+def update_target(Vt: Floats, U: Floats, terms: Terms) -> Floats:
+    """Vt .* sqrt((Xt U + ga W Vt + sg Vt) ./ (Vt U'U + ga D Vt + sg Vt Vt'Vt)), nt x C."""
+    graph, weight = terms.target_graph, terms.orthogonality
+    gain = terms.rows[1] @ U + graph.edges @ Vt + weight * Vt
+    return multiplicative_step(Vt, gain, Vt @ (U.T @ U + weight * Vt.T @ Vt) + graph.degrees * Vt)

@@ -1,0 +1,201 @@
+"""Generalised unsupervised manifold alignment."""
+
+from functools import partial
+
+import numpy as np
+from scipy import linalg
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse.csgraph import dijkstra
+
+from viewshift.heads import EmbeddingClassifier
+from viewshift.numerics.binary_graph import binary_graph
+from viewshift.numerics.graphs import laplacian
+from viewshift.numerics.neighbours import nearest_labels, squared_distances
+from viewshift.numerics.pooling import pooled_axes, project_unit_rows
+from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT
+from viewshift.problem import Problem
+from viewshift.resources import require_memory
+from viewshift.types import Floats, Integers, Matrix, Side
+from viewshift.views import Views
+
+RIDGE = 1e-6
+GAP_TOLERANCE = 1e-3
+
+
+class GUMA(EmbeddingClassifier):
+    """Unsupervised manifold alignment (Cui, Chang, Shan and Chen, NIPS 2014), reconstructed.
+
+    It alternates between matching each row of the smaller domain to a row of the larger, so that
+    geodesic distances and projected features agree, and fitting one projection per domain. Any
+    row gets the label of the nearest source row after its domain's projection.
+
+    Parameters
+    ----------
+    n_components : int
+        The columns of each projection (k).
+    n_principal : int
+        The joint principal directions that the unit rows are first reduced to.
+    n_neighbours : int
+        The neighbours in each domain's graph.
+    feature_weight : float
+        The weight of the projected distances in the matching.
+    locality_weight : float
+        The weight of each graph's smoothness in the projections.
+    n_rounds : int
+        The most alternations. They stop when the matching repeats.
+    n_matching_steps : int
+        The most Frank-Wolfe steps in a round.
+    max_matches, max_candidates : int or None
+        The most rows of the smaller and of the larger domain that take part in the alignment.
+    """
+
+    search_space = {"n_components": (10, 20), "feature_weight": (0.1, 1.0)}
+    _parameter_constraints = {
+        "n_components": COUNT,
+        "n_principal": COUNT,
+        "n_neighbours": COUNT,
+        "feature_weight": NON_NEGATIVE,
+        "locality_weight": NON_NEGATIVE,
+        "n_rounds": COUNT,
+        "n_matching_steps": COUNT,
+        "max_matches": OPTIONAL_COUNT,
+        "max_candidates": OPTIONAL_COUNT,
+    }
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        n_principal: int = 30,
+        n_neighbours: int = 10,
+        feature_weight: float = 0.1,
+        locality_weight: float = 0.1,
+        n_rounds: int = 5,
+        n_matching_steps: int = 20,
+        max_matches: int | None = 200,
+        max_candidates: int | None = 1000,
+    ) -> None:
+        self.n_components = n_components
+        self.n_principal = n_principal
+        self.n_neighbours = n_neighbours
+        self.feature_weight = feature_weight
+        self.locality_weight = locality_weight
+        self.n_rounds = n_rounds
+        self.n_matching_steps = n_matching_steps
+        self.max_matches = max_matches
+        self.max_candidates = max_candidates
+
+    def _fit_embedding(self, problem: Problem) -> None:
+        domains = {"source": problem.source.matrix, "target": problem.target.matrix}
+        mean, axes = pooled_axes(domains["source"], domains["target"], self.n_principal)
+        rows = {side: project_unit_rows(X, mean, axes) for side, X in domains.items()}
+        centres = {side: X.mean(axis=0) for side, X in rows.items()}
+        rows = {side: X - centres[side] for side, X in rows.items()}
+        small, large = sorted(rows, key=lambda side: len(rows[side]))
+        B = rows[large][: self.max_candidates]
+        A = rows[small][: self.max_matches][: len(B)]
+        require_memory("GUMA", 4 * len(B) ** 2 + 8 * len(A) * len(B), "Lower max_candidates")
+        self.n_principal_ = axes.shape[1]
+        self.n_components_ = k = min(self.n_components, self.n_principal_)
+
+        graphs = [binary_graph(X, self.n_neighbours) for X in (A, B)]
+        structure = Structure(geodesics(A, graphs[0]), geodesics(B, graphs[1]))
+        Sa, Sb = (
+            self.locality_weight * X.T @ (laplacian(graph) @ X)
+            for X, graph in zip((A, B), graphs, strict=True)
+        )
+        P = dict.fromkeys(rows, np.eye(self.n_principal_, k))
+        match = assign(squared_distances(A[:, :k], B[:, :k]))
+        self.history_: list[dict[str, float]] = []
+        for step in range(1, self.n_rounds + 1):
+            distances = squared_distances(A @ P[small], B @ P[large])
+            distances *= self.feature_weight / (distances.mean() or 1)
+            previous = match
+            match, values = improve_matching(structure, distances, match, self.n_matching_steps)
+            P[small], P[large] = fit_projections(A, B[match], Sa, Sb, k)
+            changed = float(np.mean(match != previous))
+            self.history_.append({"step": step, "objective": values[-1], "changed": changed})
+            Zt, Zs = (rows[side] @ P[side] for side in ("target", "source"))
+            problem.report(step, partial(nearest_labels, Zt, Zs, problem.labels))
+            if step > 1 and not changed:
+                break
+        self.means_ = {side: mean + axes @ centres[side] for side in rows}
+        self.components_ = {side: axes @ P[side] for side in rows}
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        return project_unit_rows(views.matrix, self.means_[domain], self.components_[domain])
+
+
+class Structure:
+    """Es(F) / na, with Es = |Ka F - F Kb|^2 + c'Q c - c'Q 1, c = F'1 and Q = Kb .* Kb."""
+
+    def __init__(self, Ka: Floats, Kb: Floats) -> None:
+        self.Ka, self.Kb = Ka, Kb
+        self.Ka_squared, self.Kb_squared, self.Q = Ka @ Ka, Kb @ Kb.T, Kb * Kb
+        self.linear = -self.Q.sum(axis=0) / len(Ka)
+
+    def quadratic_gradient(self, match: Integers) -> Floats:
+        """The gradient (na x nb) of the quadratic terms, where F is a matching.
+
+        It is 2 (Ka^2 F - 2 Ka F Kb + F Kb^2 + 1 c'Q) / na, and a product with F only picks rows.
+        """
+        gradient = (-2 * self.Ka) @ self.Kb[match]
+        gradient += self.Kb_squared[match]
+        gradient += self.Q[match].sum(axis=0)
+        gradient[:, match] += self.Ka_squared
+        gradient *= 2 / len(match)
+        return gradient
+
+
+def geodesics(X: Floats, graph: Matrix) -> Floats:
+    """Shortest paths over Euclidean edges, as shares of the longest. Unreachable pairs get 1."""
+    edges = graph.tocoo(copy=True)
+    # Repeated rows must stay joined, and a zero would read as no edge.
+    edges.data = np.maximum(np.linalg.norm(X[edges.row] - X[edges.col], axis=1), 1e-12)
+    paths = dijkstra(edges.tocsr())
+    return np.asarray(np.minimum(paths / (paths[np.isfinite(paths)].max() or 1), 1))
+
+
+def assign(costs: Floats) -> Integers:
+    """The distinct column of each row that makes the total cost least."""
+    return np.asarray(linear_sum_assignment(costs)[1])
+
+
+def improve_matching(
+    structure: Structure, distances: Floats, match: Integers, n_steps: int
+) -> tuple[Integers, list[float]]:
+    """Frank-Wolfe on Es(F) / na + <distances, F>: the rounded F, and the objective at each step.
+
+    The gradient is affine in F, so it is mixed as F is and only ever computed at a vertex.
+    """
+    rows = np.arange(len(match))
+    linear = distances + structure.linear
+    F = np.zeros_like(distances)
+    F[rows, match] = 1
+    gradient = structure.quadratic_gradient(match) + linear
+    values = [float(np.vdot(gradient + linear, F) / 2)]
+    for _ in range(n_steps):
+        vertex = assign(gradient)
+        gap = np.vdot(gradient, F) - gradient[rows, vertex].sum()
+        if gap <= GAP_TOLERANCE * abs(values[-1]):
+            break
+        change = structure.quadratic_gradient(vertex)
+        change += linear
+        change -= gradient
+        curvature = change[rows, vertex].sum() - np.vdot(change, F)
+        length = gap / curvature if curvature > gap else 1.0
+        F *= 1 - length
+        F[rows, vertex] += length
+        gradient += length * change
+        values.append(float(values[-1] - length * gap + length**2 * curvature / 2))
+    return assign(-F), values
+
+
+def fit_projections(
+    A: Floats, matched: Floats, Sa: Floats, Sb: Floats, k: int
+) -> tuple[Floats, Floats]:
+    """Pa and Pb (r x k) that minimise |A Pa - matched Pb|^2 + tr(Pa'Sa Pa) + tr(Pb'Sb Pb)."""
+    AA, AB, BB = A.T @ A, A.T @ matched, matched.T @ matched
+    cost = np.block([[AA + Sa, -AB], [-AB.T, BB + Sb]])
+    scale = linalg.block_diag(AA, BB) + RIDGE * np.eye(len(cost))
+    vectors = linalg.eigh(cost, scale)[1][:, :k]
+    return vectors[: len(AA)], vectors[len(AA) :]

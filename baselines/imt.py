@@ -1,0 +1,219 @@
+"""Latent low-rank transfer, with the structure terms of incomplete multi-source transfer."""
+
+import numpy as np
+from scipy import linalg
+
+from viewshift.heads import EmbeddingClassifier
+from viewshift.numerics.binary_graph import binary_graph
+from viewshift.numerics.graphs import laplacian
+from viewshift.numerics.matrices import class_means, one_hot, squared_row_norms
+from viewshift.numerics.neighbours import nearest_labels
+from viewshift.numerics.pooling import pooled_axes, pooled_moments, project_unit_rows
+from viewshift.numerics.proximal import shrink_entries, shrink_rows, shrink_singular_values
+from viewshift.numerics.ridge import ridge_towards
+from viewshift.numerics.subspaces import fix_signs, principal_axes
+from viewshift.parameters import COUNT, FLAG, NON_NEGATIVE
+from viewshift.problem import Problem
+from viewshift.resources import require_memory
+from viewshift.types import Floats, Integers, Matrix, Side
+from viewshift.views import Views
+
+FIRST_PENALTY, PENALTY_GROWTH, LAST_PENALTY = 1e-6, 1.3, 1e8
+N_NEIGHBOURS = 5
+
+
+class IMT(EmbeddingClassifier):
+    """Latent low-rank transfer (Ding, Shao and Fu, TIP 2015; extension after TNNLS 2018).
+
+    With S the source in its own principal directions, it minimises |Z|_* + |L|_* + lam sum|E| +
+    a |P|_21 + b |(mean Xs - mean Xt) P|^2 + h |Z - Hc|^2 + g tr(P'X'Lg X P) subject to
+    S = Z Xt P + S L + E and P'P = I. The terms in h and g are reconstructed. Any row gets the
+    label of the nearest source row under P.
+
+    Parameters
+    ----------
+    n_components : int
+        The columns of P (k); at most half of the reduced columns, since a square P does nothing.
+    n_principal : int
+        The joint principal directions that the unit rows are first reduced to.
+    standardise : bool
+        Whether to z-score each column over both domains first. It makes sparse input dense.
+    sparsity_weight, error_weight, mmd_weight : float
+        The weights a, lam and b.
+    structure_weight, graph_weight : float
+        The extension's weights h and g. Setting both to 0 leaves the 2015 method. g aligns
+        several sources with each other, so it is off by default.
+    relabel_every : int
+        The passes between refreshes of the target's pseudo-labels in Hc.
+    max_iter : int
+        The most passes.
+    tolerance : float
+        Stop when every entry of the constraints' residuals is below this.
+    """
+
+    search_space = {"n_components": (20, 100), "graph_weight": (0.0, 0.1)}
+    _parameter_constraints = {
+        "n_components": COUNT,
+        "n_principal": COUNT,
+        "standardise": FLAG,
+        "sparsity_weight": NON_NEGATIVE,
+        "error_weight": NON_NEGATIVE,
+        "mmd_weight": NON_NEGATIVE,
+        "structure_weight": NON_NEGATIVE,
+        "graph_weight": NON_NEGATIVE,
+        "relabel_every": COUNT,
+        "max_iter": COUNT,
+        "tolerance": NON_NEGATIVE,
+    }
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        n_principal: int = 200,
+        standardise: bool = True,
+        sparsity_weight: float = 0.1,
+        error_weight: float = 0.01,
+        mmd_weight: float = 0.2,
+        structure_weight: float = 1.0,
+        graph_weight: float = 0.0,
+        relabel_every: int = 10,
+        max_iter: int = 100,
+        tolerance: float = 1e-8,
+    ) -> None:
+        self.n_components = n_components
+        self.n_principal = n_principal
+        self.standardise = standardise
+        self.sparsity_weight = sparsity_weight
+        self.error_weight = error_weight
+        self.mmd_weight = mmd_weight
+        self.structure_weight = structure_weight
+        self.graph_weight = graph_weight
+        self.relabel_every = relabel_every
+        self.max_iter = max_iter
+        self.tolerance = tolerance
+
+    def _fit_embedding(self, problem: Problem) -> None:
+        self.moments_ = None
+        if self.standardise:
+            n_values = (len(problem.source) + len(problem.target)) * self.n_features_in_
+            require_memory("IMT", 5 * n_values, "Set standardise=False")
+            self.moments_ = pooled_moments(problem.source.matrix, problem.target.matrix)
+        source, target = self._scaled(problem.source), self._scaled(problem.target)
+        self.mean_, axes = pooled_axes(source, target, self.n_principal)
+        Xs, Xt = (project_unit_rows(X, self.mean_, axes) for X in (source, target))
+        self.n_principal_ = axes.shape[1]
+        P = principal_axes(Xs, min(self.n_components, (self.n_principal_ + 1) // 2))[1]
+        self.n_components_ = P.shape[1]
+        solver = Solver(self, Xs, problem.labels, Xt, P)
+        self.history_: list[dict[str, float]] = []
+        labels = solver.relabel()
+        for step in range(1, self.max_iter + 1):
+            residual = solver.run_pass(move_projection=step > 1)
+            self.history_.append({"step": step, "residual": residual})
+            done = residual < self.tolerance or step == self.max_iter
+            if done or step % self.relabel_every == 0:
+                labels = solver.relabel()
+                problem.report(step, labels.copy)
+            if done:
+                break
+        self.components_ = axes @ solver.P
+
+    def _scaled(self, views: Views) -> Matrix:
+        if self.moments_ is None:
+            return views.matrix
+        return (views.array - self.moments_[0]) / self.moments_[1]
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        return project_unit_rows(self._scaled(views), self.mean_, self.components_)
+
+
+class Solver:
+    """The augmented Lagrangian's iterates, with copies J, N and Q of Z, L and P.
+
+    The rows of Z, J and their multiplier stay in the span of Xt's columns and of the pseudo-labels
+    so far. They are held as coordinates in `basis` (nt x q), so no ns x nt matrix is formed.
+    """
+
+    def __init__(self, method: IMT, Xs: Floats, labels: Integers, Xt: Floats, P: Floats) -> None:
+        self.method, self.Xs, self.labels, self.Xt, self.P = method, Xs, labels, Xt, P
+        self.S, k = Xs @ P, P.shape[1]
+        self.latent_inverse = np.linalg.inv(np.eye(k) + self.S.T @ self.S)
+        gap = Xs.mean(axis=0) - Xt.mean(axis=0)
+        self.fixed_cost = np.eye(len(gap)) + 2 * method.mmd_weight * np.outer(gap, gap)
+        self.graph_cost = np.zeros_like(self.fixed_cost)
+        if method.graph_weight > 0:
+            self.graph_cost = 2 * method.graph_weight * graph_scatter(Xs, labels, Xt)
+        self.basis, self.target = np.linalg.qr(Xt)
+        self.Z, self.Z_multiplier, self.Hc = np.zeros((3, len(Xs), len(self.target)))
+        self.L, self.L_multiplier = np.zeros((2, k, k))
+        self.E, self.fit_multiplier = np.zeros((2, *self.S.shape))
+        self.unexplained = self.S
+        self.P_multiplier = np.zeros_like(P)
+        self.mu = FIRST_PENALTY
+
+    def relabel(self) -> Integers:
+        """Label the target by 1-NN. Hc then rebuilds each row from its class's source mean."""
+        labels = nearest_labels(self.Xt @ self.P, self.Xs @ self.P, self.labels)
+        if self.method.structure_weight > 0:
+            source = one_hot(self.labels, int(self.labels.max()) + 1)
+            target = one_hot(labels, source.shape[1])
+            self._extend_basis(target)
+            self.Hc = (source / source.sum(axis=0)) @ (target.T @ self.basis)
+        return labels
+
+    def _extend_basis(self, columns: Floats) -> None:
+        for _ in range(2):  # The second sweep removes the first one's rounding.
+            columns = columns - self.basis @ (self.basis.T @ columns)
+        directions, sizes, _ = np.linalg.svd(columns, full_matrices=False)
+        added = directions[:, sizes > 1e-6]
+        extra = (0, added.shape[1])
+        self.basis, self.target = (
+            np.hstack([self.basis, added]),
+            np.pad(self.target, (extra, (0, 0))),
+        )
+        self.Z, self.Z_multiplier = (
+            np.pad(A, ((0, 0), extra)) for A in (self.Z, self.Z_multiplier)
+        )
+
+    def run_pass(self, move_projection: bool) -> float:
+        """Update each block and multiplier once. Returns a bound on the largest residual."""
+        method, S, mu = self.method, self.S, self.mu
+        Z_shift, L_shift = self.Z_multiplier / mu, self.L_multiplier / mu
+        P_shift, fit_shift = self.P_multiplier / mu, self.fit_multiplier / mu
+        wanted = self.unexplained - self.E + fit_shift
+
+        Q = shrink_rows(self.P + P_shift, method.sparsity_weight / mu)
+        if move_projection:
+            self.P = self._projection(Q - P_shift, wanted)
+        J = shrink_singular_values(self.Z + Z_shift, 1 / mu)
+        N = shrink_singular_values(self.L + L_shift, 1 / mu)
+        T, pull = self.target @ self.P, 2 * method.structure_weight / mu
+        self.Z = ridge_towards((J - Z_shift + pull * self.Hc) / (1 + pull), T, wanted, 1 + pull)
+        rebuilt = self.Z @ T
+        self.L = self.latent_inverse @ (S.T @ (S - rebuilt - self.E + fit_shift) + N - L_shift)
+        self.unexplained = S - S @ self.L
+        self.E = shrink_entries(self.unexplained - rebuilt + fit_shift, method.error_weight / mu)
+
+        Z_gap, L_gap, P_gap = self.Z - J, self.L - N, self.P - Q
+        fit_gap = self.unexplained - rebuilt - self.E
+        self.Z_multiplier += mu * Z_gap
+        self.L_multiplier += mu * L_gap
+        self.P_multiplier += mu * P_gap
+        self.fit_multiplier += mu * fit_gap
+        self.mu = min(PENALTY_GROWTH * mu, LAST_PENALTY)
+        entries = max(np.abs(gap).max() for gap in (L_gap, P_gap, fit_gap))
+        return float(max(entries, squared_row_norms(Z_gap).max() ** 0.5))
+
+    def _projection(self, prior: Floats, wanted: Floats) -> Floats:
+        """Solve (I + A'A + 2 b dl'dl + 2 g X'Lg X / mu) P = prior + A'wanted; orthonormalise."""
+        A = self.Z @ self.target
+        cost = self.fixed_cost + A.T @ A + self.graph_cost / self.mu
+        P = linalg.cho_solve(linalg.cho_factor(cost), prior + A.T @ wanted)
+        return fix_signs(np.linalg.svd(P, full_matrices=False)[0])
+
+
+def graph_scatter(Xs: Floats, labels: Integers, Xt: Floats) -> Floats:
+    """X'Lg X (r x r): a neighbour graph on all rows, and links of 1/n_c within a source class."""
+    X = np.vstack([Xs, Xt])
+    within = Xs - class_means(Xs, labels, int(labels.max()) + 1)[labels]
+    return np.asarray(X.T @ (laplacian(binary_graph(X, N_NEIGHBOURS)) @ X) + within.T @ within)

@@ -1,0 +1,157 @@
+"""Non-negative tri-factorisation with a shared association of word clusters and classes."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from viewshift.heads import TransductiveClassifier
+from viewshift.numerics.linear_models import fit_linear, linear_scores
+from viewshift.numerics.matrices import one_hot, squared_row_norms, stack_rows
+from viewshift.numerics.multiplicative import multiplicative_step
+from viewshift.numerics.pooling import split_signed_columns
+from viewshift.parameters import COUNT, NON_NEGATIVE, POSITIVE, SEED
+from viewshift.problem import Problem
+from viewshift.types import Floats, Integers, Matrix
+
+START_COST = float(np.exp(0.5))
+PASSES_PER_STAGE = 10
+# Keeps PLSA's single-precision products clear of zero and of slow subnormal numbers.
+FLOOR = 1e-15
+# Small enough for the gathered factors to stay in cache.
+ENTRIES_PER_BLOCK = 2048
+
+
+class MTrick(TransductiveClassifier):
+    """Matrix tri-factorisation for transfer (Zhuang, Luo, Xiong, He, Xiong and Shi, 2011).
+
+    It minimises |Xs - Ys S Fs'|^2 + b |Xt - Gt S Ft'|^2 over non-negative factors, and labels the
+    target by Gt. A signed column is split into its positive and negative parts. An unseen row gets
+    the label of the nearest fitted target row.
+
+    Parameters
+    ----------
+    n_topics : int
+        The word clusters (k).
+    target_weight : float
+        The weight of the target's error (b).
+    max_iter : int
+        The most passes.
+    n_plsa_steps : int
+        The EM passes of the PLSA that gives the first word clusters.
+    tolerance : float
+        Stop when a pass moves the objective by less than this.
+    random_state : int or None
+        Seeds PLSA.
+    """
+
+    search_space = {"n_topics": (15, 50), "target_weight": (1.5, 2.4)}
+    _parameter_constraints = {
+        "n_topics": COUNT,
+        "target_weight": POSITIVE,
+        "max_iter": COUNT,
+        "n_plsa_steps": COUNT,
+        "tolerance": NON_NEGATIVE,
+        "random_state": SEED,
+    }
+
+    def __init__(
+        self,
+        n_topics: int = 50,
+        target_weight: float = 1.5,
+        max_iter: int = 100,
+        n_plsa_steps: int = 50,
+        tolerance: float = 1e-11,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_topics = n_topics
+        self.target_weight = target_weight
+        self.max_iter = max_iter
+        self.n_plsa_steps = n_plsa_steps
+        self.tolerance = tolerance
+        self.random_state = random_state
+
+    def _label_target(self, problem: Problem) -> Integers:
+        Xs, Xt = split_signed_columns(problem.source.matrix, problem.target.matrix)
+        start = fit_linear(Xs, problem.labels, problem.n_classes, cost=START_COST, intercept=False)
+        Gt = softmax(linear_scores(start, Xt), axis=1)
+        Xs, Xt = Xs / (Xs.sum() or 1), Xt / (Xt.sum() or 1)
+        rng = np.random.default_rng(self.random_state)
+        F = topics_of_words(stack_rows([Xs, Xt]), self.n_topics, self.n_plsa_steps, rng)
+        Ys = one_hot(problem.labels, problem.n_classes)
+        self.history_: list[dict[str, float]] = []
+        previous = np.inf
+        passes = factorise(Xs, Ys, Xt, Gt, F, self.target_weight)
+        for step, (Gt, value) in enumerate(passes, start=1):
+            self.history_.append({"step": step, "objective": value})
+            done = abs(previous - value) < self.tolerance or step == self.max_iter
+            if done or step % PASSES_PER_STAGE == 0:
+                problem.report(step, partial(Gt.argmax, axis=1))
+            if done:
+                break
+            previous = value
+        return np.asarray(Gt.argmax(axis=1))
+
+
+def factorise(
+    Xs: Matrix, Ys: Floats, Xt: Matrix, Gt: Floats, F: Floats, weight: float
+) -> Iterator[tuple[Floats, float]]:
+    """Yield Gt (nt x C) and the objective after each pass. X only ever meets C columns."""
+    Fs = Ft = F
+    S = np.full((Ys.shape[1], F.shape[1]), 1 / Ys.shape[1])
+    constant = squared_row_norms(Xs).sum() + weight * squared_row_norms(Xt).sum()
+    YsXs, YsYs = Ys.T @ Xs, Ys.T @ Ys
+    GtXt, GtGt = Gt.T @ Xt, Gt.T @ Gt
+    while True:
+        Fs = rows_to_one(update_clusters(Fs, S, YsXs, YsYs))
+        Ft = rows_to_one(update_clusters(Ft, S, GtXt, GtGt))
+        Gt = rows_to_one(update_memberships(Gt, Xt, Ft @ S.T))
+        GtXt, GtGt, FsFs, FtFt = Gt.T @ Xt, Gt.T @ Gt, Fs.T @ Fs, Ft.T @ Ft
+        gain = YsXs @ Fs + weight * GtXt @ Ft
+        S = multiplicative_step(S, gain, YsYs @ S @ FsFs + weight * GtGt @ S @ FtFt)
+        loss = YsYs @ S @ FsFs + weight * GtGt @ S @ FtFt
+        yield Gt, float(constant + np.vdot(S, loss - 2 * gain))
+
+
+def update_clusters(F: Floats, S: Floats, GX: Floats, GG: Floats) -> Floats:
+    """F .* sqrt(X'G S ./ F S'G'G S), d x k, given G'X and G'G."""
+    return multiplicative_step(F, GX.T @ S, (F @ S.T) @ (GG @ S))
+
+
+def update_memberships(G: Floats, X: Matrix, profiles: Floats) -> Floats:
+    """G .* sqrt(X F S' ./ G S F'F S'), n x C, given the classes' profiles F S' (d x C)."""
+    return multiplicative_step(G, X @ profiles, G @ (profiles.T @ profiles))
+
+
+def rows_to_one(A: Floats) -> Floats:
+    sums = A @ np.ones(A.shape[1], dtype=A.dtype)
+    return np.asarray(A / np.where(sums > 0, sums, 1)[:, None])
+
+
+def topics_of_words(X: Matrix, n_topics: int, n_steps: int, rng: np.random.Generator) -> Floats:
+    """P(topic | word), d x k, from PLSA: EM on X ~ documents words', in single precision."""
+    X = (X * (X.shape[0] / (X.sum() or 1))).astype(np.float32)
+    documents = rows_to_one(rng.random((X.shape[0], n_topics)).astype(np.float32) + FLOOR)
+    counts = rng.random((X.shape[1], n_topics)).astype(np.float32) + FLOOR
+    for _ in range(n_steps):
+        words = np.maximum(counts / np.maximum(counts.sum(axis=0), FLOOR), FLOOR)
+        ratios = _ratios(X, documents, words)
+        counts = words * (ratios.T @ documents)
+        documents = np.maximum(rows_to_one(documents * (ratios @ words)), FLOOR)
+    return rows_to_one(counts.astype(np.float64))
+
+
+def _ratios(X: Matrix, documents: Floats, words: Floats) -> Matrix:
+    """X ./ (documents words'), on the stored entries only if X is sparse."""
+    if not sparse.issparse(X):
+        fitted = documents @ words.T
+        return np.divide(X, fitted, out=fitted)
+    rows = np.repeat(np.arange(X.shape[0]), np.diff(X.indptr))
+    fitted = np.empty_like(X.data)
+    for start in range(0, X.nnz, ENTRIES_PER_BLOCK):
+        block = slice(start, start + ENTRIES_PER_BLOCK)
+        pairs = documents.take(rows[block], axis=0), words.take(X.indices[block], axis=0)
+        fitted[block] = np.einsum("ij,ij->i", *pairs)
+    return sparse.csr_array((X.data / fitted, X.indices, X.indptr), shape=X.shape)

@@ -1,0 +1,228 @@
+"""Transfer sparse coding."""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from viewshift.heads import FeatureLearner, ProbabilisticClassifier
+from viewshift.numerics.binary_graph import binary_graph
+from viewshift.numerics.fingerprints import find_rows, row_fingerprints
+from viewshift.numerics.graphs import laplacian
+from viewshift.numerics.linear_models import fit_linear_by_cv, linear_scores
+from viewshift.numerics.matrices import unit_rows
+from viewshift.numerics.mmd import mean_gap
+from viewshift.numerics.neighbours import row_blocks, squared_distances
+from viewshift.numerics.pooling import pooled_axes, project_unit_rows
+from viewshift.parameters import COUNT, NON_NEGATIVE, POSITIVE, SEED
+from viewshift.problem import Problem
+from viewshift.types import Floats, Matrix, Side
+from viewshift.views import Views
+
+COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
+N_FOLDS = 3
+# A proximal step may leave this much of the objective per row, by its duality gap.
+PROXIMAL_GAP = 1e-7
+MAX_NEWTON_STEPS = 30
+
+
+class TSC(FeatureLearner, ProbabilisticClassifier):
+    """Transfer sparse coding (Long, Ding, Wang, Sun, Guo and Yu, CVPR 2013).
+
+    It minimises |X - S B|^2 + mu |m0'S|^2 + ga tr(S'L S) + lam sum|S| over the codes S of both
+    domains and atoms B no longer than 1, then fits logistic regression on the source's codes.
+    An unseen row takes the code of its domain's nearest fitted row.
+
+    Parameters
+    ----------
+    n_atoms : int
+        The rows of B (k).
+    n_principal : int
+        The joint principal directions that the unit rows are first reduced to.
+    n_neighbours : int
+        The neighbours in the graph (p).
+    mmd_weight, graph_weight, sparsity_weight : float
+        The weights mu, ga and lam.
+    max_iter : int
+        The most rounds.
+    n_code_steps : int
+        The accelerated proximal steps on the codes in each round.
+    tolerance : float
+        Stop when a round lowers the objective by less than this share.
+    cost : float or None
+        The classifier's C. None chooses it by three-fold cross-validation on the source.
+    random_state : int or None
+        Seeds the first atoms.
+    """
+
+    search_space = {"mmd_weight": (1e3, 1e5), "sparsity_weight": (0.01, 0.1)}
+    _parameter_constraints = {
+        "n_atoms": COUNT,
+        "n_principal": COUNT,
+        "n_neighbours": COUNT,
+        "mmd_weight": NON_NEGATIVE,
+        "graph_weight": NON_NEGATIVE,
+        "sparsity_weight": NON_NEGATIVE,
+        "max_iter": COUNT,
+        "n_code_steps": COUNT,
+        "tolerance": NON_NEGATIVE,
+        "cost": [*POSITIVE, None],
+        "random_state": SEED,
+    }
+
+    def __init__(
+        self,
+        n_atoms: int = 128,
+        n_principal: int = 100,
+        n_neighbours: int = 5,
+        mmd_weight: float = 1e5,
+        graph_weight: float = 1.0,
+        sparsity_weight: float = 0.1,
+        max_iter: int = 100,
+        n_code_steps: int = 8,
+        tolerance: float = 3e-4,
+        cost: float | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.n_principal = n_principal
+        self.n_neighbours = n_neighbours
+        self.mmd_weight = mmd_weight
+        self.graph_weight = graph_weight
+        self.sparsity_weight = sparsity_weight
+        self.max_iter = max_iter
+        self.n_code_steps = n_code_steps
+        self.tolerance = tolerance
+        self.cost = cost
+        self.random_state = random_state
+
+    def _fit(self, problem: Problem) -> None:
+        domains = {"source": problem.source.matrix, "target": problem.target.matrix}
+        self.mean_, self.axes_ = pooled_axes(domains["source"], domains["target"], self.n_principal)
+        self.n_principal_ = self.axes_.shape[1]
+        rows = {side: self._reduce(X) for side, X in domains.items()}
+        n_source = len(problem.source)
+        S = self._learn_codes(np.vstack(list(rows.values())), n_source)
+        codes = {"source": S[:n_source], "target": S[n_source:]}
+        costs = COSTS if self.cost is None else (self.cost,)
+        self.model_ = fit_linear_by_cv(
+            codes["source"], problem.labels, problem.n_classes, "logistic", costs, N_FOLDS
+        )
+        self.cost_ = self.model_["cost"]
+        self.fitted_ = {}
+        for side, X in domains.items():
+            names, first = np.unique(row_fingerprints([X]), return_index=True)
+            self.fitted_[side] = (names, rows[side][first], codes[side][first])
+        last = int(self.history_[-1]["step"])
+        problem.report(last, lambda: self._predict(problem.target, "target"))
+
+    def _learn_codes(self, X: Floats, n_source: int) -> Floats:
+        atoms = np.random.default_rng(self.random_state).uniform(
+            -0.5, 0.5, (self.n_atoms, len(X.T))
+        )
+        if X.shape[1] > 2:  # Centring fewer columns would leave the atoms on one line.
+            atoms -= atoms.mean(axis=1, keepdims=True)
+        smoothing = self.graph_weight * laplacian(binary_graph(X, self.n_neighbours))
+        gap = mean_gap(n_source, len(X) - n_source)
+        X, atoms = X.astype(np.float32), unit_rows(atoms).astype(np.float32)
+        coder = Coder(X, smoothing, gap, self.mmd_weight, self.sparsity_weight, self.n_atoms)
+        S = np.zeros((len(X), self.n_atoms), dtype=np.float32)
+        self.history_: list[dict[str, float]] = []
+        value = np.inf
+        for step in range(1, self.max_iter + 1):
+            S = coder.improve(S, atoms, self.n_code_steps)
+            atoms = improve_atoms(atoms, S.T @ S, S.T @ X)
+            previous, value = value, coder.objective(S, atoms)
+            self.history_.append({"step": step, "objective": value})
+            if previous - value <= self.tolerance * value:
+                break
+        self.atoms_ = atoms
+        return S.astype(np.float64)
+
+    def _reduce(self, X: Matrix) -> Floats:
+        return np.asarray(unit_rows(project_unit_rows(X, self.mean_, self.axes_)))
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        names, rows, codes = self.fitted_[domain]
+        positions = find_rows(row_fingerprints([views.matrix]), names)
+        unseen = np.flatnonzero(positions < 0)
+        for block in row_blocks(len(unseen), len(rows)):
+            queries = self._reduce(views.matrix[unseen[block]])
+            positions[unseen[block]] = squared_distances(queries, rows).argmin(axis=1)
+        return np.asarray(codes[positions])
+
+    def _probabilities(self, views: Views, domain: Side) -> Floats:
+        return np.asarray(softmax(linear_scores(self.model_, self._embed(views, domain)), axis=1))
+
+
+class Coder:
+    """The convex problem in the codes S (n x k), solved by FISTA in the precision of X.
+
+    The MMD term's curvature would shorten every step many times over, so it goes into the
+    proximal map. Each row has its own step, since L is at most twice its diagonal.
+    """
+
+    def __init__(
+        self, X: Floats, smoothing: Matrix, gap: Floats, mmd: float, sparsity: float, n_atoms: int
+    ) -> None:
+        self.X, self.mmd, self.sparsity = X, mmd, sparsity
+        self.smoothing, self.gap = smoothing.astype(X.dtype), gap.astype(X.dtype)
+        self.pull = np.zeros(n_atoms, dtype=X.dtype)
+
+    def objective(self, S: Floats, atoms: Floats) -> float:
+        terms = (
+            (self.X - S @ atoms) ** 2,
+            self.mmd * (self.gap @ S) ** 2,
+            S * (self.smoothing @ S),
+            self.sparsity * np.abs(S),
+        )
+        return sum(float(term.sum()) for term in terms)
+
+    def improve(self, S: Floats, atoms: Floats, n_steps: int) -> Floats:
+        gram, correlations = atoms @ atoms.T, self.X @ atoms.T
+        largest = float(np.linalg.eigvalsh(min(gram, atoms.T @ atoms, key=len))[-1])
+        # Row i's step is rates[i] / 2, and the 2 of the gradient cancels it.
+        rates = 1 / (max(largest, 1e-6) + 2 * self.smoothing.diagonal())
+        diffusion = sparse.eye_array(len(S), dtype=S.dtype) - self.smoothing * rates[:, None]
+        diffusion = sparse.csr_array(diffusion)
+        ahead, momentum = S, 1.0
+        for _ in range(n_steps):
+            moved = ahead @ gram
+            np.subtract(correlations, moved, out=moved)
+            moved *= rates[:, None]
+            moved += diffusion @ ahead
+            previous, S = S, self._proximal(moved, rates / 2)
+            previous_momentum, momentum = momentum, (1 + (1 + 4 * momentum**2) ** 0.5) / 2
+            ahead = S - previous
+            ahead *= (previous_momentum - 1) / momentum
+            ahead += S
+        return S
+
+    def _proximal(self, V: Floats, steps: Floats) -> Floats:
+        """S = soft(V - steps m0 t', steps lam), where the pull t (k) must equal 2 mu S'm0.
+
+        Each entry of t is the root of a rising function, found by Newton's method in a bracket.
+        """
+        loadings, thresholds = steps * self.gap, self.sparsity * steps[:, None]
+        low, high = np.full_like(self.pull, -np.inf), np.full_like(self.pull, np.inf)
+        for _ in range(MAX_NEWTON_STEPS):
+            S = V - loadings[:, None] * self.pull
+            S -= np.minimum(np.maximum(S, -thresholds), thresholds)
+            wanted = 2 * self.mmd * (self.gap @ S)
+            excess = self.pull - wanted
+            if excess @ excess <= 4 * self.mmd * PROXIMAL_GAP * len(V):
+                break
+            low = np.maximum(low, np.minimum(self.pull, wanted))
+            high = np.minimum(high, np.maximum(self.pull, wanted))
+            slope = 1 + 2 * self.mmd * ((loadings * self.gap) @ (S != 0).astype(S.dtype))
+            newton = self.pull - excess / slope
+            self.pull = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
+        return S
+
+
+def improve_atoms(atoms: Floats, code_gram: Floats, correlations: Floats) -> Floats:
+    """Minimise |X - S B|^2 over each atom in turn, within the unit ball, given S'S and S'X."""
+    atoms = atoms.copy()
+    for j in np.flatnonzero(code_gram.diagonal() > 1e-12):
+        atom = atoms[j] + (correlations[j] - code_gram[j] @ atoms) / code_gram[j, j]
+        atoms[j] = atom / max(1.0, float(atom @ atom) ** 0.5)
+    return atoms

@@ -1,0 +1,75 @@
+"""Least squares with a quadratic penalty, always through the smaller system."""
+
+import numpy as np
+from scipy import linalg
+from scipy.sparse.linalg import LinearOperator, cg
+
+from viewshift.resources import require_memory
+from viewshift.types import Floats, Matrix
+
+CG_TOLERANCE = 1e-6
+
+
+def ridge_towards(prior: Floats, basis: Floats, wanted: Floats, weight: float = 1.0) -> Floats:
+    """The Z (n x q) that minimises |Z basis - wanted|^2 + weight |Z - prior|^2.
+
+    With `basis` q x k, Woodbury's identity leaves a k x k system.
+    """
+    gram = basis.T @ basis + weight * np.eye(basis.shape[1])
+    return np.asarray(prior + (wanted - prior @ basis) @ np.linalg.solve(gram, basis.T))
+
+
+class WeightedRidge:
+    """Minimises |A W - T|^2 + sum_i penalty_i |W_i|^2 for one A and many T and penalties.
+
+    A is `rows` less the rank-one term `loadings` x `offset`, so sparse rows can be centred.
+    """
+
+    def __init__(self, rows: Matrix, loadings: Floats, offset: Floats) -> None:
+        self.rows, self.loadings, self.offset = rows, loadings, offset
+        self.gram: Floats | None = None
+        if isinstance(rows, np.ndarray):
+            require_memory("This least-squares problem", 3 * rows.size + 3 * min(rows.shape) ** 2)
+            self.rows = rows - np.outer(loadings, offset)
+            if rows.shape[1] <= rows.shape[0]:
+                self.gram = self.rows.T @ self.rows
+
+    def solve(self, targets: Floats, penalties: Floats, start: Floats) -> Floats:
+        """W (d x C). The sparse solver iterates from `start`; the dense ones are direct."""
+        if not isinstance(self.rows, np.ndarray):
+            return self._conjugate_gradients(targets, penalties, start)
+        if self.gram is not None:
+            return _solve_shifted(self.gram.copy(), penalties, self.rows.T @ targets)
+        roots = penalties**-0.5
+        scaled = self.rows * roots
+        duals = _solve_shifted(scaled @ scaled.T, np.ones(len(scaled)), targets)
+        return np.asarray((duals.T @ scaled * roots).T)
+
+    def _conjugate_gradients(self, targets: Floats, penalties: Floats, start: Floats) -> Floats:
+        columns, shape = self.rows.T.tocsr(), start.shape
+
+        def transposed(T: Floats) -> Floats:
+            return np.asarray(columns @ T - np.outer(self.offset, self.loadings @ T))
+
+        def normal(flat: Floats) -> Floats:
+            W = flat.reshape(shape)
+            fitted = self.rows @ W - np.outer(self.loadings, self.offset @ W)
+            return np.ravel(transposed(fitted) + penalties[:, None] * W)
+
+        diagonal = np.repeat(columns.multiply(columns).sum(axis=1) + penalties, shape[1])
+        square = (start.size, start.size)
+        solution, _ = cg(
+            LinearOperator(square, normal, dtype=np.float64),
+            transposed(targets).ravel(),
+            start.ravel(),
+            rtol=CG_TOLERANCE,
+            M=LinearOperator(square, lambda flat: flat / diagonal, dtype=np.float64),
+        )
+        return np.asarray(solution.reshape(shape))
+
+
+def _solve_shifted(gram: Floats, shift: Floats, right: Floats) -> Floats:
+    """Solve (gram + diag(shift)) X = right, overwriting `gram`."""
+    gram[np.diag_indices_from(gram)] += shift
+    factor = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    return np.asarray(linalg.cho_solve(factor, right, check_finite=False))
