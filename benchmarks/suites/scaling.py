@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from viewshift.preprocessing import ViewScaler
 from viewshift.tasks import Domain, Task
+from viewshift.types import Matrix
 
 
 class Scaling(NamedTuple):
@@ -17,7 +18,8 @@ def scaled_task(
     source: Domain, target: Domain, scaling: Scaling | Mapping[str, Scaling], note: str = ""
 ) -> Task:
     """Statistics come from all the rows given. A mapping gives each view its own scaling."""
-    source_views, target_views = {}, {}
+    source_views: dict[str, Matrix] = {}
+    target_views: dict[str, Matrix] = {}
     for name in source.views:
         chosen = scaling if isinstance(scaling, Scaling) else scaling[name]
         X_source, X_target = {name: source.views[name]}, {name: target.views[name]}

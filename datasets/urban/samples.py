@@ -84,7 +84,8 @@ class UrbanAir:
         return stations_of(city, self._tables["city"], self._tables["station"])
 
     def _reading_after(self, rows: Integers, hours: int | Integers) -> Integers:
-        return self._readings.latest(self._air["station_id"][rows], self._air["time"][rows] + hours)
+        later = np.asarray(self._air["time"][rows] + hours, dtype=np.int64)
+        return self._readings.latest(self._air["station_id"][rows], later)
 
     def _pollutant_view(self, samples: Integers) -> Floats:
         """n x 9: log(1 + x) of six pollutants, PM2.5 at t - 1, and its 6 h and 24 h means."""
