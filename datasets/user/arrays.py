@@ -34,12 +34,16 @@ def read_npz(path: Path) -> Table:
 
 def read_mat(path: Path) -> Table:
     with path.open("rb") as file:
-        if io.matlab.matfile_version(file)[0] == 2:
+        try:
+            major_version, _ = io.matlab.matfile_version(file)
+        except io.matlab.MatReadError as error:
+            raise ValueError(error) from None
+        if major_version == 2:
             raise InputError(f"{path} is in MATLAB's format 7.3; save it again with '-v7'.")
         limits.check_bytes(str(path), path.stat().st_size)
         n_cells = sum(math.prod(shape) for _, shape, _ in io.whosmat(file))
         limits.check_shape(str(path), 1, 1, n_cells)
-        variables = io.loadmat(file)
+        variables = io.loadmat(file, spmatrix=False)
     arrays = {name: _plain(value) for name, value in variables.items() if not name.startswith("__")}
     return _table(path, arrays)
 

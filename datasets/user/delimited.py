@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from viewshift.datasets.user import limits
 from viewshift.datasets.user.grid import HEAD_ROWS, Row, check_body, check_header
-from viewshift.datasets.user.options import ReadOptions
+from viewshift.datasets.user.options import PER_FILE, ReadOptions
 from viewshift.datasets.user.table import Table
 from viewshift.errors import InputError
 
@@ -95,7 +95,7 @@ def _decoded_lines(path: Path, file: io.TextIOWrapper) -> Iterator[str]:
             number += error.object[: error.start].count(b"\n")
         raise InputError(
             f"{path}, line {number + 1} is not {file.encoding} text; name the file's encoding "
-            "with --encoding (such as cp1252, utf-16 or gb18030)."
+            f"with --encoding, such as cp1252, utf-16 or gb18030 {PER_FILE}."
         ) from None
 
 
@@ -152,7 +152,7 @@ def _frame(path: Path, head: list[Row], rest: Iterator[Row], separator: str) -> 
         types_mapper=lambda _: pd.StringDtype("pyarrow")
     )
     frame = frame.set_axis(header, axis="columns").set_axis(numbers, axis="index")
-    used = [bool(name.strip() or (cells.str.strip() != "").any()) for name, cells in frame.items()]
+    used = [bool(str(name).strip()) or any(map(str.strip, cells)) for name, cells in frame.items()]
     return frame.loc[:, used]
 
 

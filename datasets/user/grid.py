@@ -8,6 +8,7 @@ import numpy as np
 
 from viewshift.datasets.user.cells import as_text, fold, is_stored_number
 from viewshift.datasets.user.notation import is_number
+from viewshift.datasets.user.options import PER_FILE
 from viewshift.datasets.user.table import Table
 from viewshift.errors import InputError
 from viewshift.types import Floats
@@ -39,7 +40,7 @@ def check_header(origin: str, head: Sequence[Row]) -> None:
         if len(cells) >= max(width - 1, 2) and not any(map(_is_numeric, cells)):
             raise InputError(
                 f"{origin}, row {head[0].number}: this looks like a title above the header in "
-                f"row {row.number}; use --skip-rows {row.number - 1}."
+                f"row {row.number}; use --skip-rows {row.number - 1} {PER_FILE}."
             )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from viewshift.errors import InputError
 
+PER_FILE = "(if two files differ, give it twice: source, then target)"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 

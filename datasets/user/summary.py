@@ -77,6 +77,6 @@ def _gaps(view: Floats, features: list[Feature]) -> str:
     first_columns = np.cumsum([0, *map(width, features)])[:-1]
     has_view = present(view)
     gaps = np.isnan(view[:, first_columns])
-    empty = listed(f["name"] for f, gap in zip(features, gaps.all(axis=0), strict=True) if gap)
+    empty = listed(features[position]["name"] for position in np.flatnonzero(gaps.all(axis=0)))
     counts = f"missing in {(~has_view).sum():,} rows, {gaps[has_view].sum():,} single gaps filled"
     return f"{counts}; no values at all in {empty}" if empty else counts

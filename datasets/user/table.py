@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import cached_property
 
 import pandas as pd
 
 from viewshift.datasets.user.cells import fold, holds_stored_numbers, split_cells
 from viewshift.datasets.user.notation import is_number, proven_decimal
+from viewshift.datasets.user.options import PER_FILE
 from viewshift.errors import InputError, nearest_match
 from viewshift.types import Booleans
 
@@ -25,6 +27,8 @@ class Table:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if 0 in self.frame.shape:
+            raise InputError(f"{self.origin} has no rows below a header; export it again.")
         seen: dict[str, int] = {}
         for position, name in enumerate(self.names):
             if (first := seen.setdefault(fold(name), position)) != position:
@@ -33,8 +37,6 @@ class Table:
                     f"named {name!r}; rename one, or use --skip-rows if the header is further down."
                     f"{self._header_hint()}"
                 )
-        if len(self) == 0:
-            raise InputError(f"{self.origin} has no rows below its header; export it again.")
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -73,8 +75,9 @@ class Table:
         return self.frame.iloc[:, self.positions[fold(self.spelling(name))]]
 
     def suggest(self, name: str) -> str:
-        spelt_alike = name.upper() if "".join(self.names).isupper() else name
-        return nearest_match(spelt_alike, self.names) + self._header_hint()
+        close = get_close_matches(fold(name), self.positions, n=1)
+        hint = nearest_match(self.spelling(close[0]) if close else name, self.names)
+        return hint + self._header_hint()
 
     def place(self, position: int, column: str | None = None) -> str:
         row = f"{self.origin}, row {self.frame.index[position]}"
@@ -86,6 +89,6 @@ class Table:
     def _header_hint(self) -> str:
         if len(self.names) == 1:
             return " It was read as one column: name its separator with --sep."
-        if 2 * sum(map(is_number, self.names)) > len(self.names):
-            return " Its first row holds numbers: add a row of names, or lower --skip-rows."
+        if 3 * sum(map(is_number, self.names)) >= len(self.names):
+            return f" Its first row holds numbers: add names, or lower --skip-rows {PER_FILE}."
         return ""

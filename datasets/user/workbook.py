@@ -25,7 +25,9 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
     limits.check_bytes(str(path), size, limits.MAX_WORKBOOK_BYTES)
     rows = _rows(path, options)
     check_header(str(path), rows[:HEAD_ROWS])
-    cells = pd.DataFrame([row.cells for row in rows], [row.number for row in rows], dtype=object)
+    width = max(len(row.cells) for row in rows)
+    padded = [[*row.cells, *[None] * (width - len(row.cells))] for row in rows]
+    cells = pd.DataFrame(padded, [row.number for row in rows], dtype=object)
     cells = cells.loc[:, [not all(map(is_blank, column)) for _, column in cells.items()]]
     header = ["" if name is None else str(name) for name in cells.iloc[0]]
     frame = cells.iloc[1:].set_axis(header, axis="columns")

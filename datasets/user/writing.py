@@ -95,10 +95,9 @@ def _write_text(
 
 
 def _without_formulas(column: pd.Series) -> pd.Series:
-    if isinstance(column.dtype, pd.StringDtype) or column.dtype.kind == "O":
-        cells = column.astype(object)
-        return pd.Series([_inert(cell) for cell in cells], dtype=object)
-    return column
+    if column.dtype.kind != "O":
+        return column
+    return pd.Series([_inert(cell) for cell in column.to_numpy(object)], dtype=object)
 
 
 def _inert(cell: Any) -> Any:

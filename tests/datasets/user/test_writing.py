@@ -1,0 +1,59 @@
+import openpyxl
+import pandas as pd
+import pytest
+
+from tests.user_files import write
+from viewshift.datasets.user.reading import read_table
+from viewshift.datasets.user.writing import check_output, write_predictions
+from viewshift.errors import InputError
+
+TEXT = "code,=x,note\n007,-3.50,@home\n010,NA,<b>\n"
+PREDICTIONS = pd.DataFrame({"prediction": ["=1+1", "a_b & 50%"], "confidence": [0.5, 0.25]})
+
+
+def written(tmp_path, name, text=TEXT):
+    write_predictions(read_table(write(tmp_path / "in.csv", text)), PREDICTIONS, tmp_path / name)
+    return tmp_path / name
+
+
+def test_csv_keeps_cells_as_written_and_formulas_as_text(tmp_path):
+    assert written(tmp_path, "out.csv").read_text() == (
+        "code,'=x,note,prediction,confidence\n"
+        "007,-3.50,'@home,'=1+1,0.5\n010,NA,<b>,a_b & 50%,0.25\n"
+    )
+
+
+def test_semicolons_and_decimal_commas_are_kept_and_no_column_is_overwritten(tmp_path):
+    path = written(tmp_path, "out.csv.gz", "x;prediction\n-1,5;-a\n2;b\n")
+    assert pd.read_csv(path, sep="~", header=None)[0].tolist()[:2] == [
+        "x;prediction;prediction_2;confidence",
+        "-1,5;'-a;'=1+1;0,5",
+    ]
+
+
+def test_a_workbook_holds_numbers_as_numbers_and_no_formula(tmp_path):
+    rows = list(openpyxl.load_workbook(written(tmp_path, "out.xlsx")).active.rows)
+    assert [cell.value for cell in rows[1]] == ["007", -3.5, "@home", "=1+1", 0.5]
+    assert "f" not in {cell.data_type for row in rows for cell in row}
+
+
+def test_parquet_holds_the_values_unchanged(tmp_path):
+    frame = pd.read_parquet(written(tmp_path, "out.parquet"))
+    assert frame.iloc[0].tolist() == ["007", -3.5, "@home", "=1+1", 0.5]
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    old = write(tmp_path / "out.xlsx", "old")
+    with pytest.raises(InputError, match="row 3 would hold a control character"):
+        written(tmp_path, "out.xlsx", TEXT.replace("<b>", "\x1b[0m"))
+    assert old.read_text() == "old"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.csv", "out.xlsx"]
+
+
+def test_an_output_that_is_an_input_under_another_name_is_refused(tmp_path):
+    original = write(tmp_path / "in.csv", TEXT)
+    (tmp_path / "link.csv").symlink_to(original)
+    with pytest.raises(InputError, match="also an input"):
+        check_output(tmp_path / "link.csv", [original])
+    with pytest.raises(InputError, match="folder that does not exist"):
+        check_output(tmp_path / "absent" / "out.csv", [])

@@ -1,0 +1,56 @@
+"""Generated tables of the kind that users bring."""
+
+import numpy as np
+import pandas as pd
+
+from viewshift.datasets.user.options import ReadOptions, Roles
+from viewshift.datasets.user.pairs import make_pair
+from viewshift.datasets.user.reading import read_table
+
+CLASSES = np.array(["good", "moderate", "unhealthy"])
+WEATHER = ["temp", "pressure", "wind"]
+VIEWS = {"air": ["pm_*"], "weather": WEATHER}
+VIEW_FLAGS = ["--view", "air=pm_*", "--view", "weather=temp,pressure,wind"]
+
+
+def city(n_rows=60, seed=0, warmer=0.0):
+    """Air quality by the hour. Every ninth row lacks the weather."""
+    rng = np.random.default_rng(seed)
+    level = np.arange(n_rows) % 3
+    frame = pd.DataFrame(
+        {
+            "time": pd.date_range("2020-01-01", periods=n_rows, freq="h").strftime(
+                "%Y-%m-%d %H:%M"
+            ),
+            "pm_now": rng.normal(30 + 40 * level, 6).round(1),
+            "pm_mean": rng.normal(40 + 30 * level, 8).round(1),
+            "temp": rng.normal(warmer, 5, n_rows).round(1),
+            "pressure": rng.normal(1010, 6, n_rows).round(1),
+            "wind": rng.choice(["NE", "SW", "calm"], n_rows),
+            "air": CLASSES[level],
+        }
+    )
+    frame.loc[::9, WEATHER] = np.nan
+    return frame
+
+
+def save(frame, path, **options):
+    if path.suffix == ".xlsx":
+        frame.to_excel(path, index=False, **options)
+    elif path.suffix == ".parquet":
+        frame.to_parquet(path, **options)
+    else:
+        frame.to_csv(path, index=False, **options)
+    return path
+
+
+def write(path, text):
+    path.write_bytes(text.encode() if isinstance(text, str) else text)
+    return path
+
+
+def pair_of(source, target=None, label="air", reading=None, **roles):
+    """Both may be paths or data frames. The target is the source unless it is given."""
+    options = ReadOptions(**reading or {})
+    tables = [read_table(data, options) for data in (source, source if target is None else target)]
+    return make_pair(*tables, Roles(label, **roles))
