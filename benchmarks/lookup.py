@@ -25,4 +25,4 @@ def find_suite(name: str) -> Suite:
 
 def catalogue(users_suites: Iterable[Suite] = ()) -> Catalogue:
     suites = {suite.info.name: suite.info for suite in (*SUITES.values(), *users_suites)}
-    return Catalogue(known_methods(), suites, domain_tables())
+    return Catalogue(known_methods(), suites, domain_tables(), frozenset(suites.keys() - SUITES))

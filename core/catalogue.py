@@ -74,3 +74,5 @@ class Catalogue:
     suites: Mapping[str, SuiteInfo]
     domain_tables: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
     """By suite: one row per domain, with what it holds, counted from the data."""
+    users_suites: frozenset[str] = frozenset()
+    """Those of `suites` that are not built in."""

@@ -50,7 +50,7 @@ COLUMNS: dict[str, type] = {
 DRAW_COLUMNS: dict[str, type] = {"draw": str, "units": str}  # packed: each target row's unit
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
-_FORMULA_START = r"^(?=['=+\-@\t\r])"
+FORMULA_START = r"^(?=['=+\-@\t\r])"
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def unpack(text: str) -> Integers:
 
 def _write(path: Path, table: pd.DataFrame, columns: dict[str, type]) -> None:
     guarded = {
-        name: table[name].astype(str).str.replace(_FORMULA_START, "'", regex=True)
+        name: table[name].astype(str).str.replace(FORMULA_START, "'", regex=True)
         for name, kind in columns.items()
         if kind is str
     }

@@ -1,0 +1,1 @@
+"""The papers' claims, the rules that judge them, and the verdicts."""

@@ -1,0 +1,247 @@
+"""The rules that turn results into a verdict. Each corrects for all of its own comparisons."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import combinations
+from typing import Any
+
+from viewshift.reports.arms import Arm, Grid
+from viewshift.reports.bootstrap import Bootstrap
+from viewshift.reports.studies import RESIDUALS, recorded, sweep_with_default
+from viewshift.reports.tables.model import counted, interval_text, signed
+
+# A gain that is shown to be no larger than this many points is no gain.
+NEGLIGIBLE = 0.5
+
+
+class Verdict(StrEnum):
+    SUPPORTED = "supported"
+    NOT_SUPPORTED = "not supported"
+    INCONCLUSIVE = "inconclusive"
+    NOT_TESTABLE = "not testable here"
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    measured: str
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    rule: str
+    findings: Sequence[Finding] = ()
+
+
+@dataclass(frozen=True)
+class Evidence:
+    grid: Grid
+    bootstrap: Bootstrap
+
+    def gain(
+        self,
+        subject: str,
+        pair: tuple[Arm | None, Arm | None],
+        comparisons: int,
+        above: float = 0.0,
+        margin: float = NEGLIGIBLE,
+    ) -> Finding:
+        """Supported if the interval lies over `above`; else not, if it ends by `above + margin`."""
+        first, second = pair
+        found = first and second and self.bootstrap.difference(first, second, self.grid.tasks)
+        if not found:
+            return Finding(subject, "no results", Verdict.NOT_TESTABLE)
+        low, high = interval = found.interval(comparisons)
+        tasks = counted(found.n_tasks, "task")
+        measured = f"{signed(found.estimate)} {interval_text(interval)} on {tasks}"
+        return Finding(subject, measured, _decide(low > above, high <= above + margin))
+
+
+def beats(evidence: Evidence, winners: list[str], losers: list[str]) -> Judgement:
+    arms = {name: evidence.grid.find(name, {}) for name in (*winners, *losers)}
+    names = {name: _described(name, arm) for name, arm in arms.items()}
+    findings = [
+        evidence.gain(f"{names[a]} − {names[b]}", (arms[a], arms[b]), len(winners) * len(losers))
+        for a in winners
+        for b in losers
+    ]
+    return Judgement(_all_of(f.verdict for f in findings), _gain_rule(NEGLIGIBLE), findings)
+
+
+def part_helps(evidence: Evidence, method: str, without: Mapping[str, Any]) -> Judgement:
+    pair = evidence.grid.find(method, {}), evidence.grid.find(method, without)
+    removed = ", ".join(f"{name}={value}" for name, value in without.items())
+    finding = evidence.gain(f"defaults − {removed}", pair, 1)
+    return Judgement(finding.verdict, _gain_rule(NEGLIGIBLE), [finding])
+
+
+def value_beats(
+    evidence: Evidence,
+    method: str,
+    parameter: str,
+    value: float,
+    others: list[float],
+    margin: float,
+) -> Judgement:
+    arms = sweep_with_default(evidence.grid, method, parameter)
+    findings = [
+        evidence.gain(
+            f"{parameter}={value:g} − {parameter}={other:g}",
+            (arms.get(value), arms.get(other)),
+            len(others),
+            margin=margin,
+        )
+        for other in others
+    ]
+    return Judgement(_all_of(f.verdict for f in findings), _gain_rule(margin), findings)
+
+
+def holds_steady(
+    evidence: Evidence, method: str, shares: list[float], allowed_loss: float
+) -> Judgement:
+    def losing(share: float) -> Arm | None:
+        return evidence.grid.find(method, {"missing_share": share, "views_lost": 1})
+
+    findings = [
+        evidence.gain(
+            f"{share:.0%} missing − none missing",
+            (losing(share), losing(0)),
+            len(shares),
+            above=-allowed_loss,
+            margin=0,
+        )
+        for share in shares
+    ]
+    rule = (
+        f"Supported if every interval shows a loss of under {allowed_loss:g} points; "
+        "not supported if any shows a larger one."
+    )
+    return Judgement(_all_of(f.verdict for f in findings), rule, findings)
+
+
+def bell_shaped(evidence: Evidence, method: str, parameter: str, values: list[float]) -> Judgement:
+    arms = sweep_with_default(evidence.grid, method, parameter)
+    low, *inner, high = values
+    peaks = [
+        [
+            evidence.gain(
+                f"{parameter}={peak:g} − {parameter}={end:g}",
+                (arms.get(peak), arms.get(end)),
+                2 * len(inner),
+            )
+            for end in (low, high)
+        ]
+        for peak in inner
+    ]
+    verdicts = [_all_of(finding.verdict for finding in peak) for peak in peaks]
+    verdict = Verdict.SUPPORTED if Verdict.SUPPORTED in verdicts else _unanimous(verdicts)
+    rule = (
+        "Supported if some inner value of the paper's grid beats both of its ends; not supported "
+        f"if every inner value is shown to gain at most {NEGLIGIBLE:g} points over one of them."
+    )
+    return Judgement(verdict, rule, [finding for peak in peaks for finding in peak])
+
+
+def matters_more(evidence: Evidence, method: str, stronger: str, weaker: str) -> Judgement:
+    """A parameter's effect is its best accuracy less its worst, bounded through every pair."""
+    rule = (
+        "A parameter's effect is the range of accuracy over its grid. Supported if the first "
+        "effect's interval lies above the second's; not supported if it can exceed it by at most "
+        f"{NEGLIGIBLE:g} points."
+    )
+    gaps = {
+        name: [
+            gap
+            for a, b in combinations(sweep_with_default(evidence.grid, method, name).values(), 2)
+            if (gap := evidence.bootstrap.difference(a, b, evidence.grid.tasks))
+        ]
+        for name in (stronger, weaker)
+    }
+    if not all(gaps.values()):
+        return Judgement(Verdict.NOT_TESTABLE, rule)
+    comparisons = sum(map(len, gaps.values()))
+    bounds, shown = {}, []
+    for name, found in gaps.items():
+        intervals = [gap.interval(comparisons) for gap in found]
+        least = max(max(low, -high, 0) for low, high in intervals)
+        most = max(max(high, -low) for low, high in intervals)
+        bounds[name] = least, most
+        shown.append(f"{max(abs(gap.estimate) for gap in found):.1f} [{least:.1f}, {most:.1f}]")
+    verdict = _decide(
+        bounds[stronger][0] > bounds[weaker][1],
+        bounds[stronger][1] <= bounds[weaker][0] + NEGLIGIBLE,
+    )
+    subject = f"effect of {stronger} against that of {weaker}"
+    return Judgement(verdict, rule, [Finding(subject, " against ".join(shown), verdict)])
+
+
+def converges(evidence: Evidence, method: str, passes: int, tolerance: float) -> Judgement:
+    findings = []
+    for arm in (arm for arm in evidence.grid.arms if arm.method.name == method):
+        for task in evidence.grid.tasks_of([arm]):
+            reached = (_residual_after(curve, passes) for curve in arm.curves(task))
+            if found := [residual for residual in reached if residual is not None]:
+                verdict = _decide(max(found) <= tolerance, min(found) > tolerance)
+                measured = f"{min(found):.2g} to {max(found):.2g} over {counted(len(found), 'run')}"
+                findings.append(Finding(f"larger residual on {task}", measured, verdict))
+    rule = (
+        f"Supported if both relative residuals are at most {tolerance:g} after {passes} passes "
+        "in every run; not supported if that is so in none."
+    )
+    return Judgement(_unanimous(f.verdict for f in findings), rule, findings)
+
+
+def untestable(_: Evidence, why: str) -> Judgement:
+    return Judgement(Verdict.NOT_TESTABLE, why)
+
+
+RULES: dict[str, Callable[..., Judgement]] = {
+    "beats": beats,
+    "part-helps": part_helps,
+    "value-beats": value_beats,
+    "holds-steady": holds_steady,
+    "bell-shaped": bell_shaped,
+    "matters-more": matters_more,
+    "converges": converges,
+    "untestable": untestable,
+}
+
+
+def _residual_after(curve: dict[str, list[float | None]], passes: int) -> float | None:
+    histories = [recorded(curve, name) for name in RESIDUALS]
+    steps = [step for step in histories[0] if step <= passes and step in histories[1]]
+    return max(history[max(steps)] for history in histories) if steps else None
+
+
+def _described(name: str, arm: Arm | None) -> str:
+    if arm is None:
+        return name
+    share = arm.method.target_label_share
+    return f"{arm.label} (given {share:.0%} of the target's labels)" if share else arm.label
+
+
+def _gain_rule(margin: float) -> str:
+    return (
+        "Supported if every interval lies above zero; not supported if any other ends at or "
+        f"below {margin:g} points."
+    )
+
+
+def _decide(shown: bool, refuted: bool) -> Verdict:
+    if shown:
+        return Verdict.SUPPORTED
+    return Verdict.NOT_SUPPORTED if refuted else Verdict.INCONCLUSIVE
+
+
+def _all_of(verdicts: Iterable[Verdict]) -> Verdict:
+    """One refuted part refutes the whole; one missing part leaves it open."""
+    found = set(verdicts)
+    return Verdict.NOT_SUPPORTED if Verdict.NOT_SUPPORTED in found else _unanimous(found)
+
+
+def _unanimous(verdicts: Iterable[Verdict]) -> Verdict:
+    found = set(verdicts) or {Verdict.NOT_TESTABLE}
+    return found.pop() if len(found) == 1 else Verdict.INCONCLUSIVE

@@ -1,0 +1,90 @@
+"""What a report holds, in order. Each part is computed once, and only if it is asked for."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from viewshift.catalogue import Catalogue
+from viewshift.reports.arms import make_grids
+from viewshift.reports.bootstrap import Bootstrap
+from viewshift.reports.claims.verdicts import Claim, judge_claims
+from viewshift.reports.ranks import standings
+from viewshift.reports.results import Results
+from viewshift.reports.tables.headline import headline_table
+from viewshift.reports.tables.model import Table, texts
+from viewshift.reports.tables.published import published_tables
+from viewshift.reports.tables.studies import study_tables
+from viewshift.reports.tables.suites import suite_tables
+
+if TYPE_CHECKING:
+    from viewshift.reports.figures.drawing import Picture
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    tables: list[Table]
+    description: str = ""
+    figures: tuple[str, ...] = ()
+    """The names of the figures that belong here, should they exist."""
+
+
+class Document:
+    def __init__(self, results: Results, catalogue: Catalogue) -> None:
+        self.results, self.catalogue = results, catalogue
+        self.grids = make_grids(results, catalogue)
+        self.bootstrap = Bootstrap(results)
+        self.standings = standings(self.grids)
+        self.studies = list(dict.fromkeys(grid.study for grid in self.grids if grid.study))
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        sections = []
+        if len(self.standings.tasks) > 1:
+            sections.append(
+                Section("Headline", [headline_table(self.standings)], "", ("headline",))
+            )
+        suites = [grid for grid in self.grids if not grid.study]
+        for grid in suites:
+            domains = self.catalogue.domain_tables.get(grid.suite.name, [])
+            tables = suite_tables(grid, domains, self.bootstrap)
+            figures = (grid.suite.mirrors.lower().replace(" ", "-"),)
+            sections.append(Section(grid.suite.name, tables, grid.suite.description, figures))
+        for study in self.studies:
+            grids = [grid for grid in self.grids if grid.study == study]
+            tables = [table for grid in grids for table in study_tables(grid, self.bootstrap)]
+            sections.append(Section(f"Study: {study}", tables, "", (study,)))
+        if published := [table for grid in suites for table in published_tables(grid)]:
+            sections.append(Section("Published figures", published))
+        return sections
+
+    @property
+    def tables(self) -> list[Table]:
+        return [table for section in self.sections for table in section.tables]
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        return judge_claims(self.grids, self.bootstrap)
+
+    @cached_property
+    def pictures(self) -> list["Picture"]:
+        from viewshift.reports.figures.suites import headline_figure, paper_bar_charts
+
+        of_studies = [picture for study in self.studies for picture in self.study_pictures(study)]
+        return [*headline_figure(self.standings), *paper_bar_charts(self.grids), *of_studies]
+
+    def study_pictures(self, study: str) -> list["Picture"]:
+        from viewshift.reports.figures.studies import study_figure
+
+        return study_figure(study, self.grids, self.bootstrap)
+
+    def provenance(self) -> Table:
+        rows = []
+        for (device, text), cells in self.results.cells.groupby(["device", "environment"]):
+            versions = ", ".join(f"{k} {v}" for k, v in json.loads(text or "{}").items())
+            counts = cells["status"].value_counts().sort_index()
+            statuses = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+            rows.append(texts(statuses, f"{cells['fit_seconds'].sum():,.0f}", device, versions))
+        header = texts("Cells", "Seconds fitting", "Device", "Versions")
+        return Table("What computed these results", header, rows, prose=True)

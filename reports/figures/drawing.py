@@ -1,0 +1,156 @@
+"""The few kinds of plot that the reports use, drawn without pyplot's global state."""
+
+import io
+import math
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from viewshift.reports.scores import Score
+from viewshift.reports.tables.formats import one_line
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers, then two more.
+COLOURS = (
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999",
+    "#882255", "#B8A800",
+)  # fmt: skip
+MARKERS = "os^Dv<>PX*"
+ACCURACY = "Accuracy (%)"
+
+_STYLE = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": 10,
+    "font.size": 9,
+    "grid.color": "#e4e4e4",
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "viewshift",
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+
+Panel = Callable[[Axes], None]
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    caption: str
+    svg: str
+
+
+def draw(
+    name: str,
+    caption: str,
+    panels: Sequence[Panel],
+    size: tuple[float, float] = (5.2, 3.3),
+    columns: int = 2,
+) -> Picture:
+    """`size` is one panel's, in inches."""
+    columns = min(columns, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    file = io.StringIO()
+    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+        # The text stays text, so the viewer's fonts supply what matplotlib's lack.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+        for position, panel in enumerate(panels, start=1):
+            panel(figure.add_subplot(rows, columns, position))
+        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+    return Picture(name, caption, file.getvalue())
+
+
+def lines(
+    title: str,
+    axis_labels: tuple[str, str],
+    series: Mapping[str, Mapping[float, Score | None]],
+    log_x: bool = False,
+) -> Panel:
+    def panel(axes: Axes) -> None:
+        handles = []
+        for i, points in enumerate(series.values()):
+            means, errors = _means_and_errors(list(points.values()))
+            style = {"color": colour(i), "marker": MARKERS[i % len(MARKERS)], "markersize": 4}
+            handles.append(axes.errorbar(list(points), means, errors, capsize=2, **style))
+        ticks = sorted({x for points in series.values() for x in points})
+        if log_x:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+            ticks = _apart(ticks)
+        axes.set_xticks(ticks, [f"{x:g}" for x in ticks])
+        _finish(axes, title, axis_labels, handles, list(series))
+
+    return panel
+
+
+def curves(
+    title: str,
+    axis_labels: tuple[str, str],
+    series: Mapping[str, Mapping[int, float]],
+    log_y: bool = False,
+) -> Panel:
+    def panel(axes: Axes) -> None:
+        handles = [
+            axes.plot(list(points), list(points.values()), ".-", color=colour(i), markersize=3)[0]
+            for i, points in enumerate(series.values())
+        ]
+        if log_y:
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter("{x:g}")
+            axes.minorticks_off()
+        _finish(axes, title, axis_labels, handles, list(series))
+
+    return panel
+
+
+def bars(
+    title: str, measure: str, groups: Sequence[str], series: Mapping[str, Sequence[Score | None]]
+) -> Panel:
+    def panel(axes: Axes) -> None:
+        width, handles = 0.82 / len(series), []
+        for i, scores in enumerate(series.values()):
+            means, errors = _means_and_errors(scores)
+            centres = np.arange(len(groups)) + (i - (len(series) - 1) / 2) * width
+            style = {"color": colour(i), "ecolor": "#444444", "capsize": 2}
+            handles.append(axes.bar(centres, means, width, yerr=errors, **style))
+        axes.set_xticks(range(len(groups)), [one_line(group) for group in groups])
+        _finish(axes, title, ("", measure), handles, list(series))
+
+    return panel
+
+
+def colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def _means_and_errors(scores: Sequence[Score | None]) -> tuple[list[float], list[float]]:
+    means = [found.mean if found else math.nan for found in scores]
+    errors = [math.nan if not found or found.stderr is None else found.stderr for found in scores]
+    return means, errors
+
+
+def _apart(ticks: list[float]) -> list[float]:
+    """Those whose labels do not collide on a logarithmic axis."""
+    least = (ticks[-1] / ticks[0]) ** 0.06
+    kept = ticks[:1]
+    for tick in ticks[1:]:
+        if tick / kept[-1] >= least:
+            kept.append(tick)
+    return kept
+
+
+def _finish(
+    axes: Axes, title: str, axis_labels: tuple[str, str], handles: list[object], names: list[str]
+) -> None:
+    axes.set(title=one_line(title), xlabel=axis_labels[0], ylabel=axis_labels[1])
+    axes.grid(axis="y")
+    labels = [one_line(name) for name in names]
+    axes.legend(handles, labels, loc="center left", bbox_to_anchor=(1, 0.5))

@@ -1,0 +1,51 @@
+"""Means and standard errors over seeds."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from viewshift.reports.arms import Arm, Cell
+
+
+@dataclass(frozen=True)
+class Score:
+    """In percent."""
+
+    mean: float
+    stderr: float | None
+    """None for a single value."""
+    seeds: tuple[int, ...]
+    """Empty if no seed could change it."""
+
+
+def common_seeds(runs: Iterable[Mapping[int, Cell]]) -> tuple[int, ...] | None:
+    """The seeds that all runs finished, or None. A cell computed once stands for every seed."""
+    runs = list(runs)
+    if not runs or not all(runs):
+        return None
+    seeded = [set(run) for run in runs if not all(cell.once for cell in run.values())]
+    if not seeded:
+        return ()
+    return tuple(sorted(set.intersection(*seeded))) or None
+
+
+def at_seed(run: Mapping[int, Cell], seed: int) -> Cell:
+    return run.get(seed) or next(iter(run.values()))
+
+
+def score(arm: Arm, tasks: Sequence[str], metric: str = "accuracy") -> Score | None:
+    """The mean over all these tasks, or None. The standard error is over the per-seed means."""
+    runs = [arm.finished(task) for task in tasks]
+    seeds = common_seeds(runs)
+    if seeds is None:
+        return None
+    means = [100 * fmean(getattr(at_seed(run, s), metric) for run in runs) for s in seeds or (0,)]
+    mean = fmean(means)
+    return Score(mean, standard_error(means), seeds) if math.isfinite(mean) else None
+
+
+def standard_error(values: Sequence[float]) -> float | None:
+    """s / sqrt(n), with ddof = 1."""
+    n, mean = len(values), fmean(values)
+    return math.sqrt(sum((value - mean) ** 2 for value in values) / (n - 1) / n) if n > 1 else None

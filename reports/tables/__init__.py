@@ -1,0 +1,1 @@
+"""Tables: what goes in them, and how they are written."""

@@ -1,0 +1,69 @@
+"""Published accuracies beside ours."""
+
+import csv
+from collections import defaultdict
+from importlib.resources import files
+from statistics import fmean
+
+from viewshift.reports.arms import Arm, Grid
+from viewshift.reports.scores import score
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text
+from viewshift.reports.tables.remarks import arm_label
+
+LARGE_GAP = 3.0
+
+_ONE_SETTING = (
+    "The protocol may differ: we run each method with one setting on this suite, and papers "
+    "disagree on the baselines' settings."
+)
+_DIFFERENCES = {
+    "MVT-DAE paper, Table 2": (
+        "Data and protocol differ: the paper does not fix its features, classes or rows, so "
+        "these are ours."
+    ),
+    "MVT-DAE paper, Table 3": (
+        "The data differs: other photographs and other networks. The accuracies are not "
+        "comparable; only the order of the methods is."
+    ),
+    "Gong et al., CVPR 2012, Table 1": "The protocol differs: the random source rows are our own.",
+}
+
+
+def published_tables(grid: Grid) -> list[Table]:
+    """One for each source. Figures are matched by suite and task, so substitutes get none."""
+    figures: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
+    text = files("viewshift.reports.tables").joinpath("published.csv").read_text("utf-8")
+    for row in csv.DictReader(text.splitlines()):
+        if grid.built_in and row["suite"] == grid.suite.name:
+            figures[row["source"]][row["method"]][row["task"]] = float(row["accuracy_percent"])
+    tables = (_beside(grid, source, by_method) for source, by_method in figures.items())
+    return [table for table in tables if table.rows]
+
+
+def _beside(grid: Grid, source: str, published: dict[str, dict[str, float]]) -> Table:
+    notes = Notes(remarks=[_DIFFERENCES.get(source, _ONE_SETTING)])
+    arms = grid.defaults(published)
+    tasks = [
+        task
+        for task in grid.tasks
+        if any(task in published[arm.method.name] and arm.finished(task) for arm in arms)
+    ]
+    header = [Text("Task"), *(arm_label(arm, notes) for arm in arms)]
+    lines = {task: [task] for task in tasks} | ({"Mean": tasks} if len(tasks) > 1 else {})
+    rows = [
+        [Text(name), *(_pair(arm, over, published[arm.method.name], notes) for arm in arms)]
+        for name, over in lines.items()
+    ]
+    return Table(f"{grid.suite.name}: our accuracy (%) / that of {source}", header, rows, notes)
+
+
+def _pair(arm: Arm, tasks: list[str], published: dict[str, float], notes: Notes) -> Text:
+    ours = score(arm, tasks)
+    if ours is None or not published.keys() >= set(tasks):
+        return Text(ABSENT)
+    theirs = fmean(published[task] for task in tasks)
+    marks: tuple[int, ...] = ()
+    if abs(gap := ours.mean - theirs) > LARGE_GAP:
+        side = "above" if gap > 0 else "below"
+        marks = notes.mark(f"Ours is more than {LARGE_GAP:g} points {side} the published figure.")
+    return Text(f"{ours.mean:.1f} / {theirs:.1f}", marks=marks)

@@ -1,0 +1,112 @@
+"""Made-up results with known answers."""
+
+import json
+import zlib
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from viewshift.benchmarks.lookup import catalogue
+from viewshift.benchmarks.studies import STUDIES
+from viewshift.catalogue import Fidelity, MethodInfo
+from viewshift.reports.document import Document
+from viewshift.reports.results import COLUMNS, DRAW_COLUMNS, Results, pack
+
+_OURS = MethodInfo("auto", "Auto", "somewhere:Auto", "this project", Fidelity.OURS)
+CATALOGUE = replace(catalogue(), methods={**catalogue().methods, "auto": _OURS})
+
+
+def cell(suite, task, method, accuracy, seed=0, *, rows=1000, setting=None, **columns):
+    """The first rows are right, unless `outcomes` says which are."""
+    outcomes = columns.pop("outcomes", None)
+    if outcomes is None:
+        outcomes = np.arange(rows) < round((accuracy or 0) * rows)
+    units = columns.pop("units", np.arange(len(outcomes)))
+    shown = [f"{name}={value}" for name, value in sorted((setting or {}).items())]
+    shown += [f"select={columns['selection']}"] if columns.get("selection") else []
+    blank = {name: {str: "", int: 0, float: np.nan}[kind] for name, kind in COLUMNS.items()}
+    scored = {"accuracy": accuracy, "balanced_accuracy": accuracy and accuracy / 2}
+    return (
+        blank
+        | {"suite": suite, "task": task, "method": method, "seed": seed, "status": "ok"}
+        | {"variant": f"{method} [{', '.join(shown)}]" if shown else method}
+        | {"setting": json.dumps(setting or {}), "params": "{}", "format": 1, "device": "cpu"}
+        | {"draw": str(zlib.crc32(units.tobytes())), "units": units}
+        | ({} if accuracy is None else scored | {"outcomes": pack(outcomes)})
+        | columns
+    )
+
+
+def seeds(suite, task, method, accuracies, **columns):
+    return [cell(suite, task, method, a, seed, **columns) for seed, a in enumerate(accuracies)]
+
+
+def results(cells):
+    units = {row["draw"]: row["units"] for row in cells}
+    draws = pd.DataFrame([(d, pack(u)) for d, u in units.items()], columns=list(DRAW_COLUMNS))
+    return Results(pd.DataFrame(cells, columns=list(COLUMNS)).astype(COLUMNS), draws)
+
+
+def document(cells):
+    return Document(results(cells), CATALOGUE)
+
+
+def table(cells, title):
+    return next(found for found in document(cells).tables if title in found.title)
+
+
+def by_name(found):
+    """A table's cells by row and column."""
+    return {
+        (row[0].text, heading.text): text
+        for row in found.rows
+        for heading, text in zip(found.header, row, strict=True)
+    }
+
+
+def footnotes(found, text):
+    return " ".join(note for note, n in found.notes.footnotes.items() if n in text.marks)
+
+
+def whole_grid(methods, n_seeds, rows, n_tasks=None):
+    """Every suite but `urban`, and every study as the harness lays it out."""
+    rng = np.random.default_rng(0)
+    cells = []
+
+    def add(suite, tasks, method, **columns):
+        level = 0.45 + zlib.crc32(f"{method}{suite.dataset}{columns}".encode()) % 30 / 100
+        once = suite.seed_draws is None and method not in ("mvt-dae", "gtl", "tsc", "floral")
+        for task in tasks[:n_tasks]:
+            for seed in range(1 if once else n_seeds):
+                right = rng.random(rows) < level + rng.normal(0, 0.02)
+                extra = {"outcomes": right, "once": int(once), **columns}
+                cells.append(cell(suite.name, task, method, right.mean(), seed, **extra))
+
+    for suite in CATALOGUE.suites.values():
+        for method in (*methods, *suite.controls) if suite.name != "urban" else ():
+            every = method in ("mvt-dae", "floral", "consensus-svm", "persistence", "source-linear")
+            tasks = [t for t in suite.tasks if every or "@" not in t or t.endswith(("@1h", "@24h"))]
+            add(suite, tasks, method)
+    for study, parts in STUDIES.items():
+        for part in (part for part in parts if part.suite != "urban"):
+            suite = CATALOGUE.suites[part.suite]
+            for arm in part.arms:
+                columns = {"study": study, "selection": arm.selection}
+                columns["setting"] = {**arm.changes, **part.lost_views}
+                if study == "convergence":
+                    columns["curve"] = _curve(arm.method)
+                add(suite, part.tasks or suite.tasks, arm.method, **columns)
+    return cells
+
+
+def _curve(method):
+    steps = list(range(1, 61))
+    if method == "dlrc":
+        values = {
+            "constraint_residual": [0.85**step for step in steps],
+            "rank_residual": [0.92**step for step in steps],
+        }
+    else:
+        values = {"target_accuracy": [None if s % 3 else 0.7 - 0.5 / s for s in steps]}
+    return json.dumps({"step": steps, **values})
