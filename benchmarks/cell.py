@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -79,5 +80,5 @@ def _plain(value: Any) -> Any:
         return {type(value).__name__: value.get_params(deep=False)}
     if hasattr(value, "tolist"):
         return value.tolist()
-    # The default repr holds a memory address.
-    return type(value).__name__ if type(value).__repr__ is object.__repr__ else repr(value)
+    # A repr may hold a memory address.
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))

@@ -29,7 +29,7 @@ class ClusterWorkers:
                 "--scheduler needs dask: install viewshift's `cluster` extra."
             ) from None
         # Tasks go through the scheduler on purpose: scattered data would die with its worker.
-        self._config = dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"})
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"})
         connect: Any = Client
         try:
             self._client = connect(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -69,7 +69,6 @@ class ClusterWorkers:
 
     def close(self) -> None:
         self._client.close()
-        self._config.__exit__(None, None, None)
 
 
 def _run_on_worker(arguments: bytes, task: Task) -> str:

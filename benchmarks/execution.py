@@ -17,8 +17,9 @@ from viewshift.benchmarks.scoring import Scorer, training_curve
 from viewshift.benchmarks.suite import derive_seed
 from viewshift.errors import NotApplicableError, ViewshiftError
 from viewshift.reports.results import pack
+from viewshift.selection.names import DEFAULT_RULE, ORACLE
 from viewshift.tasks import Task
-from viewshift.types import Labels
+from viewshift.types import Booleans, Labels
 
 
 def run_cell(cell: Cell, task: Task) -> Record:
@@ -62,7 +63,7 @@ def _compute(cell: Cell, task: Task) -> Record:
     )
 
 
-def _rows_with_given_labels(cell: Cell, task: Task, share: float) -> Any:
+def _rows_with_given_labels(cell: Cell, task: Task, share: float) -> Booleans:
     n_rows = len(task.target)
     if share and (task.target.labels is None or n_rows < 2):
         raise NotApplicableError(f"{cell.method} needs labels for some of the target's rows.")
@@ -78,7 +79,7 @@ def _fit_and_predict(cell: Cell, task: Task, scorer: Scorer | None) -> tuple[Lab
             keywords["callback"] = scorer.on_stage
         if given := np.flatnonzero(~scorer.scored).tolist():
             keywords["known_target_labels"] = dict(zip(given, scorer.truth[given], strict=True))
-        if cell.selection == "oracle":
+        if cell.selection == ORACLE:
             keywords["y_target"] = scorer.truth
     searched = bool(cell.selection) or scorer is None
     model = _search(cell, estimator) if searched else estimator
@@ -94,7 +95,7 @@ def _fit_and_predict(cell: Cell, task: Task, scorer: Scorer | None) -> tuple[Lab
 
     if searched:
         estimator = model.best_estimator_
-        if cell.selection != "oracle":
+        if cell.selection != ORACLE:
             metrics["label_free_score"] = float(model.best_score_)
     curve = training_curve(
         [*getattr(estimator, "history_", ()), *(scorer.stages if scorer else ())]
@@ -116,7 +117,7 @@ def _search(cell: Cell, estimator: Any) -> Any:
     space = getattr(estimator, "search_space", {}) if cell.selection else {}
     return LabelFreeSearch(
         estimator,
-        rule=cell.selection or "circular",
+        rule=cell.selection or DEFAULT_RULE,
         search_space={name: values for name, values in space.items() if name not in cell.setting},
         random_state=derive_seed("selection", cell.task, cell.seed),
     )

@@ -38,6 +38,12 @@ def log_record(client: Any, experiment_id: str, record: Record) -> None:
     cell, ended = record.cell, int(1000 * record.finished)
     seconds = sum(record.metrics.get(name, 0) for name in ("fit_seconds", "predict_seconds"))
     run = client.create_run(experiment_id, ended - int(1000 * seconds), _tags(record), cell.name)
+    # Artifacts go first: MLflow reads the whole run back to find their place.
+    if record.predictions:
+        table = {"unit": unpack(record.units).tolist(), "prediction": record.predicted_labels()}
+        client.log_text(run.info.run_id, as_json(table), "predictions.json")
+    if record.traceback:
+        client.log_text(run.info.run_id, record.traceback, "messages.txt")
     metrics = [Metric(name, value, ended, 0) for name, value in record.metrics.items()]
     metrics += [
         Metric(f"curve/{_as_key(name)}", value, ended, int(step or 0))
@@ -52,11 +58,6 @@ def log_record(client: Any, experiment_id: str, record: Record) -> None:
         metrics=metrics,
         params=[Param(_as_key(name), str(v)[:MAX_VALUE_LENGTH]) for name, v in params.items()],
     )
-    if record.predictions:
-        table = {"unit": unpack(record.units).tolist(), "prediction": record.predicted_labels()}
-        client.log_text(run.info.run_id, as_json(table), "predictions.json")
-    if record.traceback:
-        client.log_text(run.info.run_id, record.traceback, "messages.txt")
     client.set_terminated(run.info.run_id, RUN_STATUS[record.status], ended)
 
 

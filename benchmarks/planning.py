@@ -16,7 +16,7 @@ from viewshift.benchmarks.suites import SUITES
 from viewshift.catalogue import MethodInfo
 from viewshift.errors import InputError, nearest_match
 from viewshift.resources import torch_device
-from viewshift.selection.names import RULES
+from viewshift.selection.names import ORACLE, check_rule
 from viewshift.tasks import Task
 
 SET_BY_HARNESS = {"random_state": "--seeds", "device": "--device"}
@@ -87,9 +87,8 @@ def study_grids(study: str, request: Request) -> list[Grid]:
 def check_request(suites: Sequence[Suite], request: Request) -> None:
     if not request.methods:
         raise InputError("--methods names no method. `viewshift list` shows them.")
-    if request.selection and request.selection not in RULES:
-        hint = nearest_match(request.selection, RULES)
-        raise InputError(f"There is no selection rule {request.selection!r}. {hint}")
+    if request.selection:
+        check_rule(request.selection)
     if request.device != "cpu":
         torch_device(request.device)
     tasks = [task for suite in suites for task in suite.info.tasks]
@@ -182,7 +181,7 @@ def _check_names(method: MethodInfo, changes: Mapping[str, Any], known: Mapping[
 
 def _cell(grid: Grid, resolved: _Resolved, name: str, seed: int, task: Task, same: bool) -> Cell:
     method, selection = resolved.variant.method, resolved.variant.selection
-    if task.target.labels is None and selection == "oracle":
+    if task.target.labels is None and selection == ORACLE:
         raise InputError(f"--select oracle needs target labels, and {task.target.name} has none.")
     searched = method.location is not None and bool(selection or task.target.labels is None)
     modules = resolved.modules + [SEARCH_MODULE] * searched

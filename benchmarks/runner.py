@@ -74,7 +74,7 @@ def run_sweep(batches: Sequence[Batch], options: Options) -> Sweep:
     store.bring_forward(keys, started)
     results = store.write_results()
     sync.finish()
-    return Sweep([record for key in keys if (record := store.get(key))], n_computed, results)
+    return Sweep(list(filter(None, map(store.get, keys))), n_computed, results)
 
 
 def compute(

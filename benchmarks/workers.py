@@ -64,7 +64,7 @@ class LocalWorkers:
             self._jobs,
             initializer=_prepare_worker,
             initargs=[self._modules],
-            context=multiprocessing.get_context("spawn"),  # type: ignore[arg-type]
+            context=multiprocessing.get_context("spawn"),
         )
 
     def _attempt(self, cell: Cell, task: Task, outcome: "Future[Record]", left: int) -> None:

@@ -47,7 +47,7 @@ class Domain:
         digest = hashlib.sha256()
         named = [*self.views.items(), ("labels", self.labels), *self.controls.items()]
         for name, values in [*named, ("units", self.units)]:
-            digest.update(f"{name}{np.shape(values)}".encode())
+            digest.update(f"{name}{getattr(values, 'shape', ())}".encode())
             for part in _hashable_parts(values):
                 digest.update(part)
         return digest.hexdigest()
