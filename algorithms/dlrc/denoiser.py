@@ -20,9 +20,9 @@ from viewshift.numerics.matrices import dense, squared_row_norms
 from viewshift.types import Floats, Matrix
 
 RIDGE = 1e-5
-# Squared lengths under which a direction is dropped. The codes move by about 1e-5.
-INPUT_FLOOR = 1e-4
-OUTPUT_FLOOR = 1e-5
+# Squared lengths under which a direction is dropped. The codes move by a few parts in 100,000.
+INPUT_FLOOR = 2e-4
+OUTPUT_FLOOR = 1e-4
 ROUNDING_FLOOR = 1e-12
 
 

@@ -106,7 +106,7 @@ class DLRC(FeatureLearner):
         denoising_weight: float = 1.0,
         corruption: float = 0.5,
         bandwidth: float = 1.0,
-        structure_distances: str = "denoised",
+        structure_distances: str = "input",
         pseudo_label_share: float = 0.5,
         exact_unlabelled: bool = False,
         n_passes: int = 10,

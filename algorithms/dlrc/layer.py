@@ -42,6 +42,12 @@ class LayerSettings:
         limit = math.log(SINGLE_PRECISION_PENALTY * min(1, self.denoising_weight))
         return torch.float32 if last <= limit else torch.float64
 
+    @property
+    def svt_tolerance(self) -> float:
+        """J may be rougher where alpha damps the steps that it gives Z."""
+        damping = 0 if self.exact_unlabelled else self.structure_weight
+        return 1e-5 * min(1 + damping, 10)
+
 
 class Layer(NamedTuple):
     Z: Floats
@@ -65,7 +71,7 @@ def solve_layer(
     W, WR, Y1 = P, P @ X, X.new_zeros((len(P), X.shape[1]))
     # `scaled_Y2` is Y2 / mu. These three are the large arrays, so they change in place.
     Z, scaled_Y2, step = (X.new_zeros((n_source, X.shape[1])) for _ in range(3))
-    threshold = WarmThresholder(Z)
+    threshold = WarmThresholder(Z, settings.svt_tolerance)
     residuals = []
     for _ in range(settings.n_passes):
         # J = SVT(Z + Y2 / mu, 1 / mu) is kept as its two factors.

@@ -4,17 +4,18 @@ import torch
 from torch import Tensor
 
 SPARE_DIRECTIONS = 8
-TOLERANCE = 3e-5
 MAX_SWEEPS = 100
 
 
 class WarmThresholder:
-    """Finds the singular values above a threshold by subspace iteration, from the last call's basis.
+    """Finds the singular values above a threshold by subspace iteration from its last basis.
 
-    Few of them pass, so this costs some thin products where a full SVD costs a cube.
+    Few of them pass, so this costs some thin products where a full SVD costs a cube. The result's
+    error is about `tolerance` times the matrix's norm.
     """
 
-    def __init__(self, like: Tensor) -> None:
+    def __init__(self, like: Tensor, tolerance: float) -> None:
+        self.tolerance = tolerance
         # A fixed start: any other gives the same result, to the tolerance.
         self.generator = torch.Generator().manual_seed(0)
         self.basis = like.new_empty((len(like), 0))
@@ -34,7 +35,7 @@ class WarmThresholder:
             residuals = torch.linalg.vector_norm(block - left * values, dim=0)
             weights = (1 - threshold / (values + residuals)).clamp(min=0)
             has_room = len(values) >= min(rank + SPARE_DIRECTIONS // 2, len(A))
-            if has_room and torch.linalg.vector_norm(weights * residuals) <= TOLERANCE * size:
+            if has_room and torch.linalg.vector_norm(weights * residuals) <= self.tolerance * size:
                 break
         self.basis = block[:, : rank + SPARE_DIRECTIONS]
         return left[:, :rank] * (1 - threshold / values[:rank]), right[:rank]

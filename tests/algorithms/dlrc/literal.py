@@ -1,0 +1,56 @@
+"""One DLRC layer exactly as its equations read: float64, a full SVD, and every matrix formed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from viewshift.algorithms.dlrc.denoiser import RIDGE
+from viewshift.algorithms.dlrc.layer import MAX_PENALTY
+
+
+class Literal(NamedTuple):
+    Z: np.ndarray
+    W: np.ndarray
+    residuals: list
+
+
+def moments(X, corruption):
+    """P = E[X corrupt(X)'] and Q = E[corrupt(X) corrupt(X)']."""
+    S, q = X @ X.T, 1 - corruption
+    Q = q**2 * S
+    np.fill_diagonal(Q, q * np.diag(S) + RIDGE)
+    return q * S, Q
+
+
+def literal_layer(X, H, settings):
+    """X is d x n, source first; H is ns x nl, and the first nl columns are the labelled ones."""
+    (ns, nl), n = H.shape, X.shape[1]
+    alpha, lam, mu = settings.structure_weight, settings.denoising_weight, settings.penalty
+    Xs, identity, size = X[:, :ns], np.eye(ns), np.linalg.norm
+    P, Q = moments(X, settings.corruption)
+    W = np.linalg.solve(Q, P.T).T
+    Z, Y1, Y2 = np.zeros((ns, n)), np.zeros(X.shape), np.zeros((ns, n))
+    residuals = []
+    for _ in range(settings.n_passes):
+        U, values, Vt = np.linalg.svd(Z + Y2 / mu, full_matrices=False)
+        J = (U * np.maximum(values - 1 / mu, 0)) @ Vt
+
+        Psi = W @ Xs
+        system = mu * (identity + Psi.T @ Psi)
+        pull = mu * J - Y2 + Psi.T @ (Y1 + mu * W @ X)
+        Hb = np.hstack([H, Z[:, nl:]])
+        Z = np.linalg.solve(2 * alpha * identity + system, 2 * alpha * Hb + pull)
+        if settings.exact_unlabelled:
+            Z[:, nl:] = np.linalg.solve(system, pull[:, nl:])
+
+        R = X - Xs @ Z
+        W = np.linalg.solve(2 * lam * Q + mu * R @ R.T, (2 * lam * P - Y1 @ R.T).T).T
+
+        gap = W @ R
+        Y1 += mu * gap
+        Y2 += mu * (Z - J)
+        mu = min(settings.penalty_growth * mu, MAX_PENALTY)
+        residuals.append((size(gap) / size(X), size(Z - J) / size(Z)))
+        if max(residuals[-1]) < settings.tolerance:
+            break
+    return Literal(Z, W, residuals)

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import torch
+from scipy import sparse
+
+from tests.algorithms.dlrc.literal import literal_layer, moments
+from tests.algorithms.dlrc.problems import blob_input, fast_layer, layer_input, relative_error
+from tests.synthetic import shifted_blobs
+from viewshift.algorithms.dlrc.denoiser import fit_denoiser
+from viewshift.algorithms.dlrc.estimator import DLRC
+from viewshift.algorithms.dlrc.thresholding import WarmThresholder
+from viewshift.numerics.proximal import shrink_singular_values
+
+WIDTHS = {"d < ns": 12, "d = ns": 45, "ns < d < n": 70, "d > n": 160}
+VARIANTS = [
+    {},
+    {"exact_unlabelled": True},
+    {"structure_weight": 0},
+    {"corruption": 0},
+    {"corruption": 0.9, "denoising_weight": 0.001},
+    {"penalty": 1, "penalty_growth": 2, "n_passes": 25},
+]
+
+
+def settings_of(**parameters):
+    return DLRC(**parameters).layer_settings()
+
+
+@pytest.mark.parametrize("parameters", VARIANTS, ids=str)
+@pytest.mark.parametrize("shape", WIDTHS)
+def test_the_fast_layer_equals_the_literal_one(shape, parameters):
+    X, H = blob_input(45, 60, WIDTHS[shape], n_pseudo=20)
+    settings = settings_of(**parameters)
+    found, expected = fast_layer(X, H, settings), literal_layer(X, H, settings)
+    assert relative_error(found.Z, expected.Z) < 1e-4
+    np.testing.assert_allclose(found.residuals, expected.residuals, rtol=1e-2, atol=1e-4)
+
+
+def test_sparse_input_gives_the_literal_codes():
+    Xs, ys, Xt, _ = shifted_blobs(30, 30, 150)
+    Xt[:5] = Xs[:5]
+    X, H = layer_input(sparse.csr_array(Xs * (Xs > 1)), ys, sparse.csr_array(Xt * (Xt > 1)))
+    expected = literal_layer(X.toarray(), H, settings_of()).Z
+    assert relative_error(fast_layer(X, H, settings_of()).Z, expected) < 1e-4
+
+
+def test_dropping_directions_of_a_deep_layer_leaves_its_codes():
+    Xs, ys, Xt, _ = shifted_blobs(120, 90, 10)
+    model = DLRC(n_layers=2).fit(Xs, ys, X_target=Xt)
+    X, H = layer_input(model.transform(Xs, "source")[:, 120:], ys, model.transform(Xt)[:, 120:])
+    assert max(fit_denoiser(X, 0.5).P.shape) < 100
+    expected = literal_layer(X, H, settings_of()).Z
+    assert relative_error(fast_layer(X, H, settings_of()).Z, expected) < 1e-4
+
+
+def test_the_moments_are_those_of_explicit_corruption():
+    X, _ = blob_input(10, 10, 5)
+    copies = np.tile(X, 20_000)
+    corrupted = copies * (np.random.default_rng(0).random(copies.shape) > 0.3)
+    P, Q = moments(X, 0.3)
+    assert relative_error(copies @ corrupted.T / 20_000, P) < 0.01
+    assert relative_error(corrupted @ corrupted.T / 20_000, Q) < 0.01
+
+
+def test_given_passes_enough_the_layer_meets_its_constraints_and_stops():
+    X, H = blob_input(30, 30, 8)
+    residuals = fast_layer(X, H, settings_of(n_passes=200, tolerance=1e-5)).residuals
+    assert 10 < len(residuals) < 200
+    assert max(residuals[-1]) < 1e-5 <= max(residuals[-2])
+
+
+def test_the_thresholder_follows_a_rank_that_jumps():
+    rng = np.random.default_rng(0)
+    A = rng.normal(size=(60, 60)) * 0.9 ** np.arange(60) @ rng.normal(size=(60, 90)) / 60
+    tensor = torch.as_tensor(A, dtype=torch.float32)
+    threshold = WarmThresholder(tensor, 1e-5)
+    for level in (100, 0.9 * np.linalg.norm(A), 0.5, 0.01, 0.3, 1e-5):
+        left, right = threshold(tensor, level)
+        error = (left @ right).numpy() - shrink_singular_values(A, level)
+        assert np.linalg.norm(error) < 1e-4 * np.linalg.norm(A)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+@pytest.mark.parametrize("shape", WIDTHS)
+def test_cuda_agrees_with_the_cpu(shape):
+    X, H = blob_input(45, 60, WIDTHS[shape], n_pseudo=20)
+    on_cpu, on_cuda = (fast_layer(X, H, settings_of(), device).Z for device in ("cpu", "cuda"))
+    assert relative_error(on_cuda, on_cpu) < 1e-4
