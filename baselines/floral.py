@@ -39,7 +39,7 @@ class FLORAL(ToldLabelsClassifier, FeatureLearner):
     n_atoms : int
         K, the size of each dictionary; `n_atoms_` is lower if the graph has fewer vertices.
     sparsity : float
-        The weight of the codes' L1 norm.
+        The weight of the codes' L1 norm. Much less gives dense, signed codes, which pool badly.
     n_rounds : int
         T, the number of boosting rounds. The later half vote.
     tree_depth : int
@@ -49,7 +49,7 @@ class FLORAL(ToldLabelsClassifier, FeatureLearner):
         The dictionaries are learned from at most this many source rows.
     """
 
-    search_space = {"sparsity": (0.1, 1.0), "tree_depth": (3, 5)}
+    search_space = {"sparsity": (1.0, 3.0), "tree_depth": (3, 5)}
     _parameter_constraints = {
         "n_atoms": COUNT,
         "sparsity": POSITIVE,
@@ -62,7 +62,7 @@ class FLORAL(ToldLabelsClassifier, FeatureLearner):
     def __init__(
         self,
         n_atoms: int = 10,
-        sparsity: float = 0.1,
+        sparsity: float = 1.0,
         n_rounds: int = 20,
         tree_depth: int = 3,
         n_neighbours: int = 10,

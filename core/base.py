@@ -105,6 +105,9 @@ class TransferClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[m
 def encode_labels(y: Any, n_rows: int) -> tuple[Labels, Integers]:
     """The sorted classes, and each label's position among them."""
     labels = np.asarray(y)
+    if labels.dtype.kind == "U" and not all(isinstance(v, str) for v in np.array(y, object).flat):
+        # NumPy would make a gap among strings the class "nan".
+        labels = np.array(y, object)
     if labels.shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(
             f"y must hold one label for each of {n_rows} rows, but its shape is {labels.shape}."

@@ -58,7 +58,7 @@ def split_views(X: ViewsLike) -> dict[str, Any]:
     """Name each view of `X`, converting nothing. The views of a list are named by position."""
     if isinstance(X, Mapping):
         return {str(name): view for name, view in X.items()}
-    if isinstance(X, list | tuple) and X and np.ndim(X[0]) == 2:
+    if isinstance(X, list | tuple) and X and _is_matrix(X[0]):
         return {str(position): view for position, view in enumerate(X)}
     return {"0": X}
 
@@ -92,6 +92,12 @@ def column_means(block: Matrix) -> Floats:
 
 def has_gaps(block: Matrix) -> bool:
     return bool(np.isnan(block.data if sparse.issparse(block) else block).any())
+
+
+def _is_matrix(values: Any) -> bool:
+    if isinstance(values, list | tuple):
+        return any(isinstance(row, list | tuple | np.ndarray) for row in values)
+    return np.ndim(values) == 2
 
 
 def _as_matrix(values: Any, name: str) -> Matrix:

@@ -1,0 +1,135 @@
+"""CAR's objective, its gradient, and the descent on it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from viewshift.types import Booleans, Floats
+
+Weights = list[list[Floats]]
+"""For each view: W1 (d x k), b1, W2 (k x d), b2, and the head c (k x C)."""
+
+
+@dataclass(frozen=True)
+class Objective:
+    """sum |x - xhat|^2 + a (cross-entropy + g |c|^2) - b sum |pbar|^2 + g |W, b|^2.
+
+    Sums run over the views that a row has. pbar is a target row's mean head.
+    """
+
+    views: Sequence[Floats]
+    """n x d_v, source rows first. Products are taken in their precision."""
+    present: Booleans
+    members: Floats
+    """The source's one-hot labels."""
+    label_weight: float
+    consensus_weight: float
+    weight_decay: float
+
+    def __call__(self, weights: Weights) -> tuple[float, Weights]:
+        """The loss and its gradient."""
+        weights = [[part.astype(self.views[0].dtype) for part in view] for view in weights]
+        codes = [encode(view, X) for view, X in zip(weights, self.views, strict=True)]
+        loss, logit_slopes = self._heads(
+            np.array([h @ w[-1] for h, w in zip(codes, weights, strict=True)])
+        )
+        gradient = []
+        for view, X, h, has, logit_slope in zip(
+            weights, self.views, codes, self.present.T, logit_slopes, strict=True
+        ):
+            _, _, decoder, offset, head = view
+            rebuilt = _sigmoid_layer(h, decoder, offset)
+            slope = rebuilt - X
+            slope[~has] = 0
+            loss += float(np.einsum("ij,ij->i", slope, slope).sum(dtype=np.float64))
+            slope *= rebuilt
+            slope *= np.subtract(1, rebuilt, out=rebuilt)
+            inner = (2 * (slope @ decoder.T) + logit_slope @ head.T) * h * (1 - h)
+            encoder_slopes = [(inner.T @ X).T, inner.sum(axis=0)]
+            slopes = [*encoder_slopes, 2 * (h.T @ slope), 2 * slope.sum(axis=0), h.T @ logit_slope]
+            decays = [self.weight_decay] * 4 + [self.weight_decay * self.label_weight]
+            for total, part, decay in zip(slopes, view, decays, strict=True):
+                loss += decay * float(np.vdot(part, part))
+                total += 2 * decay * part
+            gradient.append(slopes)
+        return loss, gradient
+
+    def _heads(self, logits: Floats) -> tuple[float, Floats]:
+        """The label and consensus terms, and their slope in the V x n x C logits."""
+        if not (self.label_weight or self.consensus_weight):
+            return 0.0, np.zeros_like(logits)
+        n_source = len(self.members)
+        logs = log_softmax(logits, axis=2)
+        source, target = np.split(np.exp(logs), [n_source], axis=1)
+        counted = self.label_weight * self.present[:n_source].T[:, :, None]
+        shares = view_shares(self.present[n_source:]).T[:, :, None]
+        mean = (shares * target).sum(axis=0)
+        loss = -(counted * self.members * logs[:, :n_source]).sum()
+        loss -= self.consensus_weight * (mean**2).sum()
+        pull = -2 * self.consensus_weight * shares * mean * target
+        slopes = [counted * (source - self.members), pull - target * pull.sum(2, keepdims=True)]
+        return float(loss), np.concatenate(slopes, axis=1).astype(logits.dtype)
+
+
+def descend(
+    objective: Objective,
+    start: Weights,
+    n_iterations: int,
+    record: Callable[[int, Weights, float], None] | None = None,
+) -> Weights:
+    """L-BFGS from `start`. `record` is told each iteration's number, weights and loss."""
+    ends = np.cumsum([part.size for view in start for part in view])[:-1]
+    iterations = count(1)
+
+    def pack(weights: Weights) -> Floats:
+        return np.concatenate([part.ravel() for view in weights for part in view], dtype=float)
+
+    def unpack(vector: Floats) -> Weights:
+        pieces = iter(np.split(vector.copy(), ends))
+        return [[next(pieces).reshape(part.shape) for part in view] for view in start]
+
+    def evaluate(vector: Floats) -> tuple[float, Floats]:
+        loss, gradient = objective(unpack(vector))
+        return loss, pack(gradient)
+
+    def listen(intermediate_result: Any) -> None:
+        if record is not None:
+            record(next(iterations), unpack(intermediate_result.x), float(intermediate_result.fun))
+
+    options = {"maxiter": n_iterations}
+    result = minimize(
+        evaluate, pack(start), jac=True, method="L-BFGS-B", callback=listen, options=options
+    )
+    return unpack(result.x)
+
+
+def random_weights(width: int, k: int, n_classes: int, rng: np.random.Generator) -> list[Floats]:
+    bound = np.sqrt(6 / (width + k + 1))
+    encoder, decoder = (rng.uniform(-bound, bound, shape) for shape in ((width, k), (k, width)))
+    return [encoder, np.zeros(k), decoder, np.zeros(width), np.zeros((k, n_classes))]
+
+
+def encode(view: Sequence[Floats], X: Floats) -> Floats:
+    """h = sig(x W1 + b1)."""
+    return _sigmoid_layer(X, view[0], view[1])
+
+
+def view_shares(present: Booleans) -> Floats:
+    """n x V: equal shares for the views that a row has, or for all if it has none."""
+    counted = present | ~present.any(axis=1, keepdims=True)
+    return np.asarray(counted / counted.sum(axis=1, keepdims=True))
+
+
+def _sigmoid_layer(X: Floats, weights: Floats, bias: Floats) -> Floats:
+    # sig(z) = (1 + tanh(z / 2)) / 2, which cannot overflow and which NumPy vectorises.
+    values = X @ (weights / 2)
+    values += bias / 2
+    np.tanh(values, out=values)
+    values += 1
+    values *= 0.5
+    return np.asarray(values)

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from scipy.sparse.csgraph import connected_components
+from scipy.special import entr
+from sklearn.tree import DecisionTreeClassifier
+
+from tests.synthetic import shifted_blobs
+from viewshift.baselines.floral import FLORAL, pool_signed, tradaboost
+from viewshift.baselines.floral_clusters import Clustering, view_graph
+from viewshift.baselines.source_linear import SourceLinear
+from viewshift.baselines.target_only import TargetOnly
+from viewshift.errors import InputError, NotApplicableError
+from viewshift.numerics.trees import tree_labels
+
+Xs, ys, Xt, yt = shifted_blobs(widths=(6, 5))
+KNOWN = dict(enumerate(yt[:12]))
+LABELS, VIEWS = np.tile(ys, 2), np.repeat([0, 1], 60)
+EDGES = view_graph(Xs, np.ones((60, 2), dtype=bool), 10)
+
+
+def objective(chosen):
+    everything, walk = np.zeros((2, 120, 120))
+    for matrix, edges in ((everything, EDGES), (walk, chosen)):
+        for start, end, weight in edges:
+            matrix[start, end] = matrix[end, start] = weight
+    degrees = everything.sum(axis=1)
+    clusters = connected_components(walk)[1]
+    walk += np.diag(np.maximum(degrees - walk.sum(axis=1), 0))
+    total = degrees @ entr(walk / degrees[:, None]).sum(axis=1) / degrees.sum()
+    for members in clusters == np.unique(clusters)[:, None]:
+        total += np.bincount(LABELS[members]).max() / 120 + entr(members.mean())
+        total += members.mean() * entr(np.bincount(VIEWS[members]) / members.sum()).sum()
+    return total
+
+
+def test_a_gain_is_the_change_in_the_four_terms():
+    clustering, chosen = Clustering(EDGES, LABELS, VIEWS), []
+    for edge in EDGES[::7]:
+        if clustering.root(edge[0]) != clustering.root(edge[1]):
+            assert clustering.gain(edge) == pytest.approx(
+                objective([*chosen, edge]) - objective(chosen), abs=1e-9
+            )
+            clustering.add(edge)
+            chosen.append(edge)
+
+
+@pytest.mark.parametrize("n_clusters", [4, 30])
+def test_there_are_exactly_k_clusters(n_clusters):
+    assert len(set(Clustering(EDGES, LABELS, VIEWS).merge_down_to(n_clusters))) == n_clusters
+
+
+def test_a_missing_view_has_no_vertex():
+    present = np.array([[True, False], [True, True], [False, True]])
+    edges = view_graph([np.array([[0.0], [1], [9]])] * 2, present, 1)
+    assert [edge[:2] for edge in edges] == [(0, 1), (2, 3), (1, 2)]
+
+
+def test_codes_meet_the_lassos_conditions():
+    model = FLORAL(sparsity=0.1, n_rounds=1).fit(Xs[0], ys, X_target=Xt[0])
+    (atoms,), codes = model.dictionaries_, model.transform(Xt[0])
+    slope = 2 * ((Xt[0] - Xs[0].mean(axis=0)) / Xs[0].std(axis=0) - codes @ atoms) @ atoms.T
+    assert np.allclose(np.linalg.norm(atoms, axis=1), 1)
+    assert np.abs(slope).max() < 0.1 + 5e-3
+    assert np.allclose(slope[codes != 0], 0.1 * np.sign(codes[codes != 0]), atol=5e-3)
+
+
+def test_pooling_ignores_missing_views():
+    codes = [np.full((3, 1), -2.0), np.full((3, 1), 5.0)]
+    present = np.array([[True, True], [True, False], [False, False]])
+    assert pool_signed(codes, present).ravel().tolist() == [5, -2, 0]
+
+
+def test_boosting_is_multi_class_tradaboost():
+    A, a, B, b = shifted_blobs(widths=3, noise=1.5)
+    X, y, weights = np.vstack([A, B]), np.concatenate([a, b]), np.ones(110)
+    for voter in tradaboost(A, a, B, b, 3, 5, 2):
+        weights /= weights.sum()
+        tree = DecisionTreeClassifier(max_depth=2, random_state=0).fit(X, y, weights)
+        assert np.array_equal(tree_labels(voter["tree"], X), tree.predict(X))
+        wrong = tree.predict(X) != y
+        error = weights[60:] @ wrong[60:] / weights[60:].sum()
+        assert voter["say"] == pytest.approx(np.log(2 * (1 - error) / error))
+        weights[60:] *= (2 * (1 - error) / error) ** wrong[60:]
+        weights[:60] /= (1 + np.sqrt(2 * np.log(60) / 5)) ** wrong[:60]
+
+
+def test_each_round_is_reported_and_the_last_is_the_result():
+    stages = []
+    model = FLORAL().fit(Xs, ys, X_target=Xt, known_target_labels=KNOWN, callback=stages.append)
+    assert [stage.step for stage in stages] == list(range(1, 21))
+    assert np.array_equal(stages[-1].predictions, model.predict(Xt)[stages[-1].rows])
+
+
+def test_without_target_labels_it_learns_from_the_source():
+    assert FLORAL().fit(Xs, ys, X_target=Xt).score(Xt, yt) > 0.7
+
+
+@pytest.mark.parametrize("method", [FLORAL, TargetOnly])
+def test_a_told_class_that_the_source_lacks_is_learned(method):
+    kept = ys > 0
+    source = [view[kept] for view in Xs]
+    model = method().fit(source, ys[kept], X_target=Xt, known_target_labels=KNOWN)
+    assert model.classes_.tolist() == [0, 1, 2]
+    assert np.mean(model.predict(Xt)[yt == 0] == 0) > 0.6
+
+
+@pytest.mark.parametrize("known", [{50: 0}, {-1: 0}, {"3": 0}, {3: "cat"}])
+def test_bad_known_labels_are_refused(known):
+    with pytest.raises(InputError, match="known_target_labels"):
+        FLORAL().fit(Xs, ys, X_target=Xt, known_target_labels=known)
+
+
+def test_the_control_learns_from_the_told_rows_alone():
+    model = TargetOnly(1.0).fit(Xs, np.roll(ys, 1), X_target=Xt, known_target_labels=KNOWN)
+    direct = SourceLinear(1.0).fit([view[:12] for view in Xt], yt[:12], X_target=Xt)
+    assert np.allclose(model.predict_proba(Xt), direct.predict_proba(Xt))
+    assert set(TargetOnly().fit(Xs, ys, X_target=Xt, known_target_labels={4: 2}).predict(Xt)) == {2}
+    with pytest.raises(NotApplicableError, match="labelled target rows"):
+        TargetOnly().fit(Xs, ys, X_target=Xt)

@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import LinearSVC
+
+from tests.synthetic import shifted_blobs
+from viewshift.numerics.linear_models import fit_linear, linear_scores, stratified_folds
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_arrays_answer_as_scikit_learn_does_and_never_give_an_absent_class(n_classes):
+    X, y, new, _ = shifted_blobs(n_classes=n_classes, noise=2)
+    scores = linear_scores(fit_linear(X, y + 1, n_classes + 1), new)
+    assert np.allclose(softmax(scores, 1)[:, 1:], LogisticRegression().fit(X, y).predict_proba(new))
+    scores = linear_scores(fit_linear(sparse.csr_array(X), y + 1, 4, "squared hinge"), new)
+    assert np.array_equal(scores.argmax(axis=1) - 1, LinearSVC(dual=False).fit(X, y).predict(new))
+
+
+def test_folds_hold_out_each_row_once_and_spread_each_class():
+    labels = np.array([0, 1, 0, 2, 1, 0, 0, 1, 0, 0])
+    folds = np.array(list(stratified_folds(labels, 3)))
+    assert (folds.sum(axis=0) == 1).all()
+    assert [np.bincount(labels[fold])[:2].tolist() for fold in folds] == [[2, 1]] * 3
