@@ -52,14 +52,14 @@ def holds_stored_numbers(column: pd.Series) -> bool:
     )
 
 
-def as_text(column: pd.Series) -> Any:
-    """An Arrow array of the cells without their outer spaces; "" where there is no value."""
+def as_text(column: pd.Series, trim: bool = True) -> Any:
+    """An Arrow array of the cells, by default without outer spaces; "" where there is no value."""
     if isinstance(column.dtype, pd.StringDtype):
         text = pa.array(column, pa.large_string(), from_pandas=True).fill_null("")
     else:
         cells = zip(column.tolist(), column.isna().tolist(), strict=True)
         text = pa.array(["" if gap else str(cell) for cell, gap in cells], pa.large_string())
-    return pc.utf8_trim_whitespace(text)
+    return pc.utf8_trim_whitespace(text) if trim else text
 
 
 def split_cells(column: pd.Series) -> tuple[Floats, Any]:

@@ -60,6 +60,9 @@ def proven_decimal(columns: Iterable[Any]) -> str | None:
 
 def to_floats(text: Any, decimal: str) -> Floats:
     """The values of text that matches `number_pattern(decimal)`."""
-    plain = pc.replace_substring_regex(text, f"[{THOUSANDS_MARK[decimal]}{_SPACERS}]", "")
-    plain = pc.replace_substring(pc.replace_substring(plain, ",", "."), "−", "-")
+    marks = f"[{THOUSANDS_MARK[decimal]}{_SPACERS}]"
+    # Searching is cheaper than replacing, and few files group their thousands.
+    if pc.any(pc.match_substring_regex(text, marks)).as_py():
+        text = pc.replace_substring_regex(text, marks, "")
+    plain = pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-")
     return np.asarray(pc.cast(plain, pa.float64()))

@@ -83,13 +83,16 @@ def _beside(frame: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
 def _write_text(
     table: Table, predictions: pd.DataFrame, file: BinaryIO, separator: str, compression: str
 ) -> None:
-    frame = _beside(table.frame, predictions).apply(_without_formulas).rename(columns=_inert)
-    frame.to_csv(
+    frame = _beside(table.frame, predictions)
+    # Before Python 3.13 a cell's carriage return is quoted only if the lines end in one too.
+    texts = (as_text(column, trim=False) for _, column in frame.items() if column.dtype.kind == "O")
+    has_return = any(matches(text, r"(?s).*\r.*").any() for text in texts)
+    frame.apply(_without_formulas).rename(columns=_inert).to_csv(
         file,
         sep=separator,
         index=False,
         decimal="," if table.separator and table.decimal == "," else ".",
-        lineterminator="\n",
+        lineterminator="\r\n" if has_return else "\n",
         compression=_COMPRESSIONS[compression],
     )
 
@@ -97,7 +100,10 @@ def _write_text(
 def _without_formulas(column: pd.Series) -> pd.Series:
     if column.dtype.kind != "O":
         return column
-    return pd.Series([_inert(cell) for cell in column.to_numpy(object)], dtype=object)
+    cells = column.to_numpy(object, copy=True)
+    for row in np.flatnonzero(~matches(as_text(column), r"-?[0-9][0-9.,]*")):
+        cells[row] = _inert(cells[row])
+    return pd.Series(cells, dtype=object)
 
 
 def _inert(cell: Any) -> Any:

@@ -31,6 +31,11 @@ def test_semicolons_and_decimal_commas_are_kept_and_no_column_is_overwritten(tmp
     ]
 
 
+def test_line_breaks_in_cells_add_no_rows(tmp_path):
+    path = written(tmp_path, "out.csv", 'x,y\n1,"a\rb"\n2,"c\nd"\n')
+    assert read_table(path).column("y").tolist() == ["a\rb", "c\nd"]
+
+
 def test_a_workbook_holds_numbers_as_numbers_and_no_formula(tmp_path):
     rows = list(openpyxl.load_workbook(written(tmp_path, "out.xlsx")).active.rows)
     assert [cell.value for cell in rows[1]] == ["007", -3.5, "@home", "=1+1", 0.5]
