@@ -147,7 +147,7 @@ class CAR(ProbabilisticClassifier, FeatureLearner):
 
     def _parts(self, views: Views) -> tuple[list[Floats], Booleans]:
         if self.concatenate:
-            return [views.array], views.present.any(axis=1, keepdims=True)
+            return [views.array], np.asarray(views.present.any(axis=1, keepdims=True))
         return [dense(block) for block in views.blocks], views.present
 
     def _scaled(self, parts: Sequence[Floats]) -> list[Floats]:
