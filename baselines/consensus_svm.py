@@ -10,6 +10,7 @@ from scipy.special import softmax
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.matrices import one_hot, side_by_side
 from viewshift.numerics.pooling import pooled_moments
+from viewshift.numerics.precision import times, weighted_sums
 from viewshift.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE
 from viewshift.problem import Problem
 from viewshift.types import Booleans, Floats, Matrix, Side
@@ -190,16 +191,16 @@ def objective(
     parts = unpack(flat, terms, len(terms[0].signs))
     value, gradients = 0.0, []
     for view, A in zip(terms, parts, strict=True):
-        slack = np.maximum(1 - view.signs * _times(view.source, A).T, 0)
+        slack = np.maximum(1 - view.signs * times(view.source, A).T, 0)
         penalised = view.penalties[:, None] * A
         value += np.vdot(A, penalised) / 2 + cost * np.vdot(slack, slack)
-        gradients.append(penalised - 2 * cost * _weigh(view.signs * slack, view.source))
+        gradients.append(penalised - 2 * cost * weighted_sums(view.signs * slack, view.source).T)
     if weight > 0:
-        scores = np.stack([_times(view.target, A).T for view, A in zip(terms, parts, strict=True)])
+        scores = np.stack([times(view.target, A).T for view, A in zip(terms, parts, strict=True)])
         agreement, slopes = consensus(np.ascontiguousarray(scores), shares)
         value -= weight * agreement.sum()
         for gradient, view, slope in zip(gradients, terms, slopes, strict=True):
-            gradient -= weight * _weigh(slope, view.target)
+            gradient -= weight * weighted_sums(slope, view.target).T
     return float(value), np.concatenate([gradient.ravel() for gradient in gradients])
 
 
@@ -225,13 +226,3 @@ def _in_basis(X: Matrix, basis: Matrix) -> Matrix:
     if sparse.issparse(basis) and not sparse.issparse(rows):
         return np.ascontiguousarray(rows, dtype=np.float32)
     return rows
-
-
-def _times(X: Matrix, A: Floats) -> Floats:
-    """X A, computed in the precision of X."""
-    return np.asarray(X @ A.astype(X.dtype, copy=False), dtype=np.float64)
-
-
-def _weigh(weights: Floats, X: Matrix) -> Floats:
-    """(weights X)', computed in the precision of X."""
-    return np.asarray(weights.astype(X.dtype, copy=False) @ X, dtype=np.float64).T

@@ -14,6 +14,7 @@ from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, unit_rows
 from viewshift.numerics.multiplicative import multiplicative_step
 from viewshift.numerics.pooling import split_signed_columns
+from viewshift.numerics.precision import times, weighted_sums
 from viewshift.parameters import COUNT, NON_NEGATIVE, SEED, one_of
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix
@@ -95,13 +96,14 @@ class GTL(TransductiveClassifier):
     def _label_target(self, problem: Problem) -> Integers:
         Xs, Xt = map(unit_rows, split_signed_columns(problem.source.matrix, problem.target.matrix))
         n_classes, weight = problem.n_classes, self.feature_graph_weight
+        labels = linear_scores(fit_linear(Xs, problem.labels, n_classes), Xt).argmax(axis=1)
+        Xs, Xt = Xs.astype(np.float32), Xt.astype(np.float32)
         terms = Terms(
             rows=(Xs, Xt),
             feature_graphs=(self._graph(Xs.T, weight), self._graph(Xt.T, weight)),
             target_graph=self._graph(Xt, self.row_graph_weight),
             orthogonality=self.orthogonality_weight,
         )
-        labels = linear_scores(fit_linear(Xs, problem.labels, n_classes), Xt).argmax(axis=1)
         Vs, Vt = (0.1 + 0.8 * one_hot(known, n_classes) for known in (problem.labels, labels))
         rng = np.random.default_rng(self.random_state)
         U = rng.random((Xs.shape[1], n_classes))
@@ -119,7 +121,7 @@ class GTL(TransductiveClassifier):
 
     def _graph(self, X: Matrix, weight: float) -> Graph:
         X = sparse.csr_array(X) if sparse.issparse(X) else X
-        edges = cosine_graph(X.astype(np.float32), self.n_neighbours)
+        edges = cosine_graph(X, self.n_neighbours)
         return Graph(weight * edges.astype(np.float64))
 
 
@@ -128,7 +130,12 @@ def two_factor(terms: Terms, U: Floats, Vs: Floats, Vt: Floats) -> Iterator[Floa
     Xs, Xt = terms.rows
     features = Graph(terms.feature_graphs[0].edges + terms.feature_graphs[1].edges)
     while True:
-        U = update_basis(U, (Vs.T @ Xs + Vt.T @ Xt).T, Vs.T @ Vs + Vt.T @ Vt, features)
+        U = update_basis(
+            U,
+            (weighted_sums(Vs.T, Xs) + weighted_sums(Vt.T, Xt)).T,
+            Vs.T @ Vs + Vt.T @ Vt,
+            features,
+        )
         Vs = update_source(Vs)
         Vt = update_target(Vt, U, terms)
         yield Vt
@@ -138,13 +145,13 @@ def three_factor(terms: Terms, U: Floats, H: Floats, Vs: Floats, Vt: Floats) -> 
     """Yield Vt (nt x C) after each pass of GTL3."""
     (Xs, Xt), (source_graph, target_graph) = terms.rows, terms.feature_graphs
     Us = Ut = U
-    XVs, XVt = (Vs.T @ Xs).T, (Vt.T @ Xt).T
+    XVs, XVt = (weighted_sums(Vs.T, Xs)).T, (weighted_sums(Vt.T, Xt)).T
     while True:
         Us = unit_rows(update_basis(Us, XVs @ H.T, H @ (Vs.T @ Vs) @ H.T, source_graph).T).T
         Ut = unit_rows(update_basis(Ut, XVt @ H.T, H @ (Vt.T @ Vt) @ H.T, target_graph).T).T
         Vs = update_source(Vs)
         Vt = update_target(Vt, Ut @ H, terms)
-        XVs, XVt = (Vs.T @ Xs).T, (Vt.T @ Xt).T
+        XVs, XVt = (weighted_sums(Vs.T, Xs)).T, (weighted_sums(Vt.T, Xt)).T
         loss = Us.T @ Us @ H @ (Vs.T @ Vs) + Ut.T @ Ut @ H @ (Vt.T @ Vt)
         H = multiplicative_step(H, Us.T @ XVs + Ut.T @ XVt, loss)
         yield Vt
@@ -163,5 +170,5 @@ def update_source(Vs: Floats) -> Floats:
 def update_target(Vt: Floats, U: Floats, terms: Terms) -> Floats:
     """Vt .* sqrt((Xt U + ga W Vt + sg Vt) ./ (Vt U'U + ga D Vt + sg Vt Vt'Vt)), nt x C."""
     graph, weight = terms.target_graph, terms.orthogonality
-    gain = terms.rows[1] @ U + graph.edges @ Vt + weight * Vt
+    gain = times(terms.rows[1], U) + graph.edges @ Vt + weight * Vt
     return multiplicative_step(Vt, gain, Vt @ (U.T @ U + weight * Vt.T @ Vt) + graph.degrees * Vt)

@@ -98,7 +98,7 @@ class GUMA(EmbeddingClassifier):
         self.n_components_ = k = min(self.n_components, self.n_principal_)
 
         graphs = [binary_graph(X, self.n_neighbours) for X in (A, B)]
-        structure = Structure(geodesics(A, graphs[0]), geodesics(B, graphs[1]))
+        structure = Structure(*(K.astype(np.float32) for K in map(geodesics, (A, B), graphs)))
         Sa, Sb = (
             self.locality_weight * X.T @ (laplacian(graph) @ X)
             for X, graph in zip((A, B), graphs, strict=True)
@@ -110,7 +110,9 @@ class GUMA(EmbeddingClassifier):
             distances = squared_distances(A @ P[small], B @ P[large])
             distances *= self.feature_weight / (distances.mean() or 1)
             previous = match
-            match, values = improve_matching(structure, distances, match, self.n_matching_steps)
+            match, values = improve_matching(
+                structure, distances.astype(np.float32), match, self.n_matching_steps
+            )
             P[small], P[large] = fit_projections(A, B[match], Sa, Sb, k)
             changed = float(np.mean(match != previous))
             self.history_.append({"step": step, "objective": values[-1], "changed": changed})

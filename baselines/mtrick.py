@@ -1,7 +1,6 @@
 """Non-negative tri-factorisation with a shared association of word clusters and classes."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +11,7 @@ from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, squared_row_norms, stack_rows
 from viewshift.numerics.multiplicative import multiplicative_step
 from viewshift.numerics.pooling import split_signed_columns
+from viewshift.numerics.precision import times, weighted_sums
 from viewshift.parameters import COUNT, NON_NEGATIVE, POSITIVE, SEED
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix
@@ -83,12 +83,12 @@ class MTrick(TransductiveClassifier):
         Ys = one_hot(problem.labels, problem.n_classes)
         self.history_: list[dict[str, float]] = []
         previous = np.inf
-        passes = factorise(Xs, Ys, Xt, Gt, F, self.target_weight)
+        passes = factorise(Xs, Ys, Xt.astype(np.float32), Gt, F, self.target_weight)
         for step, (Gt, value) in enumerate(passes, start=1):
             self.history_.append({"step": step, "objective": value})
             done = abs(previous - value) < self.tolerance or step == self.max_iter
             if done or step % PASSES_PER_STAGE == 0:
-                problem.report(step, partial(Gt.argmax, axis=1))
+                problem.report(step, Gt.argmax(axis=1).copy)
             if done:
                 break
             previous = value
@@ -103,12 +103,12 @@ def factorise(
     S = np.full((Ys.shape[1], F.shape[1]), 1 / Ys.shape[1])
     constant = squared_row_norms(Xs).sum() + weight * squared_row_norms(Xt).sum()
     YsXs, YsYs = Ys.T @ Xs, Ys.T @ Ys
-    GtXt, GtGt = Gt.T @ Xt, Gt.T @ Gt
+    GtXt, GtGt = weighted_sums(Gt.T, Xt), Gt.T @ Gt
     while True:
         Fs = rows_to_one(update_clusters(Fs, S, YsXs, YsYs))
         Ft = rows_to_one(update_clusters(Ft, S, GtXt, GtGt))
         Gt = rows_to_one(update_memberships(Gt, Xt, Ft @ S.T))
-        GtXt, GtGt, FsFs, FtFt = Gt.T @ Xt, Gt.T @ Gt, Fs.T @ Fs, Ft.T @ Ft
+        GtXt, GtGt, FsFs, FtFt = weighted_sums(Gt.T, Xt), Gt.T @ Gt, Fs.T @ Fs, Ft.T @ Ft
         gain = YsXs @ Fs + weight * GtXt @ Ft
         S = multiplicative_step(S, gain, YsYs @ S @ FsFs + weight * GtGt @ S @ FtFt)
         loss = YsYs @ S @ FsFs + weight * GtGt @ S @ FtFt
@@ -122,7 +122,7 @@ def update_clusters(F: Floats, S: Floats, GX: Floats, GG: Floats) -> Floats:
 
 def update_memberships(G: Floats, X: Matrix, profiles: Floats) -> Floats:
     """G .* sqrt(X F S' ./ G S F'F S'), n x C, given the classes' profiles F S' (d x C)."""
-    return multiplicative_step(G, X @ profiles, G @ (profiles.T @ profiles))
+    return multiplicative_step(G, times(X, profiles), G @ (profiles.T @ profiles))
 
 
 def rows_to_one(A: Floats) -> Floats:
@@ -138,7 +138,7 @@ def topics_of_words(X: Matrix, n_topics: int, n_steps: int, rng: np.random.Gener
     for _ in range(n_steps):
         words = np.maximum(counts / np.maximum(counts.sum(axis=0), FLOOR), FLOOR)
         ratios = _ratios(X, documents, words)
-        counts = words * (ratios.T @ documents)
+        counts = words * (documents.T @ ratios).T
         documents = np.maximum(rows_to_one(documents * (ratios @ words)), FLOOR)
     return rows_to_one(counts.astype(np.float64))
 

@@ -12,7 +12,7 @@ from viewshift.numerics.linear_models import fit_linear_by_cv, linear_scores
 from viewshift.numerics.matrices import unit_rows
 from viewshift.numerics.mmd import mean_gap
 from viewshift.numerics.neighbours import row_blocks, squared_distances
-from viewshift.numerics.pooling import pooled_axes, project_unit_rows
+from viewshift.numerics.pooling import pooled_axes
 from viewshift.parameters import COUNT, NON_NEGATIVE, POSITIVE, SEED
 from viewshift.problem import Problem
 from viewshift.types import Floats, Matrix, Side
@@ -77,8 +77,8 @@ class TSC(FeatureLearner, ProbabilisticClassifier):
         mmd_weight: float = 1e5,
         graph_weight: float = 1.0,
         sparsity_weight: float = 0.1,
-        max_iter: int = 100,
-        n_code_steps: int = 8,
+        max_iter: int = 10,
+        n_code_steps: int = 30,
         tolerance: float = 3e-4,
         cost: float | None = None,
         random_state: int | None = None,
@@ -97,7 +97,7 @@ class TSC(FeatureLearner, ProbabilisticClassifier):
 
     def _fit(self, problem: Problem) -> None:
         domains = {"source": problem.source.matrix, "target": problem.target.matrix}
-        self.mean_, self.axes_ = pooled_axes(domains["source"], domains["target"], self.n_principal)
+        _, self.axes_ = pooled_axes(domains["source"], domains["target"], self.n_principal)
         self.n_principal_ = self.axes_.shape[1]
         rows = {side: self._reduce(X) for side, X in domains.items()}
         n_source = len(problem.source)
@@ -116,7 +116,7 @@ class TSC(FeatureLearner, ProbabilisticClassifier):
         problem.report(last, lambda: self._predict(problem.target, "target"))
 
     def _learn_codes(self, X: Floats, n_source: int) -> Floats:
-        atoms = np.random.default_rng(self.random_state).uniform(
+        atoms: Floats = np.random.default_rng(self.random_state).uniform(
             -0.5, 0.5, (self.n_atoms, len(X.T))
         )
         if X.shape[1] > 2:  # Centring fewer columns would leave the atoms on one line.
@@ -125,7 +125,7 @@ class TSC(FeatureLearner, ProbabilisticClassifier):
         gap = mean_gap(n_source, len(X) - n_source)
         X, atoms = X.astype(np.float32), unit_rows(atoms).astype(np.float32)
         coder = Coder(X, smoothing, gap, self.mmd_weight, self.sparsity_weight, self.n_atoms)
-        S = np.zeros((len(X), self.n_atoms), dtype=np.float32)
+        S: Floats = np.zeros((len(X), self.n_atoms), dtype=np.float32)
         self.history_: list[dict[str, float]] = []
         value = np.inf
         for step in range(1, self.max_iter + 1):
@@ -139,7 +139,8 @@ class TSC(FeatureLearner, ProbabilisticClassifier):
         return S.astype(np.float64)
 
     def _reduce(self, X: Matrix) -> Floats:
-        return np.asarray(unit_rows(project_unit_rows(X, self.mean_, self.axes_)))
+        """Unit rows of principal coordinates. The mean stays in: it is what domains share."""
+        return np.asarray(unit_rows(X @ self.axes_))
 
     def _embed(self, views: Views, domain: Side) -> Floats:
         names, rows, codes = self.fitted_[domain]

@@ -9,13 +9,15 @@ from viewshift.baselines.ltsl import LTSL, improve_projection, scatter_cost, sol
 from viewshift.numerics.proximal import shrink_rows
 
 
-def literal_passes(Xs, Xt, U, k, l1, l2):
+def literal_passes(Xs, Xt, U, k, l1, l2, trace=True):
     """With the whole nt x ns Z. Yields P, the residual, and the Lagrangian around each step."""
     P, mu = np.linalg.eigh(U)[1][:, :k], 0.01
     Z, J, Y2 = np.zeros((3, len(Xt), len(Xs)))
     E, Y1 = np.zeros((2, len(Xt), k))
 
     def lagrangian():
+        if not trace:
+            return None
         gaps = np.sum(((Xt - Z @ Xs) @ P - E + Y1 / mu) ** 2) + np.sum((Z - J + Y2 / mu) ** 2)
         norms = l1 * nuclear_norm(J) + l2 * np.linalg.norm(E, axis=1).sum()
         return np.trace(P.T @ U @ P) + norms + mu / 2 * gaps

@@ -43,7 +43,7 @@ def test_the_code_step_reaches_the_optimum_of_plain_fista(parts, mmd):
 
 def test_the_objective_falls_every_round_and_atoms_stay_in_the_ball():
     Xs, ys, Xt, _ = shifted_blobs()
-    model = TSC(n_atoms=16, cost=1.0, random_state=0).fit(Xs, ys, X_target=Xt)
+    model = TSC(n_atoms=16, max_iter=100, cost=1.0, random_state=0).fit(Xs, ys, X_target=Xt)
     values = [entry["objective"] for entry in model.history_]
     assert 3 < len(values) < 100
     assert np.diff(values).max() < 0
