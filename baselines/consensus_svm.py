@@ -83,7 +83,8 @@ class ConsensusSVM(ProbabilisticClassifier):
         self.tolerance = tolerance
 
     def _fit(self, problem: Problem) -> None:
-        self.trained_views_ = problem.source.present.any(axis=0) | ~problem.source.present.any()
+        present = problem.source.present
+        self.trained_views_ = np.asarray(present.any(axis=0) | ~present.any())
         terms = [self._terms(problem, view) for view in range(len(self.trained_views_))]
         shares = vote_shares(problem.target.present, self.trained_views_)
         n_classes = problem.n_classes

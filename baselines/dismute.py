@@ -1,7 +1,5 @@
 """Multi-view feature selection across domains, in the style of DISMUTE."""
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 
@@ -68,7 +66,7 @@ class DISMUTE(ProbabilisticClassifier):
             ViewModel(Xs, Xt, problem.n_classes, self.sparsity_weight, self.mmd_weight)
             for Xs, Xt in pairs
         ]
-        F = np.zeros((len(problem.target), problem.n_classes))
+        F: Floats = np.zeros((len(problem.target), problem.n_classes))
         self.history_: list[dict[str, float]] = []
         value = np.inf
         for step in range(1, self.max_iter + 1):
@@ -82,7 +80,7 @@ class DISMUTE(ProbabilisticClassifier):
             self.history_.append({"step": step, "objective": value})
             done = abs(previous - value) <= self.tolerance * value or step == self.max_iter
             if done or step % PASSES_PER_STAGE == 0:
-                problem.report(step, partial(F.argmax, axis=1))
+                problem.report(step, F.argmax(axis=1).copy)
             if done:
                 break
         self.feature_scores_ = [np.sqrt(squared_row_norms(view.W)) for view in views]

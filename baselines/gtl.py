@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -116,7 +116,7 @@ class GTL(TransductiveClassifier):
             previous, labels = labels, Vt.argmax(axis=1)
             self.history_.append({"step": step, "changed": float(np.mean(labels != previous))})
             if step % PASSES_PER_STAGE == 0 or step == self.n_iter:
-                problem.report(step, partial(Vt.argmax, axis=1))
+                problem.report(step, labels.copy)
         return np.asarray(labels)
 
     def _graph(self, X: Matrix, weight: float) -> Graph:

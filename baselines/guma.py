@@ -103,7 +103,7 @@ class GUMA(EmbeddingClassifier):
             self.locality_weight * X.T @ (laplacian(graph) @ X)
             for X, graph in zip((A, B), graphs, strict=True)
         )
-        P = dict.fromkeys(rows, np.eye(self.n_principal_, k))
+        P: dict[str, Floats] = dict.fromkeys(rows, np.eye(self.n_principal_, k))
         match = assign(squared_distances(A[:, :k], B[:, :k]))
         self.history_: list[dict[str, float]] = []
         for step in range(1, self.n_rounds + 1):

@@ -143,10 +143,14 @@ class Solver:
         self.graph_cost = np.zeros_like(self.fixed_cost)
         if method.graph_weight > 0:
             self.graph_cost = 2 * method.graph_weight * graph_scatter(Xs, labels, Xt)
-        self.basis, self.target = np.linalg.qr(Xt)
-        self.Z, self.Z_multiplier, self.Hc = np.zeros((3, len(Xs), len(self.target)))
-        self.L, self.L_multiplier = np.zeros((2, k, k))
-        self.E, self.fit_multiplier = np.zeros((2, *self.S.shape))
+        self.basis, self.target = linalg.qr(Xt, mode="economic")
+        self.Z: Floats = np.zeros((len(Xs), len(self.target)))
+        self.Z_multiplier: Floats = np.zeros_like(self.Z)
+        self.Hc: Floats = np.zeros_like(self.Z)
+        self.L: Floats = np.zeros((k, k))
+        self.L_multiplier = np.zeros_like(self.L)
+        self.E: Floats = np.zeros_like(self.S)
+        self.fit_multiplier = np.zeros_like(self.S)
         self.unexplained = self.S
         self.P_multiplier = np.zeros_like(P)
         self.mu = FIRST_PENALTY

@@ -110,9 +110,11 @@ def solve(
     each is held as its coordinates in Q, nt x r in place of nt x ns, and T stands in for Xs.
     """
     T = np.linalg.qr(Xs, mode="r")
-    P = np.linalg.eigh(U)[1][:, :k]
-    Z, copy_multiplier = np.zeros((2, len(Xt), len(T)))
-    E, fit_multiplier = np.zeros((2, len(Xt), k))
+    P: Floats = np.linalg.eigh(U)[1][:, :k]
+    Z: Floats = np.zeros((len(Xt), len(T)))
+    copy_multiplier = np.zeros_like(Z)
+    E: Floats = np.zeros((len(Xt), k))
+    fit_multiplier = np.zeros_like(E)
     mu = FIRST_PENALTY
     while True:
         copy_shift, fit_shift = copy_multiplier / mu, fit_multiplier / mu
