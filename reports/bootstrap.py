@@ -125,7 +125,7 @@ class _Resample:
         total = self._scored_rows[key]
         # A tiny target can be resampled into no scored row at all.
         observed = np.full(REPLICATES, float(right.sum()) / float(scored.sum()))
-        return np.divide(self._counts @ right, total, out=observed, where=total > 0)
+        return np.asarray(np.divide(self._counts @ right, total, out=observed, where=total > 0))
 
 
 def _resample_seeds(differences: Floats, rng: np.random.Generator) -> Floats:

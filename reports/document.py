@@ -82,7 +82,7 @@ class Document:
     def provenance(self) -> Table:
         rows = []
         for (device, text), cells in self.results.cells.groupby(["device", "environment"]):
-            versions = ", ".join(f"{k} {v}" for k, v in json.loads(text or "{}").items())
+            versions = ", ".join(f"{k} {v}" for k, v in json.loads(str(text) or "{}").items())
             counts = cells["status"].value_counts().sort_index()
             statuses = ", ".join(f"{count:,} {status}" for status, count in counts.items())
             rows.append(texts(statuses, f"{cells['fit_seconds'].sum():,.0f}", device, versions))

@@ -85,6 +85,8 @@ def _caveats(grid: Grid) -> list[str]:
         caveats.append("Our defaults for MVT-DAE and DLRC were chosen while looking at this suite.")
     if grid.suite.name in _SUBSTITUTES:
         caveats.append(_SUBSTITUTES[grid.suite.name])
+    if not grid.study and len(grid.tasks) < len(grid.suite.tasks):
+        caveats.append(f"From {len(grid.tasks)} of the {len(grid.suite.tasks)} tasks.")
     cells = [cell for arm in grid.arms for cell in arm.cells(grid.tasks) if not cell.once]
     if len({cell.seed for cell in cells}) == 1:
         caveats.append("From one seed, so the intervals leave out the spread between seeds.")

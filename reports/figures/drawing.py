@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -14,10 +15,10 @@ from matplotlib.figure import Figure
 from viewshift.reports.scores import Score
 from viewshift.reports.tables.formats import one_line
 
-# Okabe and Ito's colours, which stay apart for colour-blind readers, then two more.
+# Mostly Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#999999",
-    "#882255", "#B8A800",
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8877CC", "#999999",
+    "#882255", "#000000",
 )  # fmt: skip
 MARKERS = "os^Dv<>PX*"
 ACCURACY = "Accuracy (%)"
@@ -31,6 +32,7 @@ _STYLE = {
     "grid.color": "#e4e4e4",
     "legend.frameon": False,
     "legend.fontsize": 8,
+    "lines.markersize": 4,
     "svg.fonttype": "none",
     "svg.hashsalt": "viewshift",
     "text.parse_math": False,
@@ -51,7 +53,7 @@ def draw(
     name: str,
     caption: str,
     panels: Sequence[Panel],
-    size: tuple[float, float] = (5.2, 3.3),
+    size: tuple[float, float] = (5.2, 3.6),
     columns: int = 2,
 ) -> Picture:
     """`size` is one panel's, in inches."""
@@ -78,7 +80,7 @@ def lines(
         handles = []
         for i, points in enumerate(series.values()):
             means, errors = _means_and_errors(list(points.values()))
-            style = {"color": colour(i), "marker": MARKERS[i % len(MARKERS)], "markersize": 4}
+            style: dict[str, Any] = {"color": colour(i), "marker": MARKERS[i % len(MARKERS)]}
             handles.append(axes.errorbar(list(points), means, errors, capsize=2, **style))
         ticks = sorted({x for points in series.values() for x in points})
         if log_x:
@@ -119,7 +121,7 @@ def bars(
         for i, scores in enumerate(series.values()):
             means, errors = _means_and_errors(scores)
             centres = np.arange(len(groups)) + (i - (len(series) - 1) / 2) * width
-            style = {"color": colour(i), "ecolor": "#444444", "capsize": 2}
+            style: dict[str, Any] = {"color": colour(i), "ecolor": "#444444", "capsize": 2}
             handles.append(axes.bar(centres, means, width, yerr=errors, **style))
         axes.set_xticks(range(len(groups)), [one_line(group) for group in groups])
         _finish(axes, title, ("", measure), handles, list(series))
@@ -139,7 +141,7 @@ def _means_and_errors(scores: Sequence[Score | None]) -> tuple[list[float], list
 
 def _apart(ticks: list[float]) -> list[float]:
     """Those whose labels do not collide on a logarithmic axis."""
-    least = (ticks[-1] / ticks[0]) ** 0.06
+    least = (ticks[-1] / ticks[0]) ** 0.07
     kept = ticks[:1]
     for tick in ticks[1:]:
         if tick / kept[-1] >= least:
@@ -148,9 +150,13 @@ def _apart(ticks: list[float]) -> list[float]:
 
 
 def _finish(
-    axes: Axes, title: str, axis_labels: tuple[str, str], handles: list[object], names: list[str]
+    axes: Axes, title: str, axis_labels: tuple[str, str], handles: list[Any], names: list[str]
 ) -> None:
     axes.set(title=one_line(title), xlabel=axis_labels[0], ylabel=axis_labels[1])
     axes.grid(axis="y")
     labels = [one_line(name) for name in names]
-    axes.legend(handles, labels, loc="center left", bbox_to_anchor=(1, 0.5))
+    width = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
+    # A key and its gap take about 0.6 inches, and a character 0.06.
+    columns = max(1, int(width / (0.6 + 0.06 * max(map(len, labels)))))
+    below = -0.18 if axis_labels[0] else -0.1
+    axes.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, below), ncols=columns)

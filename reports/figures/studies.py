@@ -27,7 +27,7 @@ def study_figure(study: str, grids: Sequence[Grid], bootstrap: Bootstrap) -> lis
 
 
 def _name(arm: Arm, label: str) -> str:
-    return label if arm.is_ranked else f"{label}\n(sees target labels)"
+    return label if arm.is_ranked else f"{label} (sees target labels)"
 
 
 def _sweep_panels(grid: Grid, _: Bootstrap) -> Iterator[Panel]:

@@ -2,7 +2,7 @@
 
 from viewshift.reports.ranks import Standings
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text
-from viewshift.reports.tables.remarks import arm_label, development_status
+from viewshift.reports.tables.remarks import arm_label, data_notes, development_status
 from viewshift.reports.tables.scoring import rival_cells
 
 
@@ -17,7 +17,7 @@ def headline_table(standings: Standings) -> Table:
         rows[name] = [arm_label(next(iter(arms.values())), notes), rank_text]
     for grid, tasks in standings.tasks.items():
         present = {name: arms[grid] for name, arms in standings.arms.items() if grid in arms}
-        footnotes = development_status(grid, present.values())
+        footnotes = development_status(grid, present.values()) + data_notes(grid, present.values())
         if len(tasks) < (total := max(len(grid.tasks), len(grid.suite.tasks))):
             footnotes.append(
                 f"Over the {len(tasks)} of its {total} tasks that every ranked method finished."

@@ -1,0 +1,146 @@
+import csv
+import html
+import re
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.reports.generated import CATALOGUE, cell, results, seeds, whole_grid
+from viewshift.benchmarks.studies import STUDIES
+from viewshift.reports import render
+from viewshift.reports.results import Results
+
+AWKWARD = [
+    "=1+1", "<b>x</b>", "a_b & 50%", "a|b", "$x$", "_a_ *b* `c`", "[a](b)", r"\input{x} ~^#",
+    "&amp; --", "北京 é", "@SUM(1)", "-2+3",
+]  # fmt: skip
+
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+
+
+@pytest.fixture(scope="module")
+def awkward():
+    cells = [cell(text, text, text, 0.5) for text in AWKWARD]
+    cells += [cell(text, text, "tca", None, status="failed", reason=text) for text in AWKWARD]
+    return results(cells)
+
+
+@pytest.fixture(scope="module")
+def grid():
+    methods = ["source-linear", "tca", "floral", "dlrc", "mvt-dae"]
+    return results(whole_grid(methods, n_seeds=2, rows=40, n_tasks=2))
+
+
+@pytest.fixture(scope="module")
+def report(grid, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("report")
+    render.write_report(grid, CATALOGUE, folder)
+    return folder
+
+
+def assert_shown_as_text(page):
+    shown = {html.unescape(text).strip() for text in re.findall(r">([^<>]+)<", page)}
+    for text in AWKWARD:
+        assert text in shown
+        assert f"{text}: accuracy (%)" in shown
+        assert any(line.endswith(f"Failed: {text}") for line in shown)
+
+
+def compile_latex(text, folder):
+    (folder / "t.tex").write_text(text, encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "t.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert "Overfull" not in done.stdout
+
+
+def test_users_text_stays_text_in_markdown(awkward):
+    assert_shown_as_text(
+        MarkdownIt().enable("table").render(render.render_tables(awkward, CATALOGUE, "md"))
+    )
+
+
+def test_users_text_stays_text_in_the_page(awkward):
+    assert_shown_as_text(render.render_page(awkward, CATALOGUE))
+
+
+def test_users_text_is_no_formula_in_csv(awkward):
+    rows = csv.reader(render.render_tables(awkward, CATALOGUE, "csv").splitlines())
+    values = {value for row in rows for value in row}
+    assert not [value for value in values if value.startswith(("=", "@", "-", "+"))]
+    assert {value.removeprefix("'") for value in values} >= set(AWKWARD)
+
+
+def test_users_text_stays_text_in_figures(tmp_path):
+    cells = [cell("mine", "a->b", text, 0.5, study="ablation") for text in AWKWARD]
+    (path,) = render.render_study_figures(results(cells), CATALOGUE, "ablation", tmp_path)
+    assert set(ElementTree.parse(path).getroot().itertext()) >= set(AWKWARD)
+
+
+@needs_latex
+def test_users_text_compiles_in_latex(awkward, tmp_path):
+    text = render.render_tables(awkward, CATALOGUE, "latex")
+    assert r"a\_b \& 50\%" in text
+    assert r"\textbackslash{}input\{x\}" in text
+    compile_latex(text, tmp_path)
+
+
+@needs_latex
+def test_long_and_wide_tables_fit_the_page(tmp_path):
+    cells = [
+        cell("mine", f"a long source name->{task}", f"method {method}", 0.5, rows=2)
+        for task in range(15)
+        for method in range(60)
+    ]
+    compile_latex(render.render_tables(results(cells), CATALOGUE, "latex"), tmp_path)
+
+
+def test_the_text_of_a_table():
+    cells = seeds("mine", "a->b", "one", [0.5, 0.7]) + seeds("mine", "a->b", "two", [0.4, 0.4])
+    assert render.render_tables(results(cells), CATALOGUE, "md").splitlines()[:6] == [
+        "## mine: accuracy (%)",
+        "",
+        "| Method   |                   a->b |",
+        "|:---------|-----------------------:|",
+        "| one      | **60.0 ± 10.0 (30.0)** |",
+        "| two      |      40.0 ± 0.0 (20.0) |",
+    ]
+
+
+def test_the_report_has_every_figure_and_needs_no_other_file(report):
+    figures = {path.stem for path in (report / "figures").iterdir()}
+    assert figures == {"headline", "dlrc-figure-2", "dlrc-figure-3", *STUDIES}
+    links = re.findall(r'(?:src|href)="([^"]{1,5})', (report / "report.html").read_text("utf-8"))
+    assert all(link.startswith(("#", "data:")) for link in links)
+    assert links.count("data:") == len(figures) + 1  # and the empty icon
+
+
+def test_the_same_cells_give_the_same_text_in_any_order_and_through_csv(grid, report, tmp_path):
+    Results(grid.cells.sample(frac=1, random_state=0), grid.draws[::-1]).write(tmp_path)
+    again = Results.read(tmp_path)
+    assert render.render_tables(again, CATALOGUE, "md") == (report / "tables.md").read_text("utf-8")
+    assert render.render_claims(again, CATALOGUE) == (report / "claims.md").read_text("utf-8")
+
+
+def test_a_report_survives_when_every_cell_failed(grid, tmp_path):
+    nothing = {"accuracy": float("nan"), "outcomes": "", "curve": ""}
+    failed = Results(
+        grid.cells.assign(status="failed", reason="Broken.", **nothing), grid.draws[:0]
+    )
+    render.write_report(failed, CATALOGUE, tmp_path)
+    assert "Failed: Broken." in (tmp_path / "tables.md").read_text("utf-8")
+    assert "**Supported" not in (tmp_path / "claims.md").read_text("utf-8")
+
+
+def test_no_results_give_no_tables():
+    assert render.render_tables(results([]), CATALOGUE, "md") == ""
+
+
+def test_importing_loads_nothing_heavy():
+    code = "import sys, viewshift.reports.render; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not {"matplotlib", "torch", "mlflow"} & set(done.stdout.split())
