@@ -80,11 +80,15 @@ _BUILT_IN = (
            "Tian, Tang, Hu, Ren and Zhang, IEEE TIP 2020"),
     _entry("dlrc", "DLRC", "algorithms.dlrc.estimator:DLRC", _SPECIFIED,
            "Ding, Shao and Fu, IJCAI 2015", note="equations derived from the paper's prose"),
+    _entry("dlrc-plus", "DLRC+", "algorithms.dlrc.plus:DLRCPlus", _OURS,
+           "this project, after Ding, Shao and Fu, IJCAI 2015"),
     _entry("mvt-dae", "MVT-DAE", "algorithms.mvt_dae.estimator:MVTDAE", _SPECIFIED, _MVT_DAE,
            note="with the repairs that the printed method needs"),
     _entry("mvt-dae-literal", "MVT-DAE (literal)", "algorithms.mvt_dae.estimator:MVTDAE",
            _SPECIFIED, _MVT_DAE, parameters={"anchor_target_encoder": False},
            note="keeps the paper's free target encoder"),
+    _entry("auto", "Auto", "algorithms.auto.estimator:Auto", _OURS,
+           "ours: a label-free vote of MEDA, CMMS and SPL, or the source alone"),
 )
 # fmt: on
 

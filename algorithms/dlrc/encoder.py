@@ -21,7 +21,8 @@ class Encoder(TypedDict):
 
 
 def fit_encoder(rows: Matrix) -> Encoder:
-    return Encoder(fingerprints=row_fingerprints([rows]), weights=ridge_weights(unit_rows(rows)))
+    weights = ridge_weights(unit_rows(rows), RIDGE)
+    return Encoder(fingerprints=row_fingerprints([rows]), weights=weights)
 
 
 def extend(encoder: Encoder, values: Floats, rows: Matrix) -> Floats:
@@ -34,7 +35,7 @@ def extend(encoder: Encoder, values: Floats, rows: Matrix) -> Floats:
     return extended
 
 
-def ridge_weights(X: Matrix, ridge: float = RIDGE) -> Floats:
+def ridge_weights(X: Matrix, ridge: float) -> Floats:
     """(X'X + ridge I)^-1 X', d x n, through the smaller Gram matrix."""
     X = X.astype(np.float32)
     wide = X.shape[1] > X.shape[0]

@@ -1,42 +1,31 @@
-"""Deep low-rank coding: the stack of layers, as an estimator."""
+"""Deep low-rank coding, as its paper stacks the layers."""
 
 from collections.abc import Iterator
-from dataclasses import fields
+from functools import partial
 
 import numpy as np
 
-from viewshift.algorithms.dlrc.denoiser import fit_denoiser
 from viewshift.algorithms.dlrc.encoder import extend, fit_encoder
-from viewshift.algorithms.dlrc.layer import LayerSettings, solve_layer
+from viewshift.algorithms.dlrc.stack import LayerStack
 from viewshift.algorithms.dlrc.structure import (
     NO_PSEUDO_LABELS,
-    PseudoLabels,
     closest_rows,
-    structure_matrix,
 )
-from viewshift.heads import FeatureLearner
 from viewshift.numerics.matrices import squared_row_norms, stack_rows, unit_rows
 from viewshift.numerics.neighbours import squared_distances, vote_among_nearest
 from viewshift.parameters import (
     AT_LEAST_ONE,
-    COUNT,
-    DEVICE,
     FLAG,
-    NON_NEGATIVE,
-    OPTIONAL_COUNT,
     POSITIVE,
-    SEED,
     SHARE,
-    SHARE_BELOW_ONE,
     one_of,
 )
 from viewshift.problem import Problem
-from viewshift.resources import require_memory, torch_device
-from viewshift.types import Floats, Integers, Matrix, Side
+from viewshift.types import Floats, Integers, Side
 from viewshift.views import Views
 
 
-class DLRC(FeatureLearner):
+class DLRC(LayerStack):
     """Deep low-rank coding (Ding, Shao and Fu, IJCAI 2015), with equations derived from its prose.
 
     Each layer codes every sample as a low-rank combination of the source samples, under a
@@ -82,21 +71,13 @@ class DLRC(FeatureLearner):
 
     search_space = {"structure_weight": (1.0, 10.0), "corruption": (0.5, 0.8)}
     _parameter_constraints = {
-        "n_layers": COUNT,
-        "structure_weight": NON_NEGATIVE,
-        "denoising_weight": POSITIVE,
-        "corruption": SHARE_BELOW_ONE,
+        **LayerStack._parameter_constraints,
         "bandwidth": POSITIVE,
         "structure_distances": one_of("denoised", "input"),
         "pseudo_label_share": SHARE,
         "exact_unlabelled": FLAG,
-        "n_passes": COUNT,
-        "tolerance": NON_NEGATIVE,
         "penalty": POSITIVE,
         "penalty_growth": AT_LEAST_ONE,
-        "max_target_rows": OPTIONAL_COUNT,
-        "device": DEVICE,
-        "random_state": SEED,
     }
 
     def __init__(
@@ -133,18 +114,10 @@ class DLRC(FeatureLearner):
         self.device = device
         self.random_state = random_state
 
-    @property
-    def is_stochastic(self) -> bool:
-        return False
-
-    def layer_settings(self) -> LayerSettings:
-        return LayerSettings(**{f.name: getattr(self, f.name) for f in fields(LayerSettings)})
-
     def _fit(self, problem: Problem) -> None:
         problem = problem.capped(self.max_target_rows)
         n_source = len(problem.source)
-        self._require_memory(n_source, n_source + len(problem.target))
-        self.history_: list[dict[str, float]] = []
+        self._begin(problem)
         self.source_labels_ = problem.labels
 
         # Squared distances add over the layers, so no stage compares the joined codes anew.
@@ -153,7 +126,7 @@ class DLRC(FeatureLearner):
         for codes, layer_distances in self._layers(problem):
             layers.append(codes)
             distances += layer_distances
-            problem.report(len(self.history_), lambda: self._nearest(distances))
+            problem.report(len(self.history_), partial(self._nearest, distances))
         joined = np.hstack(layers)
         self.codes_ = {"source": joined[:n_source], "target": joined[n_source:]}
         # |z - s|^2 = |z|^2 + |s|^2 - 2 z's, and the last term is linear in z: an unseen row's
@@ -176,36 +149,6 @@ class DLRC(FeatureLearner):
             distances = squared_distances(X[n_source:], X[:n_source])
             yield X, distances
             pseudo = closest_rows(distances, problem.labels, self.pseudo_label_share)
-
-    def _code(self, X: Matrix, source_labels: Integers, pseudo: PseudoLabels) -> Floats:
-        """Run one layer on the rows of X, the source's first. Returns Z', n x ns."""
-        n_source = len(source_labels)
-        labelled = np.concatenate([np.arange(n_source), n_source + pseudo.rows])
-        order = np.concatenate([labelled, np.setdiff1d(np.arange(X.shape[0]), labelled)])
-        denoiser = fit_denoiser(X[order].T, self.corruption)
-        if self.structure_distances == "denoised":
-            points = denoiser.inputs[:, : len(labelled)].T @ denoiser.P.T
-        else:
-            points = X[labelled]
-        labels = np.concatenate([source_labels, pseudo.labels])
-        H = structure_matrix(points, labels, n_source, self.bandwidth)
-        layer = solve_layer(denoiser, H, self.layer_settings(), torch_device(self.device))
-        self._record(layer.residuals)
-        return np.asarray(layer.Z.T[np.argsort(order)])
-
-    def _record(self, residuals: list[tuple[float, float]]) -> None:
-        layer = self.history_[-1]["layer"] + 1 if self.history_ else 1
-        for number, (constraint, rank) in enumerate(residuals, start=1):
-            place = {"step": len(self.history_) + 1, "layer": layer, "pass": number}
-            self.history_.append(
-                {**place, "constraint_residual": constraint, "rank_residual": rank}
-            )
-
-    def _require_memory(self, n_source: int, n_rows: int) -> None:
-        """The codes twice over and the solver's arrays in float32, and the denoiser in float64."""
-        width = max(n_source, min(self.n_features_in_, n_rows))
-        n_values = n_rows * ((self.n_layers + 3) * n_source + 4 * width + self.n_features_in_)
-        require_memory("DLRC", n_values, "Use fewer source rows, or lower max_target_rows")
 
     def _nearest(self, distances: Floats) -> Integers:
         return vote_among_nearest(distances, self.source_labels_)

@@ -1,5 +1,6 @@
 """The structure matrix H, and the pseudo-labels that extend it to the target."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -37,3 +38,13 @@ def closest_rows(distances: Floats, source_labels: Integers, share: float) -> Ps
     """1-NN labels for the share of the target that is closest to the source. Input: nt x ns."""
     rows = np.argsort(distances.min(axis=1), kind="stable")[: int(share * len(distances))]
     return PseudoLabels(rows, vote_among_nearest(distances[rows], source_labels))
+
+
+def surest_rows(scores: Floats, share: float) -> PseudoLabels:
+    """Of the rows given each class, the share with the widest margins. Input: nt x C."""
+    labels = scores.argmax(axis=1)
+    runner_up, best = np.sort(scores, axis=1)[:, -2:].T
+    ranked = np.argsort(runner_up - best, kind="stable")
+    classes = (ranked[labels[ranked] == label] for label in np.unique(labels))
+    rows = np.concatenate([members[: math.ceil(share * len(members))] for members in classes])
+    return PseudoLabels(rows, labels[rows])

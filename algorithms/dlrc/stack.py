@@ -1,0 +1,92 @@
+"""What every stack of layers does: run one, and record its passes."""
+
+from dataclasses import fields
+
+import numpy as np
+
+from viewshift.algorithms.dlrc.denoiser import fit_denoiser
+from viewshift.algorithms.dlrc.layer import LayerSettings, solve_layer
+from viewshift.algorithms.dlrc.structure import (
+    PseudoLabels,
+    structure_matrix,
+)
+from viewshift.heads import FeatureLearner
+from viewshift.parameters import (
+    COUNT,
+    DEVICE,
+    NON_NEGATIVE,
+    OPTIONAL_COUNT,
+    POSITIVE,
+    SEED,
+    SHARE_BELOW_ONE,
+)
+from viewshift.problem import Problem
+from viewshift.resources import require_memory, torch_device
+from viewshift.types import Floats, Integers, Matrix
+
+
+class LayerStack(FeatureLearner):
+    """The base of `DLRC` and `DLRCPlus`. A subclass decides what passes from layer to layer."""
+
+    _parameter_constraints = {
+        "n_layers": COUNT,
+        "structure_weight": NON_NEGATIVE,
+        "denoising_weight": POSITIVE,
+        "corruption": SHARE_BELOW_ONE,
+        "n_passes": COUNT,
+        "tolerance": NON_NEGATIVE,
+        "max_target_rows": OPTIONAL_COUNT,
+        "device": DEVICE,
+        "random_state": SEED,
+    }
+
+    n_layers: int
+    corruption: float
+    device: str
+    # These hold for a subclass that does not offer them as parameters.
+    bandwidth = 1.0
+    structure_distances = "input"
+    exact_unlabelled = False
+    penalty = 0.1
+    penalty_growth = 1.2
+
+    @property
+    def is_stochastic(self) -> bool:
+        return False
+
+    def layer_settings(self) -> LayerSettings:
+        return LayerSettings(**{f.name: getattr(self, f.name) for f in fields(LayerSettings)})
+
+    def _begin(self, problem: Problem) -> None:
+        """Refuse work that cannot be done, and clear the history."""
+        torch_device(self.device)
+        n_source, n_rows = len(problem.source), len(problem.source) + len(problem.target)
+        # The codes twice over and the solver's arrays in float32, and the denoiser in float64.
+        width = max(n_source, min(self.n_features_in_, n_rows))
+        n_values = n_rows * ((self.n_layers + 3) * n_source + 4 * width + 2 * self.n_features_in_)
+        require_memory("DLRC", n_values, "Use fewer source rows, or lower max_target_rows")
+        self.history_: list[dict[str, float]] = []
+
+    def _code(self, X: Matrix, source_labels: Integers, pseudo: PseudoLabels) -> Floats:
+        """Run one layer on the rows of X, the source's first. Returns Z', n x ns."""
+        n_source = len(source_labels)
+        labelled = np.concatenate([np.arange(n_source), n_source + pseudo.rows])
+        order = np.concatenate([labelled, np.setdiff1d(np.arange(X.shape[0]), labelled)])
+        denoiser = fit_denoiser(X[order].T, self.corruption)
+        if self.structure_distances == "denoised":
+            points = denoiser.inputs[:, : len(labelled)].T @ denoiser.P.T
+        else:
+            points = X[labelled]
+        labels = np.concatenate([source_labels, pseudo.labels])
+        H = structure_matrix(points, labels, n_source, self.bandwidth)
+        layer = solve_layer(denoiser, H, self.layer_settings(), torch_device(self.device))
+        self._record(layer.residuals)
+        return np.asarray(layer.Z.T[np.argsort(order)])
+
+    def _record(self, residuals: list[tuple[float, float]]) -> None:
+        layer = self.history_[-1]["layer"] + 1 if self.history_ else 1
+        for number, (constraint, rank) in enumerate(residuals, start=1):
+            place = {"step": len(self.history_) + 1, "layer": layer, "pass": number}
+            self.history_.append(
+                {**place, "constraint_residual": constraint, "rank_residual": rank}
+            )

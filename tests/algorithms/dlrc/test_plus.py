@@ -1,0 +1,64 @@
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import normalize
+
+from tests.algorithms.dlrc.literal import literal_layer
+from tests.algorithms.dlrc.problems import layer_input, relative_error
+from tests.synthetic import shifted_blobs
+from viewshift.algorithms.dlrc.plus import DLRCPlus
+from viewshift.algorithms.dlrc.scoring import class_scores, smoothed
+from viewshift.algorithms.dlrc.structure import surest_rows
+from viewshift.baselines.source_nn import SourceNN
+from viewshift.numerics.graphs import cosine_graph
+
+
+def centred(rows):
+    return normalize(rows - rows.mean(axis=0))
+
+
+def test_a_layer_is_the_literal_one_coded_again_by_ridge_regression():
+    Xs, ys, Xt, _ = shifted_blobs(36, 40, noise=1.0)
+    source, target = centred(normalize(Xs)), centred(normalize(Xt))
+    pseudo = surest_rows(class_scores(target, source, ys), 0.5)
+    ordered = np.vstack([target[pseudo.rows], np.delete(target, pseudo.rows, axis=0)])
+    X, H = layer_input(source, np.concatenate([ys, pseudo.labels]), ordered)
+    model = DLRCPlus(n_layers=1, smoothing=0).fit(Xs, ys, X_target=Xt)
+    Z = normalize(literal_layer(X, H, model.layer_settings()).Z.T)
+    ridge = Ridge(1.0, fit_intercept=False).fit(X.T, Z - Z.mean(axis=0))
+    source, target = centred(ridge.predict(source)), centred(ridge.predict(target))
+    found = model.transform(Xt) @ model.transform(Xs, "source").T
+    assert relative_error(found, target @ source.T) < 1e-4
+    np.testing.assert_array_equal(model.predict(Xt), class_scores(target, source, ys).argmax(1))
+
+
+def test_each_class_gives_its_share_of_pseudo_labels_by_margin():
+    first = np.array([0.9, 0.6, 0.8, 0.7, 0.45])
+    pseudo = surest_rows(np.column_stack([first, 1 - first]), 0.5)
+    assert dict(zip(*pseudo, strict=True)) == {0: 0, 2: 0, 4: 1}
+
+
+def test_smoothing_nears_its_closed_form():
+    rng = np.random.default_rng(0)
+    graph, scores = cosine_graph(rng.normal(size=(30, 4)), 5), rng.random((30, 3))
+    walk = normalize(graph.toarray(), "l1")
+    expected = 0.5 * np.linalg.solve(np.eye(30) - 0.5 * walk, scores)
+    np.testing.assert_allclose(smoothed(scores, graph, 0.5), expected, atol=1e-3)
+
+
+def test_it_undoes_a_shift_between_domains_with_unequal_classes():
+    Xs, ys, Xt, yt = shifted_blobs(150, 240, shift=2.0)
+    source, target = (np.arange(len(y)) < np.array([1, 0.5, 0.25])[y] * len(y) for y in (ys, yt))
+    Xs, ys, Xt, yt = Xs[source], ys[source], Xt[target], yt[target]
+    assert SourceNN().fit(Xs, ys, X_target=Xt).score(Xt, yt) < 0.85
+    assert DLRCPlus().fit(Xs, ys, X_target=Xt).score(Xt, yt) > 0.95
+
+
+def test_a_row_past_the_cap_gets_the_label_of_the_nearest_fitted_row():
+    Xs, ys, Xt, _ = shifted_blobs(36, 120, noise=1.5)
+    stages = []
+    model = DLRCPlus(max_target_rows=40).fit(Xs, ys, X_target=Xt, callback=stages.append)
+    codes, last = model.transform(Xt), stages[-1]
+    assert len(last.rows) == 40
+    nearest = cdist(codes, codes[last.rows]).argmin(axis=1)
+    np.testing.assert_array_equal(model.predict(Xt), last.predictions[nearest])
