@@ -1,0 +1,1 @@
+"""The default method, which has nothing to set."""
