@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from scipy import linalg
+
+from tests.subspace_oracles import (
+    fit,
+)
+from tests.synthetic import shifted_blobs
+from viewshift.baselines.coral import CORAL
+
+
+@pytest.mark.parametrize("width", [12, 80])
+def test_the_map_carries_one_covariance_to_the_other(width):
+    data = shifted_blobs(widths=width)
+    A = fit(CORAL(0.5), data).transform(np.eye(width), "source")
+    Cs, Ct = (np.cov(X.T) + 0.5 * np.eye(width) for X in (data.Xs, data.Xt))
+    np.testing.assert_allclose(A.T @ Cs @ A, Ct, atol=1e-8)
+    np.testing.assert_allclose(A, np.linalg.solve(linalg.sqrtm(Cs), linalg.sqrtm(Ct)), atol=1e-8)
+
+
+def test_equal_domains_are_left_alone():
+    data = shifted_blobs()
+    model = fit(CORAL(), data._replace(Xt=data.Xs))
+    np.testing.assert_allclose(model.transform(data.Xs, "source"), data.Xs, atol=1e-10)
+
+
+def test_the_svm_learns_wide_data_far_from_the_origin():
+    data = shifted_blobs(widths=80, shift=0)
+    model = CORAL(1e6).fit(data.Xs + 20, data.ys, X_target=data.Xt + 20)
+    assert model.score(data.Xt + 20, data.yt) == 1

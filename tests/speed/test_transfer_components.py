@@ -1,0 +1,47 @@
+"""TCA and TJM against skada's, on Caltech -> Amazon or on generated data of that size."""
+
+import numpy as np
+import pytest
+
+from tests.synthetic import shifted_blobs
+from viewshift.baselines.tca import TCA
+from viewshift.baselines.tjm import TJM
+from viewshift.benchmarks.suites import SUITES
+from viewshift.errors import DataUnavailableError
+from viewshift.numerics.matrices import unit_rows
+
+pytestmark = pytest.mark.speed
+
+
+@pytest.fixture(scope="module")
+def domains():
+    try:
+        task = SUITES["office-caltech-full"].draw("C->A", 0)
+    except DataUnavailableError:
+        return shifted_blobs(1123, 958, widths=800, n_classes=10, noise=4)[:3]
+    (source,), (target,) = task.source.views.values(), task.target.views.values()
+    return source, np.unique(task.source.labels, return_inverse=True)[1], target
+
+
+@pytest.mark.parametrize(
+    ("method", "adapter", "target"),
+    [(TCA, "TransferComponentAnalysisAdapter", 15), (TJM, "TransferJointMatchingAdapter", 5)],
+    ids=["tca", "tjm"],
+)
+def test_features_against_skada(compare, domains, method, adapter, target):
+    skada = pytest.importorskip("skada")
+    Xs, ys, Xt = domains
+    X = unit_rows(np.vstack([Xs, Xt]))
+    sides = np.repeat([1, -2], [len(Xs), len(Xt)])
+
+    def ours():
+        model = method(n_components=20).fit(Xs, ys, X_target=Xt)
+        return np.vstack([model.source_embedding_, model.transform(Xt)])
+
+    def reference():
+        model = getattr(skada, adapter)(kernel="linear", n_components=20)
+        return model.fit_transform(X, np.r_[ys, np.full(len(Xt), -1)], sample_domain=sides)
+
+    found, expected = compare(ours, reference, target)
+    # skada solves another eigenproblem, so only the size of the job can be compared.
+    assert found.shape == expected.shape
