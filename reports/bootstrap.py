@@ -61,8 +61,9 @@ class Bootstrap:
             if not pairs:
                 continue
             observed = np.array([a.accuracy - b.accuracy for a, b in pairs])
-            resampled = np.array([self._accuracies(a) - self._accuracies(b) for a, b in pairs])
-            replicates.append(_resample_seeds(resampled, _stream("seeds", task)))
+            over_units = np.mean([self._accuracies(a) - self._accuracies(b) for a, b in pairs], 0)
+            # Adding the two, rather than nesting them, counts their interaction twice, not thrice.
+            replicates.append(over_units + _seed_deviations(observed, _stream("seeds", task)))
             estimates.append(observed.mean())
             group_counts.append(self._resample(pairs[0][0]).n_groups)
             if len(pairs) > 1:
@@ -128,15 +129,14 @@ class _Resample:
         return np.asarray(np.divide(self._counts @ right, total, out=observed, where=total > 0))
 
 
-def _resample_seeds(differences: Floats, rng: np.random.Generator) -> Floats:
-    """(seeds, replicates) -> (replicates,): the mean over seeds drawn with replacement.
+def _seed_deviations(differences: Floats, rng: np.random.Generator) -> Floats:
+    """(seeds,) -> (replicates,): how far the mean moves when seeds are drawn with replacement.
 
     Resampling n values shrinks their variance by (n - 1) / n, which matters at n = 5: undo it.
     """
     n = len(differences)
-    drawn = np.take_along_axis(differences, rng.integers(n, size=differences.shape), axis=0)
-    centre = differences.mean(axis=0)
-    return np.asarray(centre + (drawn.mean(axis=0) - centre) * np.sqrt(n / max(n - 1, 1)))
+    means = rng.choice(differences, size=(REPLICATES, n)).mean(axis=1)
+    return np.asarray((means - differences.mean()) * np.sqrt(n / max(n - 1, 1)))
 
 
 def _satterthwaite(

@@ -95,8 +95,9 @@ def coverage(trials, day_spread, seed_spread):
     return covered / trials
 
 
-@pytest.mark.parametrize("trials", [100, pytest.param(600, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("trials", "tolerance"), [(100, 0.054), pytest.param(2000, 0.02, marks=pytest.mark.slow)]
+)
 @pytest.mark.parametrize(("day_spread", "seed_spread"), [(0.4, 0.0), (0.0, 0.3), (0.2, 0.15)])
-def test_intervals_cover_the_true_difference(trials, day_spread, seed_spread):
-    tolerance = 2.5 * (0.95 * 0.05 / trials) ** 0.5
+def test_intervals_cover_the_true_difference(trials, tolerance, day_spread, seed_spread):
     assert coverage(trials, day_spread, seed_spread) == pytest.approx(0.95, abs=tolerance)
