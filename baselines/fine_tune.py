@@ -15,12 +15,11 @@ from viewshift.numerics.networks import (
     Dense,
     Network,
     apply_layer,
+    batches_of,
     cross_entropy,
-    draw_batches,
     is_stage,
     random_layers,
     through_relu,
-    to_tensor,
 )
 from viewshift.problem import Problem
 from viewshift.resources import torch_device
@@ -87,16 +86,14 @@ class FineTune(ProbabilisticClassifier, FeatureLearner):
         shapes = pairwise([self.n_features_in_, *hidden, problem.n_classes])
         names = ("first", "second", "third", "label")
         network = Network(random_layers(dict(zip(names, shapes, strict=True)), rng), device)
-        X = to_tensor(dense(problem.source.matrix), device)
-        members = to_tensor(one_hot(problem.labels, problem.n_classes), device)
+        source = (dense(problem.source.matrix), one_hot(problem.labels, problem.n_classes))
+        batches = batches_of(source, self.batch_size, self.n_steps, rng, device)
         self.history_: list[dict[str, float]] = []
-        batches = draw_batches(len(X), self.batch_size, self.n_steps, rng, device)
-        for step, rows in enumerate(batches, start=1):
-            wanted = members.index_select(0, rows)
-            logits = set_gradient(list(network.layers.values()), X.index_select(0, rows), wanted)
+        for step, (inputs, members) in enumerate(batches, start=1):
+            logits = set_gradient(list(network.layers.values()), inputs, members)
             network.update(self.learning_rate, self.weight_decay)
             if is_stage(step, self.n_steps):
-                self.history_.append({"step": step, "loss": cross_entropy(logits, wanted)})
+                self.history_.append({"step": step, "loss": cross_entropy(logits, members)})
             # Labelling the target costs as much as ten steps, so it is done less often.
             if is_stage(step, self.n_steps, n_stages=5):
                 self.layers_ = network.arrays()

@@ -87,6 +87,8 @@ _BUILT_IN = (
     _entry("mvt-dae-literal", "MVT-DAE (literal)", "algorithms.mvt_dae.estimator:MVTDAE",
            _SPECIFIED, _MVT_DAE, parameters={"anchor_target_encoder": False},
            note="keeps the paper's free target encoder"),
+    _entry("mvt-dae-plus", "MVT-DAE+", "algorithms.mvt_dae.plus:MVTDAEPlus", _OURS,
+           "this project, after MVT-DAE"),
     _entry("auto", "Auto", "algorithms.auto.estimator:Auto", _OURS,
            "ours: a label-free vote of MEDA, CMMS and SPL, or the source alone"),
 )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import Tensor
 
 from viewshift.algorithms.mvt_dae.jmmd import jmmd, signed_weights
@@ -16,11 +17,13 @@ from viewshift.numerics.networks import (
     Dense,
     Layers,
     Network,
+    apply_layer,
     cross_entropy,
     random_layers,
     through_relu,
     through_softmax,
 )
+from viewshift.types import Floats, Side
 
 
 class Batch(NamedTuple):
@@ -34,6 +37,8 @@ class Batch(NamedTuple):
     """n x C: the source's labels, one-hot."""
     pooled_target: Tensor
     """n x Q."""
+    guesses: Tensor | None = None
+    """n x C, for self-training: the weight of each class in each target row's cross-entropy."""
 
 
 def starting_layers(
@@ -48,6 +53,15 @@ def starting_layers(
         "target_decoder": (n_units, n_atoms),
     }
     return random_layers(shapes, rng)
+
+
+def encode(layers: Layers, inputs: Floats, domain: Side) -> Floats:
+    """The embedding of a source's concatenated codes, or of a target's pooled ones."""
+    return np.maximum(apply_layer(layers[f"{domain}_encoder"], inputs), 0)
+
+
+def class_probabilities(layers: Layers, inputs: Floats, domain: Side) -> Floats:
+    return np.asarray(softmax(apply_layer(layers["label"], encode(layers, inputs, domain)), axis=1))
 
 
 class JointAutoEncoders:
@@ -68,7 +82,7 @@ class JointAutoEncoders:
         pooled, members = batch.pooled_target, batch.members
         if self.anchored:
             pooled = torch.cat([batch.codes.amax(dim=1), pooled])
-            members = members.repeat(2, 1)
+            members = torch.cat([members, members])
         embedding = torch.cat(
             [layers["source_encoder"](batch.codes.flatten(1)), layers["target_encoder"](pooled)]
         ).relu_()
@@ -90,6 +104,9 @@ class JointAutoEncoders:
         slope[compared].add_(to_rebuilt, alpha=jmmd_weight)
         slope = through_relu(layers["rebuild"].backward(through_relu(slope, rebuilt)), scores)
         slope[:-n].add_(probabilities[:-n] - members, alpha=1 / n)
+        if batch.guesses is not None:
+            trust = batch.guesses.sum(dim=1, keepdim=True)
+            slope[-n:].add_(probabilities[-n:] * trust - batch.guesses, alpha=1 / n)
         to_logits = through_softmax(to_probabilities, probabilities[compared])
         slope[compared].add_(to_logits, alpha=jmmd_weight)
         slope = layers["label"].backward(slope)

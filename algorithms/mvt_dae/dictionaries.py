@@ -21,7 +21,7 @@ N_MODES = 3
 REFERENCE_ROWS = 500
 """Singular values grow with sqrt(N), so a rank weight is stated for this many rows and scaled."""
 TOLERANCE = 1e-3
-DAMPING = 1e-4
+DAMPING = 1e-2
 STARTING_NOISE = 1e-2
 
 
@@ -90,7 +90,7 @@ def learn_dictionaries(
     max_passes: int,
     rng: np.random.Generator,
 ) -> tuple[list[Floats], list[dict[str, float]]]:
-    """Each view's Q x d_v dictionary, and a record of each pass.
+    """Each view's Q x d_v dictionary, in single precision, and a record of each pass.
 
     `rank_weights` are eps_m for the modes of views, rows and atoms.
     """
@@ -122,7 +122,7 @@ def learn_dictionaries(
         history.append({"step": step, "error": error, "residual": residual, "change": change})
         if max(residual, change) < TOLERANCE:
             break
-    return [view.atoms() for view in views], history
+    return [view.atoms().astype(np.float32) for view in views], history
 
 
 def starting_mixtures(present: Booleans, n_atoms: int, rng: np.random.Generator) -> Floats:

@@ -1,11 +1,18 @@
 """MVT-DAE: multi-view transfer by low-rank dictionaries and joint auto-encoders."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
-from scipy.special import softmax
 
 from viewshift import parameters
-from viewshift.algorithms.mvt_dae.auto_encoders import Batch, JointAutoEncoders, starting_layers
+from viewshift.algorithms.mvt_dae.auto_encoders import (
+    Batch,
+    JointAutoEncoders,
+    class_probabilities,
+    encode,
+    starting_layers,
+)
 from viewshift.algorithms.mvt_dae.codes import (
     concatenated,
     divided,
@@ -16,10 +23,10 @@ from viewshift.algorithms.mvt_dae.codes import (
 from viewshift.algorithms.mvt_dae.dictionaries import learn_dictionaries
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
 from viewshift.numerics.matrices import one_hot
-from viewshift.numerics.networks import Network, apply_layer, draw_batches, is_stage, to_tensor
+from viewshift.numerics.networks import Network, batches_of, is_stage
 from viewshift.problem import Problem
 from viewshift.resources import torch_device
-from viewshift.types import Floats, Integers, Side
+from viewshift.types import Floats, Side
 from viewshift.views import Views
 
 
@@ -118,68 +125,75 @@ class MVTDAE(ProbabilisticClassifier, FeatureLearner):
         device, rng = torch_device(self.device), np.random.default_rng(self.random_state)
         problem = problem.capped(self.max_target_rows)
         self.view_lengths_ = typical_lengths(problem.source)
+        rows, self.n_atoms_ = self._dictionary_task(problem)
         self.dictionaries_, self.dictionary_history_ = learn_dictionaries(
-            divided(problem.source, self.view_lengths_),
-            self.n_atoms,
+            divided(rows, self.view_lengths_),
+            self.n_atoms_,
             (self.view_rank_weight, self.rank_weight, self.rank_weight),
             self.n_passes,
             rng,
         )
         self.code_scale_ = 1.0
-        codes = self._codes(problem.source)
-        self.code_scale_ = float(codes.std()) or 1.0
-        pooled_target = pooled(self._codes(problem.target))
-        with torch.inference_mode():
-            self._train(problem, codes / self.code_scale_, pooled_target, device, rng)
+        source = self._codes(problem.source)
+        self.code_scale_ = float(source.std()) or 1.0
+        source, target = source / self.code_scale_, self._codes(problem.target)
 
-    def _train(
+        n_views = len(self.dictionaries_)
+        self.layers_ = starting_layers(n_views, self.n_atoms_, self.n_units, problem.n_classes, rng)
+        with torch.inference_mode():
+            batches = self._batches(problem, source, target, device, rng)
+            self._train(problem, Network(self.layers_, device), batches, pooled(target))
+
+    def _dictionary_task(self, problem: Problem) -> tuple[Views, int]:
+        """The rows that the dictionaries are learned on, and the number of atoms."""
+        return problem.source, self.n_atoms
+
+    def _batches(
         self,
         problem: Problem,
-        codes: Floats,
-        pooled_target: Floats,
+        source_codes: Floats,
+        target_codes: Floats,
         device: torch.device,
         rng: np.random.Generator,
-    ) -> None:
-        layers = starting_layers(codes.shape[1], self.n_atoms, self.n_units, problem.n_classes, rng)
-        network = Network(layers, device)
-        auto_encoders = JointAutoEncoders(network, self.batch_size, self.anchor_target_encoder)
+    ) -> Iterator[Batch]:
         members = one_hot(problem.labels, problem.n_classes)
-        source = [to_tensor(part, device) for part in (codes, problem.source.present, members)]
-        target = to_tensor(pooled_target, device)
-        source_rows, target_rows = (
-            draw_batches(len(rows), self.batch_size, self.n_steps, rng, device)
-            for rows in (codes, target)
-        )
+        source, target = (source_codes, problem.source.present, members), (pooled(target_codes),)
+        for labelled, unlabelled in zip(
+            batches_of(source, self.batch_size, self.n_steps, rng, device),
+            batches_of(target, self.batch_size, self.n_steps, rng, device),
+            strict=True,
+        ):
+            yield Batch(*labelled, *unlabelled)
 
-        def predict_target() -> Integers:
-            return np.asarray(self._logits(self._encode(pooled_target, "target")).argmax(axis=1))
-
+    def _train(
+        self, problem: Problem, network: Network, batches: Iterator[Batch], pooled_target: Floats
+    ) -> None:
+        auto_encoders = JointAutoEncoders(network, self.batch_size, self.anchor_target_encoder)
         self.history_: list[dict[str, float]] = []
-        for step, (rows, others) in enumerate(zip(source_rows, target_rows, strict=True), start=1):
-            batch = Batch(
-                *(part.index_select(0, rows) for part in source), target.index_select(0, others)
-            )
+        for step, batch in enumerate(batches, start=1):
             alpha = self.jmmd_weight * step / self.n_steps
             losses = auto_encoders.set_gradient(batch, alpha, is_stage(step, self.n_steps))
             network.update(self.learning_rate, self.weight_decay)
             if losses:
                 self.layers_ = network.arrays()
                 self.history_.append({"step": step, **losses})
-                problem.report(step, predict_target)
+                problem.report(
+                    step, lambda: self._classify(problem.target, pooled_target, "target").argmax(1)
+                )
 
     def _codes(self, views: Views) -> Floats:
         codes = view_codes(divided(views, self.view_lengths_), self.dictionaries_, self.sparsity)
         return codes / self.code_scale_
 
-    def _encode(self, inputs: Floats, domain: Side) -> Floats:
-        return np.maximum(apply_layer(self.layers_[f"{domain}_encoder"], inputs), 0)
+    def _inputs(self, views: Views, domain: Side) -> Floats:
+        return (concatenated if domain == "source" else pooled)(self._codes(views))
 
-    def _logits(self, embedding: Floats) -> Floats:
-        return apply_layer(self.layers_["label"], embedding)
+    def _classify(self, views: Views, inputs: Floats, domain: Side) -> Floats:
+        """The class probabilities of rows whose encoder inputs are at hand."""
+        return class_probabilities(self.layers_, inputs, domain)
 
     def _embed(self, views: Views, domain: Side) -> Floats:
-        codes = self._codes(views)
-        return self._encode(concatenated(codes) if domain == "source" else pooled(codes), domain)
+        return encode(self.layers_, self._inputs(views, domain), domain)
 
     def _probabilities(self, views: Views, domain: Side) -> Floats:
-        return np.asarray(softmax(self._logits(self._embed(views, domain)), axis=1))
+        return self._classify(views, self._inputs(views, domain), domain)

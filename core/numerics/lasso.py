@@ -1,14 +1,15 @@
 """The lasso, for many rows against one dictionary."""
 
 import numpy as np
+from scipy import linalg
 
 from viewshift.numerics.matrices import squared_row_norms
 from viewshift.numerics.proximal import shrink_entries
 from viewshift.types import Floats, Matrix
 
 # Small enough for a block's iterates to stay in the processor's cache.
-BLOCK_VALUES = 2**15
-STEPS_PER_CHECK = 4
+BLOCK_VALUES = 2**16
+LEAST_STEPS_PER_CHECK = 7
 RELAXATION = 1.7
 
 
@@ -24,55 +25,71 @@ def sparse_codes(
 
     Over-relaxed ADMM, in which one inverse of D D' + rho I serves every row and step. A row stops
     once no optimality condition is violated by more than `tolerance` times |x| |longest atom|, or
-    after `max_steps`. Neither rho nor that test looks at another row.
+    after `max_steps`. Neither rho nor that test looks at another row. It works in the
+    dictionary's precision.
     """
     gram = dictionary @ dictionary.T
-    codes = np.zeros((X.shape[0], len(gram)))
+    codes = np.zeros((X.shape[0], len(gram)), dtype=gram.dtype)
     if not gram.any():
         return codes
-    correlations = np.asarray(X @ dictionary.T)
-    allowed = tolerance * np.sqrt(squared_row_norms(X) * gram.diagonal().max())
+    X = X.astype(gram.dtype, copy=False)
     # With more atoms than columns G is singular, and a weaker coupling converges sooner.
-    rho = gram.diagonal().mean() * (1.0 if len(gram) <= X.shape[1] else 0.4)
-    solver = _Solver(gram / rho, sparsity / (2 * rho), non_negative)
+    rho = float(gram.diagonal().mean()) * (1.0 if len(gram) <= X.shape[1] else 0.4)
+    correlations = np.asarray(X @ dictionary.T) / rho
+    allowed = tolerance * np.sqrt(squared_row_norms(X) * gram.diagonal().max()) / rho
+    solver = _Solver(gram / rho, float(sparsity) / (2 * rho), non_negative)
     height = max(64, BLOCK_VALUES // len(gram))
     for start in range(0, len(codes), height):
         rows = slice(start, start + height)
-        codes[rows] = solver.solve(correlations[rows] / rho, allowed[rows] / rho, max_steps)
+        codes[rows] = solver.solve(correlations[rows], allowed[rows], max_steps)
     return codes
 
 
 class _Solver:
     """Minimises s G s' / 2 - s c' + threshold |s|_1 for rows c, in units where rho is 1.
 
-    With s = shrink(v), a step is v += relaxation ((c + 2 s - v) (G + I)^-1 - s).
+    ADMM's two variables fit in one, v, from which s = shrink(v). With r = 2 s - v and relaxation a,
+    a step is v = (1 - a/2) v + r (a (G + I)^-1 - a/2 I) + a c (G + I)^-1. Over s >= 0 the penalty
+    is linear and moves into c, so that shrink(v) = max(v, 0) and r = |v|.
     """
 
     def __init__(self, gram: Floats, threshold: float, non_negative: bool) -> None:
         self.gram, self.threshold, self.non_negative = gram, threshold, non_negative
-        self.inverse = RELAXATION * np.linalg.inv(gram + np.eye(len(gram)))
+        identity = np.eye(len(gram), dtype=gram.dtype)
+        self.inverse = RELAXATION * linalg.inv(gram + identity, check_finite=False)
+        self.mixing = self.inverse - RELAXATION / 2 * identity
 
     def solve(self, correlations: Floats, allowed: Floats, max_steps: int) -> Floats:
+        if self.non_negative:
+            correlations = correlations - self.threshold
         codes = np.zeros_like(correlations)
         running = np.arange(len(codes))
-        state, current = np.zeros_like(codes), np.zeros_like(codes)
-        for _ in range(0, max_steps, STEPS_PER_CHECK):
-            for _ in range(STEPS_PER_CHECK):
-                state += (2 * current - state + correlations) @ self.inverse - RELAXATION * current
-                current = self._shrink(state)
-            codes[running] = current
+        pull = correlations @ self.inverse
+        state, n_steps = pull.copy(), 1
+        while len(running) and n_steps < max_steps:
+            # A check costs two steps, so they thin out as the steps go on.
+            until_check = min(max(LEAST_STEPS_PER_CHECK, n_steps // 4), max_steps - n_steps)
+            for _ in range(until_check):
+                moved = self._reflect(state) @ self.mixing
+                state *= 1 - RELAXATION / 2
+                state += moved
+                state += pull
+            n_steps += until_check
+            codes[running] = current = self._shrink(state)
             unfinished = self._violations(current, correlations) > allowed[running]
-            if not unfinished.any():
-                break
-            running, state, current, correlations = (
-                part[unfinished] for part in (running, state, current, correlations)
-            )
+            if not unfinished.all():
+                running, state, pull, correlations = (
+                    part[unfinished] for part in (running, state, pull, correlations)
+                )
         return codes
 
     def _shrink(self, values: Floats) -> Floats:
         if self.non_negative:
-            return np.maximum(values - self.threshold, 0)
+            return np.maximum(values, 0)
         return shrink_entries(values, self.threshold)
+
+    def _reflect(self, values: Floats) -> Floats:
+        return np.abs(values) if self.non_negative else 2 * self._shrink(values) - values
 
     def _violations(self, codes: Floats, correlations: Floats) -> Floats:
         """How far a proximal gradient step would move each row: 0 at the optimum alone."""

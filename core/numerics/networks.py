@@ -1,10 +1,10 @@
 """Small fully connected networks, trained by Adam with hand-derived gradients.
 
 At these sizes autograd and torch.optim cost more than the arithmetic, and importing the latter
-takes longer than a fit. The tests check every gradient against autograd, and Adam against torch's.
+takes longer than a fit. The tests check every gradient against autograd.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -91,13 +91,19 @@ def to_tensor(values: Floats | Booleans, device: torch.device) -> Tensor:
     return torch.from_numpy(np.array(values, dtype=np.float32, order="C")).to(device)
 
 
-def draw_batches(
-    n_rows: int, batch_size: int, n_steps: int, rng: np.random.Generator, device: torch.device
-) -> Tensor:
-    """n_steps x batch_size positions, which pass through the rows in a new order each time."""
-    n_draws = n_steps * batch_size
+def batches_of(
+    tables: Sequence[Floats | Booleans],
+    batch_size: int,
+    n_steps: int,
+    rng: np.random.Generator,
+    device: torch.device,
+) -> Iterator[list[Tensor]]:
+    """For each step, the same rows of every table. Each pass through the rows has a new order."""
+    tensors = [to_tensor(table, device) for table in tables]
+    n_rows, n_draws = len(tables[0]), n_steps * batch_size
     orders = rng.permuted(np.tile(np.arange(n_rows), (-(-n_draws // n_rows), 1)), axis=1)
-    return torch.from_numpy(orders.ravel()[:n_draws]).view(n_steps, batch_size).to(device)
+    for rows in torch.from_numpy(orders.ravel()[:n_draws]).view(n_steps, batch_size).to(device):
+        yield [tensor.index_select(0, rows) for tensor in tensors]
 
 
 def is_stage(step: int, n_steps: int, n_stages: int = 20) -> bool:

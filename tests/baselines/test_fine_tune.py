@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn import functional
+
+from tests.synthetic import shifted_blobs
+from viewshift.baselines.fine_tune import FineTune, set_gradient
+from viewshift.numerics.networks import Network, cross_entropy, random_layers
+
+DATA = shifted_blobs(widths=(5, 7))
+
+
+def fit(Xt=DATA.Xt, **changes):
+    return FineTune(n_steps=10, random_state=0, **changes).fit(DATA.Xs, DATA.ys, X_target=Xt)
+
+
+def test_loss_and_gradient_equal_autograds():
+    rng = np.random.default_rng(0)
+    layers = random_layers({"a": (6, 8), "b": (8, 7), "c": (7, 5), "d": (5, 3)}, rng)
+    X = torch.tensor(rng.normal(size=(12, 6))).float()
+    members = torch.eye(3).repeat(4, 1)
+    network = Network(layers, torch.device("cpu"))
+    found = cross_entropy(set_gradient(list(network.layers.values()), X, members), members)
+
+    weights = [torch.tensor(layer, requires_grad=True) for layer in layers.values()]
+    for W in weights:
+        logits = X @ W[:-1] + W[-1]
+        X = logits.relu()
+    loss = functional.cross_entropy(logits, members)
+    loss.backward()
+    assert found == pytest.approx(loss.item())
+    torch.testing.assert_close(network.gradient, torch.cat([W.grad.ravel() for W in weights]))
+
+
+def test_learns_a_boundary_that_no_line_can_draw():
+    X = np.random.default_rng(0).normal(size=(600, 2))
+    y = X[:, 0] * X[:, 1] > 0
+    model = FineTune(random_state=0).fit(X[:400], y[:400], X_target=X[400:])
+    assert model.score(X[400:], y[400:]) > 0.93
+    assert [layer.shape[1] for layer in model.layers_.values()] == [256, 128, 64, 2]
+
+
+def test_ignores_the_target():
+    other = fit([X[:9] + 3 for X in DATA.Xt])
+    np.testing.assert_array_equal(other.predict_proba(DATA.Xt), fit().predict_proba(DATA.Xt))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_cuda_agrees_with_the_cpu():
+    expected = fit().predict_proba(DATA.Xt)
+    np.testing.assert_allclose(fit(device="cuda").predict_proba(DATA.Xt), expected, atol=1e-2)
