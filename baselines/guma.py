@@ -20,6 +20,8 @@ from viewshift.views import Views
 
 RIDGE = 1e-6
 GAP_TOLERANCE = 1e-3
+# A much larger B must not shrink A below what the projections need.
+MIN_MATCHES = 200
 
 
 class GUMA(EmbeddingClassifier):
@@ -47,6 +49,7 @@ class GUMA(EmbeddingClassifier):
         The most Frank-Wolfe steps in a round.
     max_matches, max_candidates : int or None
         The most rows of the smaller and of the larger domain that take part in the alignment.
+        Both domains are sampled at the same rate.
     """
 
     search_space = {"n_components": (10, 20), "feature_weight": (0.1, 1.0)}
@@ -71,8 +74,8 @@ class GUMA(EmbeddingClassifier):
         locality_weight: float = 0.1,
         n_rounds: int = 5,
         n_matching_steps: int = 20,
-        max_matches: int | None = 200,
-        max_candidates: int | None = 1000,
+        max_matches: int | None = 300,
+        max_candidates: int | None = 1200,
     ) -> None:
         self.n_components = n_components
         self.n_principal = n_principal
@@ -91,8 +94,7 @@ class GUMA(EmbeddingClassifier):
         centres = {side: X.mean(axis=0) for side, X in rows.items()}
         rows = {side: X - centres[side] for side, X in rows.items()}
         small, large = sorted(rows, key=lambda side: len(rows[side]))
-        B = rows[large][: self.max_candidates]
-        A = rows[small][: self.max_matches][: len(B)]
+        A, B = sample_alike(rows[small], rows[large], self.max_matches, self.max_candidates)
         require_memory("GUMA", 4 * len(B) ** 2 + 8 * len(A) * len(B), "Lower max_candidates")
         self.n_principal_ = axes.shape[1]
         self.n_components_ = k = min(self.n_components, self.n_principal_)
@@ -146,6 +148,15 @@ class Structure:
         gradient[:, match] += self.Ka_squared
         gradient *= 2 / len(match)
         return gradient
+
+
+def sample_alike(
+    A: Floats, B: Floats, max_a: int | None, max_b: int | None
+) -> tuple[Floats, Floats]:
+    """The same share of both sets, since their ratio sets how much of B a matching must cover."""
+    share = min(1, (max_a or len(A)) / len(A), (max_b or len(B)) / len(B))
+    B = B[: round(share * len(B))]
+    return A[: max(round(share * len(A)), MIN_MATCHES)][:max_a][: len(B)], B
 
 
 def geodesics(X: Floats, graph: Matrix) -> Floats:

@@ -10,6 +10,7 @@ from viewshift.baselines.guma import (
     fit_projections,
     geodesics,
     improve_matching,
+    sample_alike,
 )
 from viewshift.numerics.binary_graph import binary_graph
 
@@ -91,3 +92,12 @@ def test_a_capped_alignment_labels_every_row(sizes):
     Xs, ys, Xt, yt = shifted_blobs(*sizes, noise=0.3)
     model = GUMA(n_components=2, max_matches=40, max_candidates=70).fit(Xs, ys, X_target=Xt)
     assert np.mean(model.predict(Xt) == yt) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"),
+    [((400, 480), (300, 360)), ((200, 958), (200, 958)), ((500, 60000), (200, 1200))],
+)
+def test_sampling_keeps_the_ratio_of_the_sets_while_enough_rows_remain(sizes, expected):
+    A, B = sample_alike(*(np.zeros((n, 1)) for n in sizes), 300, 1200)
+    assert (len(A), len(B)) == expected
