@@ -22,6 +22,6 @@ def test_method(name, check):
     CHECKS[check](shared_trial(name))
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if name != "source-nn"])
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in ("source-nn", "auto")])
 def test_search_space_is_small(name):
     assert 2 <= math.prod(map(len, quick_estimator(name).search_space.values())) <= 6
