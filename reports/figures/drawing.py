@@ -23,7 +23,7 @@ COLOURS = (
 MARKERS = "os^Dv<>PX*"
 ACCURACY = "Accuracy (%)"
 
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.axisbelow": True,
