@@ -26,6 +26,7 @@ SETTINGS: dict[str, tuple[Setting, ...]] = {
         Setting("cmms", "regularisation", 0.05, Origin.PAPER),
     ),
     "reuters": (Setting("arrls", "kernel", "linear", Origin.PAPER),),
+    "corel": (Setting("imt", "graph_weight", 0.1, Origin.CHOSEN),),
     "urban": _AIR_QUALITY,
     "urban-nearby": _AIR_QUALITY,
 }
