@@ -24,6 +24,8 @@ def environment(**extra):
 def running(command, env=None, **options):
     """Start a process in a group of its own, and leave none of that group behind."""
     command = [str(part) for part in command]
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     process = subprocess.Popen(
         command, env=env or environment(), start_new_session=True, text=True, **options
     )
