@@ -46,7 +46,7 @@ class Auto(ProbabilisticClassifier):
     evidence_ : dict
         The figures behind the decision, and as "objection" the reason for not adapting, or None.
     weights_ : dict
-        Each voter's share.
+        Each member's share of the vote, or {"source-only": 1.0}.
     """
 
     def _fit(self, problem: Problem) -> None:
@@ -61,9 +61,10 @@ class Auto(ProbabilisticClassifier):
             self._vote(source, labels, target, problem.n_classes)
 
     def _vote(self, source: Matrix, labels: Integers, target: Matrix, n_classes: int) -> None:
-        guesses = {"source-only": self.control_.predict(target)}
-        for name, member in members().items():
-            guesses[name] = member.fit(source, labels, X_target=target).predict(target)
+        guesses = {
+            name: member.fit(source, labels, X_target=target).predict(target)
+            for name, member in members().items()
+        }
         votes = [one_hot(guess, n_classes) for guess in guesses.values()]
 
         self.axes_, self.origin_ = principal_frame(target)

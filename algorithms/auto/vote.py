@@ -12,6 +12,7 @@ from viewshift.types import Floats, Integers, Matrix
 N_NEIGHBOURS = 10
 NEIGHBOUR_SHARE = 0.5
 N_SMOOTHING_PASSES = 20
+REVERSE_SHARE = 0.25
 
 
 def neighbour_walk(rows: Floats) -> Matrix:
@@ -23,14 +24,14 @@ def neighbour_walk(rows: Floats) -> Matrix:
 
 
 def merit(votes: Floats, walk: Matrix, target: Floats, source: Floats, labels: Integers) -> float:
-    """The mean of two checks on a labelling of the target (n x C, one-hot).
+    """A weighted mean of two checks on a labelling of the target (n x C, one-hot).
 
     Neighbours should agree, which any clustering achieves. Ridge regression fitted to the labelling
     should also label the source correctly, which needs the clusters to carry the right names.
     """
     weights = np.linalg.solve(target.T @ target + np.eye(target.shape[1]), target.T @ votes)
     reverse_accuracy = float(((source @ weights).argmax(axis=1) == labels).mean())
-    return (kappa(votes, walk @ votes) + reverse_accuracy) / 2
+    return (1 - REVERSE_SHARE) * kappa(votes, walk @ votes) + REVERSE_SHARE * reverse_accuracy
 
 
 def smooth(votes: Floats, walk: Matrix) -> Floats:
