@@ -128,7 +128,9 @@ def expand_methods(names: Iterable[str], suite: SuiteInfo) -> list[MethodInfo]:
     """The methods that these names and groups mean on a suite, each once."""
     core = (*CORE, *suite.controls)
     estimators = (name for name, method in known_methods().items() if method.location)
-    groups = {"core": core, "paper": (*core, *suite.paper_methods), "all": (*core, *estimators)}
+    # A method that is given target labels means little without its control.
+    paper = (*suite.paper_methods, *["target-only"] * ("floral" in suite.paper_methods))
+    groups = {"core": core, "paper": (*core, *paper), "all": (*core, *estimators)}
     expanded = (member for name in names for member in groups.get(name, (name,)))
     return [find_method(name) for name in dict.fromkeys(expanded)]
 

@@ -10,6 +10,8 @@ _AIR_QUALITY = (
     Setting("mvt-dae-literal", "n_atoms", 10, Origin.PAPER),
     # FLORAL gets the dictionary size that MVT-DAE has.
     Setting("floral", "n_atoms", 10, Origin.UNTUNED),
+    # Only the pollutants tell the level, so a vote of one classifier per view drowns it.
+    Setting("car", "concatenate", True, Origin.CHOSEN),
 )
 
 SETTINGS: dict[str, tuple[Setting, ...]] = {
@@ -26,7 +28,10 @@ SETTINGS: dict[str, tuple[Setting, ...]] = {
         Setting("cmms", "regularisation", 0.05, Origin.PAPER),
     ),
     "reuters": (Setting("arrls", "kernel", "linear", Origin.PAPER),),
-    "corel": (Setting("imt", "graph_weight", 0.1, Origin.CHOSEN),),
+    "corel": (
+        Setting("imt", "graph_weight", 0.1, Origin.CHOSEN),
+        Setting("floral", "n_atoms", 200, Origin.UNTUNED),
+    ),
     "urban": _AIR_QUALITY,
     "urban-nearby": _AIR_QUALITY,
 }
