@@ -87,8 +87,8 @@ class MSDA(FeatureLearner):
         held = (self.n_layers + 1) * (min(n_rows, width) + 2 * len(problem.source))
         require_memory("mSDA", width * (3 * n_rows + held))
 
-        chosen = self.corruption is None
-        self.corruption_ = self._cross_validate(problem) if chosen else self.corruption
+        given = self.corruption
+        self.corruption_ = self._cross_validate(problem) if given is None else given
         self.layers_, features = self._fit_stack(source, target, self.corruption_)
         if self.classifier == "svm":
             self.svm_ = _fit_svm(features, problem.labels, problem.n_classes)
@@ -99,8 +99,8 @@ class MSDA(FeatureLearner):
         self, source: Matrix, target: Matrix, corruption: float
     ) -> tuple[list[DenoisingLayer], Floats]:
         """The layers, and the source's features."""
-        precision = np.float32 if corruption >= SINGLE_PRECISION_CORRUPTION else np.float64
-        X = self._first_input(stack_rows([source, target])).astype(precision)
+        precision = "float32" if corruption >= SINGLE_PRECISION_CORRUPTION else "float64"
+        X: Floats = self._first_input(stack_rows([source, target])).astype(precision)
         layers, features = [], [dense(source)]
         for _ in range(self.n_layers):
             layer, X = fit_layer(X, corruption)
@@ -133,7 +133,7 @@ class MSDA(FeatureLearner):
         return dense(X > 0 if self.binarise else X)
 
     def _embed(self, views: Views, domain: Side) -> Floats:
-        X = self._first_input(views.matrix).astype(np.float64, copy=False)
+        X: Floats = self._first_input(views.matrix).astype(np.float64, copy=False)
         features = [views.array]
         for layer in self.layers_:
             X = apply_layer(layer, X)

@@ -1,7 +1,5 @@
 """DLRC with codes that are alike in both domains, and pseudo-labels that grow with depth."""
 
-from functools import partial
-
 import numpy as np
 
 from viewshift.algorithms.dlrc.encoder import ridge_weights
@@ -107,8 +105,9 @@ class DLRCPlus(LayerStack):
             self.codes_ = {side: self._finished(part, side) for side, part in parts.items()}
             codes = np.vstack(list(self.codes_.values()))
             scores = score(codes)
-            problem.report(len(self.history_), partial(scores.argmax, axis=1))
-        self.fitted_labels_ = {"source": labels, "target": scores.argmax(axis=1)}
+            predictions: Integers = scores.argmax(axis=1)
+            problem.report(len(self.history_), predictions.copy)
+        self.fitted_labels_ = {"source": labels, "target": predictions}
 
     def _inputs(self, views: Views, domain: Side) -> Floats:
         return np.asarray(unit_rows(unit_rows(views.array) - self.input_means_[domain]))
