@@ -5,7 +5,7 @@ from scipy.special import softmax
 
 from viewshift.algorithms.auto.control import SourceControl
 from viewshift.algorithms.auto.evidence import directions, principal_frame, weigh_evidence
-from viewshift.algorithms.auto.vote import merit, neighbour_average, neighbour_walk, smooth
+from viewshift.algorithms.auto.vote import blend, merit, neighbour_average, neighbour_walk, smooth
 from viewshift.base import TransferClassifier
 from viewshift.baselines.cmms import CMMS
 from viewshift.baselines.meda import MEDA
@@ -37,9 +37,9 @@ class Auto(ProbabilisticClassifier):
     """Adapts by a weighted vote of methods if the source's classes are clusters, and else does not.
 
     The vote is weighted without target labels and smoothed over the target's neighbour graph. A
-    target row that was not fitted takes the mean vote of the nearest that were. Source rows, and
-    all rows when it does not adapt, go to a source-only model. Probabilities from the vote are
-    shares of it, and are not calibrated.
+    target row that was not fitted blends the members' vote on it with that of the nearest fitted
+    rows. Source rows, and all rows when it does not adapt, go to a source-only model. Probabilities
+    from the vote are shares of it, and are not calibrated.
 
     Attributes
     ----------
@@ -58,14 +58,13 @@ class Auto(ProbabilisticClassifier):
         self.evidence_ = weigh_evidence(source, labels, problem.n_classes, target.shape[0])
         self.weights_ = {"source-only": 1.0}
         if self.evidence_["objection"] is None:
-            self._vote(source, labels, target, problem.n_classes)
+            self._fit_vote(source, labels, target)
 
-    def _vote(self, source: Matrix, labels: Integers, target: Matrix, n_classes: int) -> None:
-        guesses = {
-            name: member.fit(source, labels, X_target=target).predict(target)
-            for name, member in members().items()
+    def _fit_vote(self, source: Matrix, labels: Integers, target: Matrix) -> None:
+        self.members_ = {
+            name: member.fit(source, labels, X_target=target) for name, member in members().items()
         }
-        votes = [one_hot(guess, n_classes) for guess in guesses.values()]
+        votes = self._votes(target)
 
         self.axes_, self.origin_ = principal_frame(target)
         self.target_rows_ = directions(target, self.axes_, self.origin_)
@@ -73,9 +72,19 @@ class Auto(ProbabilisticClassifier):
         walk = neighbour_walk(self.target_rows_)
         merits = [merit(vote, walk, self.target_rows_, source_rows, labels) for vote in votes]
         weights = softmax(np.array(merits) / MERIT_SCALE)
-        self.weights_ = dict(zip(guesses, weights.tolist(), strict=True))
+        self.weights_ = dict(zip(self.members_, weights.tolist(), strict=True))
         self.shares_ = smooth(np.tensordot(weights, votes, axes=1), walk)
         self.fingerprints_ = row_fingerprints([target])
+
+    def _votes(self, rows: Matrix) -> list[Floats]:
+        n_classes = len(self.classes_)
+        return [one_hot(member.predict(rows), n_classes) for member in self.members_.values()]
+
+    def _extend(self, rows: Matrix) -> Floats:
+        """One step of the smoothing equation, with the fitted rows as the neighbours."""
+        own = np.tensordot(list(self.weights_.values()), self._votes(rows), axes=1)
+        placed = directions(rows, self.axes_, self.origin_)
+        return blend(own, neighbour_average(placed, self.target_rows_, self.shares_))
 
     def _probabilities(self, views: Views, domain: Side) -> Floats:
         if domain == "source" or self.evidence_["objection"] is not None:
@@ -83,8 +92,7 @@ class Auto(ProbabilisticClassifier):
         positions = find_rows(row_fingerprints([views.matrix]), self.fingerprints_)
         shares, unseen = self.shares_[positions], positions < 0
         if unseen.any():
-            rows = directions(views.matrix[unseen], self.axes_, self.origin_)
-            shares[unseen] = neighbour_average(rows, self.target_rows_, self.shares_)
+            shares[unseen] = self._extend(views.matrix[unseen])
         return np.asarray(shares)
 
 

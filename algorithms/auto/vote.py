@@ -34,11 +34,15 @@ def merit(votes: Floats, walk: Matrix, target: Floats, source: Floats, labels: I
     return (1 - REVERSE_SHARE) * kappa(votes, walk @ votes) + REVERSE_SHARE * reverse_accuracy
 
 
+def blend(own: Floats, neighbours: Floats) -> Floats:
+    return (1 - NEIGHBOUR_SHARE) * own + NEIGHBOUR_SHARE * neighbours
+
+
 def smooth(votes: Floats, walk: Matrix) -> Floats:
     """The fixed point of F = (1 - a) votes + a walk F. Rows still sum to 1."""
     smoothed = votes
     for _ in range(N_SMOOTHING_PASSES):
-        smoothed = (1 - NEIGHBOUR_SHARE) * votes + NEIGHBOUR_SHARE * (walk @ smoothed)
+        smoothed = blend(votes, walk @ smoothed)
     return smoothed
 
 
