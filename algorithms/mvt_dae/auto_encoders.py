@@ -1,8 +1,7 @@
 """Stage 4: two auto-encoders that share their middle layers.
 
-source codes (KQ) -> source_encoder \\                           / source_decoder -> KQ
-                            embedding -> label -> rebuild -> rebuilt embedding
-pooled codes (Q)  -> target_encoder /                           \\ target_decoder -> Q
+source codes (KQ) -> source_encoder -> label -> rebuild -> source_decoder -> KQ
+pooled codes (Q)  -> target_encoder -> label -> rebuild -> target_decoder -> Q
 """
 
 from typing import NamedTuple
@@ -117,12 +116,15 @@ class JointAutoEncoders:
 
         if not measure:
             return {}
-        return {
+        terms = {
             "source_reconstruction": float(source_errors.square().sum()) / n_values,
             "target_reconstruction": float(target_errors.square().sum()) / n_values,
             "classification": cross_entropy(logits[:-n], members) * len(members) / n,
             "jmmd": float(discrepancy),
         }
+        if batch.guesses is not None:
+            terms["self_training"] = cross_entropy(logits[-n:], batch.guesses)
+        return terms
 
 
 def decoding_errors(decoder: Dense, rebuilt: Tensor, codes: Tensor) -> Tensor:

@@ -24,7 +24,7 @@ def divided(views: Views, lengths: Sequence[float]) -> Views:
 
 
 def view_codes(views: Views, dictionaries: Sequence[Floats], sparsity: float) -> Floats:
-    """n x K x Q: the s >= 0 that minimises |x_v - s D_v|^2 + sparsity |s|_1; 0 for a missing view."""
+    """n x K x Q: the s >= 0 that minimises |x_v - s D_v|^2 + sparsity |s|_1; 0 if v is missing."""
     codes = np.zeros((*views.present.shape, len(dictionaries[0])))
     for v, (block, dictionary) in enumerate(zip(views.blocks, dictionaries, strict=True)):
         present = views.present[:, v]

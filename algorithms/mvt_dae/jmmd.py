@@ -40,5 +40,5 @@ def jmmd(layers: Sequence[Tensor], weights: Tensor) -> tuple[Tensor, list[Tensor
     terms.clamp_(min=-50, max=0).exp_().mul_(weights)
     totals = terms.sum(dim=1, keepdim=True)
     slope = torch.addmm(totals * joint, terms, joint, beta=-4, alpha=4)
-    parts = slope.split([layer.shape[1] for layer in layers], dim=1)
+    parts = torch.split(slope, [layer.shape[1] for layer in layers], dim=1)
     return totals.sum(), [part * scale for part, scale in zip(parts, scales, strict=True)]

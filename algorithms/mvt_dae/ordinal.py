@@ -61,7 +61,7 @@ def ordinal_probabilities(model: OrdinalModel, X: Matrix) -> Floats:
 
 
 def likeliest_share(first: Floats, second: Floats, labels: Integers) -> float:
-    """The a in 0, 0.1, ..., 1 under which a `first` + (1 - a) `second` makes the labels likeliest."""
+    """The a in 0, 0.1, ..., 1 for which a `first` + (1 - a) `second` best explains the labels."""
     shares, rows = np.linspace(0, 1, 11)[:, None], np.arange(len(labels))
     mixed = shares * first[rows, labels] + (1 - shares) * second[rows, labels]
     return float(shares[np.log(mixed + 1e-3).sum(axis=1).argmax(), 0])

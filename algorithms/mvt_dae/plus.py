@@ -48,7 +48,7 @@ class MVTDAEPlus(MVTDAE):
     self_training_weight : float
         The weight of the cross-entropy on guessed target labels.
     n_neighbours : int
-        Guesses are smoothed over this many target neighbours in each view; 0 for no smoothing.
+        Guesses are smoothed over up to this many target neighbours in each view; 0 for none.
     ordinal : bool
         Whether a proportional-odds model on the sorted classes may share in the prediction.
         `ordinal_share_` holds its share, which is chosen on held-out source rows.
@@ -136,8 +136,8 @@ class MVTDAEPlus(MVTDAE):
         source = (source_codes, problem.source.present, one_hot(problem.labels, problem.n_classes))
         held_out = next(stratified_folds(problem.labels, N_FOLDS))
         held_out &= self.ordinal and problem.n_classes > 2
-        walk = neighbour_walk(problem.target, self.n_neighbours)
-        guesses = np.zeros((len(target_codes), problem.n_classes))
+        walk = neighbour_walk(problem.target, self.n_neighbours, problem.n_classes)
+        guesses: Floats = np.zeros((len(target_codes), problem.n_classes))
         ends = np.arange(N_ROUNDS + 1) * self.n_steps // N_ROUNDS
         for index, n_steps in enumerate(np.diff(ends)):
             if index == N_WARM_UP_ROUNDS and held_out.any():

@@ -13,15 +13,22 @@ from viewshift.views import Views
 
 NEIGHBOURS_SHARE = 0.9
 N_SMOOTHINGS = 20
+CLASS_ROWS_PER_NEIGHBOUR = 4
 
 
-def neighbour_walk(views: Views, n_neighbours: int) -> Matrix:
-    """n x n: the chances of a step from a row to a neighbour in any view that both have."""
+def neighbour_walk(views: Views, n_neighbours: int, n_classes: int) -> Matrix:
+    """n x n: the chances of a step from a row to a neighbour in any view that both have.
+
+    A view with few rows gets fewer neighbours, or the walk would run from each class into the rest.
+    """
     graph = sparse.csr_array((len(views), len(views)))
     for block, present in zip(views.blocks, views.present.T, strict=True):
         if present.sum() > 1:
             chosen = sparse.eye_array(len(views), format="csr")[present]
-            graph = graph + chosen.T @ cosine_graph(block[present], n_neighbours) @ chosen
+            most = int(present.sum()) // (CLASS_ROWS_PER_NEIGHBOUR * n_classes)
+            graph = (
+                graph + chosen.T @ cosine_graph(block[present], min(n_neighbours, most)) @ chosen
+            )
     graph = graph + sparse.diags_array((degrees(graph) == 0).astype(float))
     return sparse.csr_array(sparse.diags_array(1 / degrees(graph)) @ graph)
 

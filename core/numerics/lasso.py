@@ -78,9 +78,8 @@ class _Solver:
             codes[running] = current = self._shrink(state)
             unfinished = self._violations(current, correlations) > allowed[running]
             if not unfinished.all():
-                running, state, pull, correlations = (
-                    part[unfinished] for part in (running, state, pull, correlations)
-                )
+                running, correlations = running[unfinished], correlations[unfinished]
+                state, pull = state[unfinished], pull[unfinished]
         return codes
 
     def _shrink(self, values: Floats) -> Floats:

@@ -53,7 +53,9 @@ class Network:
         self._mean, self._square, self._scratch = self.values.new_zeros(3, len(self.values))
         self._n_updates = 0
         sizes = [part.size for part in layers.values()]
-        slices = zip(self.values.split(sizes), self.gradient.split(sizes), strict=True)
+        slices = zip(
+            torch.split(self.values, sizes), torch.split(self.gradient, sizes), strict=True
+        )
         self.layers = {
             name: Dense(values.view(part.shape), gradient.view(part.shape))
             for (name, part), (values, gradient) in zip(layers.items(), slices, strict=True)

@@ -56,7 +56,7 @@ class EagerAutoEncoders(nn.Module):
         codes = batch.codes.unbind(dim=1)
         encoded = sum(encode(view) for encode, view in zip(self.encoders, codes, strict=True))
         logits, source = self.middle(encoded + self.encoder_bias)
-        _, target = self.middle(self.target_encoder(batch.pooled_target))
+        target_logits, target = self.middle(self.target_encoder(batch.pooled_target))
         rebuilt = self.target_decoder(target[2])
         terms = {
             "source_reconstruction": sum(
@@ -66,6 +66,8 @@ class EagerAutoEncoders(nn.Module):
             "target_reconstruction": functional.mse_loss(rebuilt, batch.pooled_target),
             "classification": functional.cross_entropy(logits, batch.members),
         }
+        if batch.guesses is not None:
+            terms["self_training"] = functional.cross_entropy(target_logits, batch.guesses)
         if self.anchored:
             logits, source = self.middle(self.target_encoder(batch.codes.amax(dim=1)))
             terms["classification"] += functional.cross_entropy(logits, batch.members)

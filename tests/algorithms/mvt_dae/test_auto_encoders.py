@@ -11,11 +11,13 @@ from viewshift.numerics.networks import Network
 CPU = torch.device("cpu")
 
 
-@pytest.mark.parametrize("anchored", [True, False])
-def test_losses_and_gradients_equal_autograds(anchored):
+@pytest.mark.parametrize(("anchored", "guessing"), [(True, False), (False, False), (True, True)])
+def test_losses_and_gradients_equal_autograds(anchored, guessing):
     rng = np.random.default_rng(0)
     layers = {name: 3 * part for name, part in starting_layers(3, 7, 9, 4, rng).items()}
     batch = random_batch(20, 3, 7, 4, rng)
+    if guessing:
+        batch = batch._replace(guesses=torch.tensor(rng.random((20, 4))).float())
     network, eager = Network(layers, CPU), EagerAutoEncoders(layers, 3, anchored)
     found = JointAutoEncoders(network, 20, anchored).set_gradient(batch, 2.5, measure=True)
     expected = eager.backward(batch, 2.5)
