@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from viewshift.algorithms.auto.control import SourceControl
+from viewshift.algorithms.auto.control import control_probabilities, fit_control
 from viewshift.algorithms.auto.evidence import directions, principal_frame, weigh_evidence
 from viewshift.algorithms.auto.vote import blend, merit, neighbour_average, neighbour_walk, smooth
 from viewshift.base import TransferClassifier
@@ -52,7 +52,7 @@ class Auto(ProbabilisticClassifier):
     def _fit(self, problem: Problem) -> None:
         problem = problem.capped(MAX_ROWS)
         source, labels, target = problem.source.matrix, problem.labels, problem.target.matrix
-        self.control_ = SourceControl().fit(source, labels, X_target=target)
+        self.control_ = fit_control(source, labels, problem.n_classes)
         kept = sample_of_each_class(labels, MAX_ROWS)
         source, labels = source[kept], labels[kept]
         self.evidence_ = weigh_evidence(source, labels, problem.n_classes, target.shape[0])
@@ -88,7 +88,7 @@ class Auto(ProbabilisticClassifier):
 
     def _probabilities(self, views: Views, domain: Side) -> Floats:
         if domain == "source" or self.evidence_["objection"] is not None:
-            return self.control_.predict_proba(views.matrix)
+            return control_probabilities(self.control_, views.matrix)
         positions = find_rows(row_fingerprints([views.matrix]), self.fingerprints_)
         shares, unseen = self.shares_[positions], positions < 0
         if unseen.any():

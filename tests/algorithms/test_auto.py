@@ -36,6 +36,7 @@ def test_a_label_cut_from_one_column_is_left_to_the_source():
     Xs, Xt = rng.normal(size=(2, 200, 20))
     Xt[:, 0] += 1
     ys = np.digitize(Xs[:, 0], [-0.5, 0.5])
+    Xs[::3, 5] = np.nan
     model = Auto().fit(Xs, ys, X_target=Xt)
     assert model.weights_ == {"source-only": 1.0}
     expected = SourceLinear().fit(Xs, ys, X_target=Xt).predict_proba(Xt)
