@@ -27,7 +27,11 @@ SETTINGS: dict[str, tuple[Setting, ...]] = {
         Setting("tsc", "mmd_weight", 1e4, Origin.UNTUNED),
         Setting("cmms", "regularisation", 0.05, Origin.PAPER),
     ),
-    "reuters": (Setting("arrls", "kernel", "linear", Origin.PAPER),),
+    "reuters": (
+        Setting("arrls", "kernel", "linear", Origin.PAPER),
+        Setting("msda", "binarise", True, Origin.PAPER),
+        Setting("msda", "classifier", "svm", Origin.PAPER),
+    ),
     "corel": (
         Setting("imt", "graph_weight", 0.1, Origin.CHOSEN),
         Setting("floral", "n_atoms", 200, Origin.UNTUNED),
