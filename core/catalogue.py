@@ -16,7 +16,6 @@ class Fidelity(StrEnum):
 
 class Origin(StrEnum):
     PAPER = "the paper"
-    LABEL_FREE = "selected without target labels"
     CHOSEN = "chosen by us while looking at these tasks"
     UNTUNED = "set by us without looking at these tasks"
 

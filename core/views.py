@@ -46,13 +46,6 @@ class Views:
         """The views side by side, dense."""
         return dense(self.matrix)
 
-    def with_gaps(self) -> list[Matrix]:
-        """The views as users pass them, with a row of NaN where a view is missing."""
-        return [
-            block if has.all() else np.where(has[:, None], dense(block), np.nan)
-            for block, has in zip(self.blocks, self.present.T, strict=True)
-        ]
-
 
 def split_views(X: ViewsLike) -> dict[str, Any]:
     """Name each view of `X`, converting nothing. The views of a list are named by position."""

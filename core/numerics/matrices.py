@@ -55,7 +55,7 @@ def column_moments(X: Floats) -> tuple[Floats, Floats]:
 
 
 def one_hot(labels: Integers, n_classes: int) -> Floats:
-    return (labels[:, None] == np.arange(n_classes)).astype(np.float64)
+    return np.asarray(labels[:, None] == np.arange(n_classes), dtype=np.float64)
 
 
 def class_means(X: Matrix, labels: Integers, n_classes: int) -> Floats:

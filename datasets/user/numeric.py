@@ -26,7 +26,7 @@ def read_numbers(table: Table, name: str, gaps: Sequence[str] | None = None) -> 
     """The column's values, with NaN for gaps."""
     column = table.column(name)
     if holds_stored_numbers(column):
-        values = column.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
+        values: Floats = column.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
     else:
         values, text = split_cells(column)
         written = np.flatnonzero(~number_gaps(text, gaps))

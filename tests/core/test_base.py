@@ -45,8 +45,6 @@ def test_gaps_take_their_domains_mean_or_else_the_others():
     assert problem.source.array[by_label].tolist() == [[1, 4], [3, 5], [2, 6]]
     assert problem.source.present[by_label, 0].tolist() == [True, True, False]
     assert problem.target.array.tolist() == [[10, 5], [10, 5]]
-    restored = problem.source.take(by_label).with_gaps()
-    assert np.array_equal(restored, source, equal_nan=True)
 
 
 def test_blocks_give_the_same_predictions(monkeypatch):
