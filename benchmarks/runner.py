@@ -86,7 +86,7 @@ def compute(
         return
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn())
-    progress = Progress(*columns, console=console, redirect_stdout=False)
+    progress = Progress(*columns, console=console, redirect_stdout=False, refresh_per_second=2)
     with closing(_start_workers(options, cells)) as workers, progress:
         bar, logged = progress.add_task("Starting workers", total=len(cells)), time.monotonic()
         for done, record in enumerate(_dispatch(batches, workers, is_wanted), start=1):
