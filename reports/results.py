@@ -1,6 +1,7 @@
 """The results table: one row per cell. Every report is made from it, with no store."""
 
 import base64
+import gzip
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,13 +9,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from viewshift.atomic import write_text
+from viewshift.atomic import atomic_write
 from viewshift.errors import InputError
 from viewshift.types import Integers
 
 FORMAT_VERSION = 1
 CELLS_FILE = "results.csv"
-DRAWS_FILE = "draws.csv"
+DETAILS_FILE = "details.csv.gz"
+DRAWS_FILE = "draws.csv.gz"
 
 WRONG, RIGHT, UNSCORED = 0, 1, 2
 
@@ -40,13 +42,17 @@ COLUMNS: dict[str, type] = {
     "once": int,  # 1 if no seed could change the result, so it was computed once
     "reason": str,  # why it failed or was skipped; for a finished cell, a warning
     "data_note": str,
-    "draw": str,  # a hash of the task's data, and the row of draws.csv
+    "draw": str,  # a hash of the task's data, and its row among the draws
     "outcomes": str,  # packed: WRONG, RIGHT or UNSCORED for each target row
     "curve": str,  # JSON, studies only: a list of values by name, "step" among them
     "device": str,
     "environment": str,  # JSON: code version, package versions, processor
     "format": int,
 }
+# These are most of the bytes and no use in a spreadsheet, so they are stored apart, compressed.
+_BULKY = ("outcomes", "curve", "environment")
+_CELL_COLUMNS = {name: kind for name, kind in COLUMNS.items() if name not in _BULKY}
+_DETAIL_COLUMNS = {name: COLUMNS[name] for name in ("key", *_BULKY)}
 DRAW_COLUMNS: dict[str, type] = {"draw": str, "units": str}  # packed: each target row's unit
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
@@ -60,14 +66,19 @@ class Results:
 
     @classmethod
     def read(cls, folder: Path) -> "Results":
-        cells = _read(folder / CELLS_FILE, COLUMNS)
+        cells = _read(folder / CELLS_FILE, _CELL_COLUMNS)
         if (cells["format"] > FORMAT_VERSION).any():
             raise InputError(f"{folder / CELLS_FILE} comes from a later viewshift; upgrade.")
+        details = _read(folder / DETAILS_FILE, _DETAIL_COLUMNS).drop_duplicates("key")
+        if not cells["key"].isin(details["key"]).all():
+            raise InputError(f"{folder / DETAILS_FILE} lacks some cells of {CELLS_FILE}.")
+        cells = cells.merge(details, on="key", how="left")[list(COLUMNS)]
         return cls(cells, _read(folder / DRAWS_FILE, DRAW_COLUMNS))
 
     def write(self, folder: Path) -> None:
         _write(folder / DRAWS_FILE, self.draws, DRAW_COLUMNS)
-        _write(folder / CELLS_FILE, self.cells, COLUMNS)
+        _write(folder / DETAILS_FILE, self.cells, _DETAIL_COLUMNS)
+        _write(folder / CELLS_FILE, self.cells, _CELL_COLUMNS)
 
 
 def pack(values: Integers) -> str:
@@ -89,7 +100,9 @@ def _write(path: Path, table: pd.DataFrame, columns: dict[str, type]) -> None:
         if kind is str
     }
     text = table.assign(**guarded)[list(columns)].to_csv(index=False, lineterminator="\n")
-    write_text(path, text)
+    with atomic_write(path) as file:
+        # With no time stamp, the same table gives the same bytes.
+        file.write(gzip.compress(text.encode(), mtime=0) if path.suffix == ".gz" else text.encode())
 
 
 def _read(path: Path, columns: dict[str, type]) -> pd.DataFrame:
@@ -102,7 +115,7 @@ def _read(path: Path, columns: dict[str, type]) -> pd.DataFrame:
             keep_default_na=False,
             na_values=gaps,
         )
-    except (OSError, ValueError) as error:
+    except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"{path} is not a viewshift results table: {error}") from None
     text = [name for name, kind in columns.items() if kind is str]
     return table.assign(**{name: table[name].str.removeprefix("'") for name in text})

@@ -29,7 +29,7 @@ def report(
         typer.Option(help="Write the CSV files, tables, figures and verdicts into this folder."),
     ] = None,
 ) -> None:
-    """Render the results in OUT: a store, or a folder with results.csv and draws.csv alone."""
+    """Render the results in OUT: a store, or a folder that --export wrote."""
     from viewshift.benchmarks.cli.sweeping import show
     from viewshift.reports.render import write_report
 

@@ -45,7 +45,8 @@ def seeds(suite, task, method, accuracies, **columns):
 def results(cells):
     units = {row["draw"]: row["units"] for row in cells}
     draws = pd.DataFrame([(d, pack(u)) for d, u in units.items()], columns=list(DRAW_COLUMNS))
-    return Results(pd.DataFrame(cells, columns=list(COLUMNS)).astype(COLUMNS), draws)
+    frame = pd.DataFrame(cells, columns=list(COLUMNS)).assign(key=range(len(cells)))
+    return Results(frame.astype(COLUMNS), draws)
 
 
 def document(cells):

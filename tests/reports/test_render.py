@@ -6,11 +6,13 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
 from tests.reports.generated import CATALOGUE, cell, results, seeds, whole_grid
 from viewshift.benchmarks.studies import STUDIES
+from viewshift.errors import InputError
 from viewshift.reports import render
 from viewshift.reports.results import Results
 
@@ -124,6 +126,23 @@ def test_the_same_cells_give_the_same_text_in_any_order_and_through_csv(grid, re
     again = Results.read(tmp_path)
     assert render.render_tables(again, CATALOGUE, "md") == (report / "tables.md").read_text("utf-8")
     assert render.render_claims(again, CATALOGUE) == (report / "claims.md").read_text("utf-8")
+
+
+def test_results_sorted_or_filtered_in_a_spreadsheet_keep_their_details(grid, tmp_path):
+    grid.write(tmp_path)
+    pd.read_csv(tmp_path / "results.csv")[::-7].to_csv(tmp_path / "results.csv", index=False)
+    assert Results.read(tmp_path).cells.outcomes.tolist() == grid.cells.outcomes[::-7].tolist()
+
+
+def test_details_that_are_cut_off_or_from_another_run_are_named(grid, tmp_path):
+    details = tmp_path / "details.csv.gz"
+    Results(grid.cells[:5], grid.draws).write(tmp_path)
+    fewer = details.read_bytes()
+    grid.write(tmp_path)
+    for content in (fewer, fewer[:-20]):
+        details.write_bytes(content)
+        with pytest.raises(InputError, match=r"details\.csv\.gz"):
+            Results.read(tmp_path)
 
 
 def test_a_report_survives_when_every_cell_failed(grid, tmp_path):
