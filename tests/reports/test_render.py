@@ -21,7 +21,11 @@ AWKWARD = [
     "&amp; --", "北京 é", "@SUM(1)", "-2+3",
 ]  # fmt: skip
 
-needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+needs_latex = pytest.mark.skipif(
+    not shutil.which("pdflatex")
+    or subprocess.run(["kpsewhich", "booktabs.sty", "lmodern.sty"], capture_output=True).returncode,
+    reason="pdflatex, booktabs or lmodern is not installed",
+)
 
 
 @pytest.fixture(scope="module")
