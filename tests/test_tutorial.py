@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-import pytest
 
 from viewshift.benchmarks.user_suite import suite_from_toml
 
@@ -19,7 +18,6 @@ def code_blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```$", text, re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.slow
 def test_the_shell_and_python_go_from_two_files_to_the_same_predictions(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

@@ -1,6 +1,7 @@
 """The commands that run benchmarks."""
 
 import logging
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ from viewshift.benchmarks.cli import options as flag
 from viewshift.benchmarks.cli.options import OutputFormat, make_request
 from viewshift.benchmarks.lookup import DEFAULT_SUITE, catalogue, find_suite
 from viewshift.benchmarks.request import DEFAULT_OUT, DEFAULT_SEEDS, Options
-from viewshift.benchmarks.studies import STUDIES
+from viewshift.benchmarks.studies import REPRODUCTION_SEEDS, STUDIES
 from viewshift.benchmarks.suites import SUITES
 from viewshift.errors import InputError
 
@@ -97,8 +98,9 @@ def reproduce(
     grids = planning.requested_grids(chosen, request)
     if studies:
         names = {suite.info.name for suite in chosen}
-        of_studies = (grid for name in STUDIES for grid in planning.study_grids(name, request))
-        grids += [grid for grid in of_studies if grid.suite.info.name in names]
+        for name in STUDIES:
+            capped = replace(request, seeds=min(seeds, REPRODUCTION_SEEDS.get(name, seeds)))
+            grids += [g for g in planning.study_grids(name, capped) if g.suite.info.name in names]
     options = Options(out, jobs, scheduler, timeout)
     sweep = sweeping.sweep_grids(grids, options, skip_unavailable=True)
     write_report(sweep.results, catalogue(chosen), out)
