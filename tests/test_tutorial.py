@@ -1,28 +1,21 @@
 """The tutorial's code, run as it is printed."""
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
 
+from tests.manual import DOCS, code_blocks
 from viewshift.benchmarks.user_suite import suite_from_toml
-
-DOCS = Path(__file__).parents[1] / "docs"
-
-
-def code_blocks(page):
-    text = (DOCS / page).read_text(encoding="utf-8")
-    return re.findall(r"^```(\w+)\n(.*?)^```$", text, re.DOTALL | re.MULTILINE)
 
 
 def test_the_shell_and_python_go_from_two_files_to_the_same_predictions(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names, printed = {}, ""
-    for language, code in code_blocks("tutorial.md"):
+    for language, code in code_blocks(DOCS / "tutorial.md"):
         if language == "python":
             exec(code, names)
         else:
@@ -35,5 +28,5 @@ def test_the_shell_and_python_go_from_two_files_to_the_same_predictions(tmp_path
     pd.testing.assert_frame_equal(from_shell, names["labelled"])
     assert from_shell["prediction"].value_counts().min() > 30
 
-    Path("cities.toml").write_text(dict(code_blocks("your-data.md"))["toml"])
+    Path("cities.toml").write_text(dict(code_blocks(DOCS / "your-data.md"))["toml"])
     assert suite_from_toml(Path("cities.toml")).info.tasks == ("inland->port",)
