@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import urlencode
 
 from viewshift.benchmarks.cell import as_json
 from viewshift.benchmarks.record import FORMAT_VERSION, Record
@@ -29,6 +30,12 @@ def all_runs(client: Any, experiment: Any, filter_string: str = "") -> Iterator[
         yield from page
         if not (token := page.token):
             return
+
+
+def runs_page(experiment_id: str) -> str:
+    """The UI's path to a suite's runs, studies aside. Its home page leads to traces instead."""
+    view = {"workflowType": "machine_learning", "searchFilter": "tags.study = 'none'"}
+    return f"/#/experiments/{experiment_id}/runs?{urlencode(view)}"
 
 
 def log_record(client: Any, experiment_id: str, record: Record) -> None:

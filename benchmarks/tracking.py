@@ -71,6 +71,10 @@ class Tracker:
             for suite, group in by_suite.items():
                 self._sync_experiment(self._experiment(suite), group, stop or threading.Event())
 
+    def experiment_id(self, suite: str) -> str:
+        with self._lock:
+            return str(self._experiment(suite).experiment_id)
+
     def _sync_experiment(
         self, experiment: Any, records: list[Record], stop: threading.Event
     ) -> None:
@@ -140,7 +144,8 @@ class BackgroundSync:
     def add(self, record: Record) -> None:
         self._arrivals.put(record)
 
-    def finish(self) -> None:
+    def finish(self) -> bool:
+        """Whether MLflow has every record."""
         self._arrivals.put(None)
         self._thread.join()
         if self._error is not None:
@@ -149,6 +154,7 @@ class BackgroundSync:
                 str(self._error).strip().partition("\n")[0][:300],
                 self._folder,
             )
+        return self._error is None
 
     def abandon(self) -> None:
         self._abandoned.set()

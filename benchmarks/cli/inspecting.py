@@ -72,14 +72,21 @@ def ui(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 5000,
 ) -> None:
     """Bring MLflow up to date with OUT, and serve its UI until Ctrl-C."""
-    from viewshift.benchmarks.tracking import BackgroundSync, tracking_uri
+    from viewshift.benchmarks.mlflow_runs import runs_page
+    from viewshift.benchmarks.tracking import BackgroundSync, Tracker, tracking_uri
 
-    BackgroundSync(out, _open(out).records()).finish()
+    records = _open(out).records()
+    is_current = BackgroundSync(out, records).finish()
     uri = tracking_uri(out)
     if uri.startswith(("http://", "https://")):
         print(f"The runs are on your tracking server: {uri}")
         return
-    print(f"Open http://127.0.0.1:{port}", flush=True)
+    if not is_current:
+        raise InputError("MLflow's store could not be brought up to date; the reason is above.")
+    tracker = Tracker(out)
+    for suite in sorted({record.cell.suite for record in records}):
+        page = runs_page(tracker.experiment_id(suite))
+        print(f"{suite}: http://127.0.0.1:{port}{page}", flush=True)
     # Nothing here uses MLflow's job queue, whose workers take a gigabyte.
     os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
     server = ["server", "--backend-store-uri", uri, "--port", str(port), "--workers", "1"]
