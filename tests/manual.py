@@ -1,6 +1,9 @@
 """Reading the README and the pages under docs/."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -22,3 +25,12 @@ def tables(markdown):
     for block in re.findall(r"(?:^\|.*\n?)+", markdown, re.MULTILINE):
         header, _, *rows = block.splitlines()
         yield [[cell.strip() for cell in line.split("|")[1:-1]] for line in [header, *rows]]
+
+
+def shell(code):
+    """What the commands print, with this environment's `viewshift`."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    env = {**os.environ, "PATH": path}
+    finished = subprocess.run(["sh", "-ec", code], capture_output=True, text=True, env=env)
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout

@@ -1,27 +1,21 @@
 """The tutorial's code, run as it is printed."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
 
-from tests.manual import DOCS, code_blocks
+from tests.manual import DOCS, code_blocks, shell
 from viewshift.benchmarks.user_suite import suite_from_toml
 
 
 def test_the_shell_and_python_go_from_two_files_to_the_same_predictions(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names, printed = {}, ""
     for language, code in code_blocks(DOCS / "tutorial.md"):
         if language == "python":
             exec(code, names)
         else:
-            finished = subprocess.run(["sh", "-ec", code], capture_output=True, text=True)
-            assert finished.returncode == 0, finished.stderr
-            printed += finished.stdout
+            printed += shell(code)
     assert "Left out: time" in printed
     assert "label-free" in printed.lower()
     from_shell = pd.read_csv("labelled.csv")
