@@ -104,6 +104,7 @@ def curves(
             axes.plot(list(points), list(points.values()), ".-", color=colour(i), markersize=3)[0]
             for i, points in enumerate(series.values())
         ]
+        axes.locator_params(axis="x", integer=True)
         if log_y:
             axes.set_yscale("log")
             axes.yaxis.set_major_formatter("{x:g}")
