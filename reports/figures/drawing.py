@@ -66,7 +66,8 @@ def draw(
         figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
         for position, panel in enumerate(panels, start=1):
             panel(figure.add_subplot(rows, columns, position))
-        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+        undated = {"Date": None, "Creator": None}
+        figure.savefig(file, format="svg", bbox_inches="tight", metadata=undated)
     return Picture(name, caption, file.getvalue())
 
 

@@ -1,6 +1,7 @@
 """What parallel work gains, and what the harness costs."""
 
 import itertools
+import os
 import time
 
 import pytest
@@ -9,6 +10,14 @@ from tests.processes import viewshift
 from viewshift.reports.results import Results
 
 pytestmark = pytest.mark.speed
+
+# Some tasks of every suite. Starting up weighs more here than in a whole reproduction.
+SAMPLE = "C->*,MNIST->*,MSRC->*,orgs->*,D1->*,Huizhou->Beijing@*"
+
+
+def child_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def test_two_workers_against_one(compare, tmp_path):
@@ -24,11 +33,11 @@ def test_two_workers_against_one(compare, tmp_path):
 
 
 def test_the_harness_s_share_of_a_reproduction(benchmark, request, tmp_path):
-    """One worker, so that the time outside the methods is the wall time less theirs."""
+    """Processor time, since MLflow logs beside the worker. One worker leaves it a core."""
     command = ["reproduce", "--no-studies", "--seeds", 1, "--jobs", 1, "--out", tmp_path]
-    started = time.perf_counter()
-    finished = benchmark.pedantic(lambda: viewshift(*command, "--tasks", "*[!h],*@1h"), rounds=1)
-    total = time.perf_counter() - started
+    started = child_seconds()
+    finished = benchmark.pedantic(lambda: viewshift(*command, "--tasks", SAMPLE), rounds=1)
+    total = child_seconds() - started
     assert finished.returncode == 0, finished.stderr
     cells = Results.read(tmp_path).cells
     inside = (cells["fit_seconds"] + cells["predict_seconds"]).sum()
