@@ -26,6 +26,11 @@ def render_tables(results: Results, catalogue: Catalogue, format: str) -> str:
     return _WRITERS[format](Document(results, catalogue).tables)
 
 
+def render_claims(results: Results, catalogue: Catalogue) -> str:
+    """The verdicts and their evidence, in Markdown."""
+    return claims_markdown(Document(results, catalogue).claims)
+
+
 def render_page(results: Results, catalogue: Catalogue) -> str:
     return page(Document(results, catalogue))
 

@@ -14,8 +14,6 @@ from tests.reports.generated import CATALOGUE, cell, results, seeds, whole_grid
 from viewshift.benchmarks.studies import STUDIES
 from viewshift.errors import InputError
 from viewshift.reports import render
-from viewshift.reports.claims.verdicts import claims_markdown
-from viewshift.reports.document import Document
 from viewshift.reports.results import Results
 
 AWKWARD = [
@@ -131,8 +129,7 @@ def test_the_same_cells_give_the_same_text_in_any_order_and_through_csv(grid, re
     Results(grid.cells.sample(frac=1, random_state=0), grid.draws[::-1]).write(tmp_path)
     again = Results.read(tmp_path)
     assert render.render_tables(again, CATALOGUE, "md") == (report / "tables.md").read_text("utf-8")
-    claims = claims_markdown(Document(again, CATALOGUE).claims)
-    assert claims == (report / "claims.md").read_text("utf-8")
+    assert render.render_claims(again, CATALOGUE) == (report / "claims.md").read_text("utf-8")
 
 
 def test_results_sorted_or_filtered_in_a_spreadsheet_keep_their_details(grid, tmp_path):
