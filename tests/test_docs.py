@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.manual import DOCS, PAGES, ROOT, tables, text_of
+from tests.manual import DOCS, PAGES, tables, text_of
+from tests.processes import ROOT
 from viewshift.benchmarks.cli.listing import method_table
 from viewshift.benchmarks.lookup import catalogue
 from viewshift.reports.render import write_report
