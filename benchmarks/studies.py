@@ -17,7 +17,7 @@ COREL_TABLE_METHODS = ("source-linear", "fine-tune", "dismute", "imt", "car", "m
 OFFICE_SELECTION_METHODS = ("source-linear", "tca", "gfk", "dasa", "meda")
 COREL_SELECTION_METHODS = ("source-linear", "fine-tune", "dismute", "mvt-dae")
 OTHER_RULES = ("transfer-cv", "importance", "source-cv", "oracle")
-# One seed of the selection study costs about as much as five of all the other studies.
+# One seed of the selection study costs about half as much as five of all the other studies.
 REPRODUCTION_SEEDS = {"selection": 1}
 
 
