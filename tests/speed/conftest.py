@@ -5,14 +5,45 @@ import time
 import pytest
 from threadpoolctl import threadpool_limits
 
+from tests.speed.released import COMMIT, Code, lay_out
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    """Release 0.1.0: `released.script(source)` and `released.viewshift("run", ...)`."""
+    return lay_out(tmp_path_factory.mktemp("released")) or pytest.skip(f"git lacks {COMMIT}")
+
+
+@pytest.fixture(scope="session")
+def current():
+    """Today's code, run in a new process just as `released` is."""
+    return Code()
+
 
 @pytest.fixture
-def compare(benchmark, request):
+def hold(request):
+    """`hold(seconds, reference_seconds, measured)` fails if their ratio is under its floor.
+
+    `measured` is the figure in docs/development/performance.md, and `slack` the share of it that
+    a run may lose.
+    """
+
+    def check(fast, slow, measured, slack=0.5):
+        floor = measured * (1 - slack)
+        figure = f"{fast:.3g} s against {slow:.3g} s: {slow / fast:.1f} times; floor {floor:.3g}"
+        if request.node.get_closest_marker("speed"):
+            request.node.user_properties.append(("figure", figure))
+        assert slow / fast >= floor, f"slower than its floor: {figure}"
+
+    return check
+
+
+@pytest.fixture
+def compare(benchmark, hold):
     """`compare(ours, reference, measured)` times both on one thread and returns both results.
 
     It counts processor time, which a busy machine disturbs less. Work done in other processes
-    needs `clock=time.perf_counter`. A ratio under its floor fails: `measured` is the figure in
-    docs/development/performance.md, and `slack` the share of it that a run may lose.
+    needs `clock=child_seconds`, or `time.perf_counter`. The times then go to `hold`.
     """
 
     def run(
@@ -38,11 +69,7 @@ def compare(benchmark, request):
             torch.set_num_threads(threads)
         fast, slow = min(seconds[ours]), min(seconds[reference])
         benchmark.extra_info.update(seconds=fast, reference_seconds=slow, measured=measured)
-        floor = measured * (1 - slack)
-        figure = f"{fast:.3g} s against {slow:.3g} s: {slow / fast:.1f} times; floor {floor:.3g}"
-        if request.node.get_closest_marker("speed"):
-            request.node.user_properties.append(("figure", figure))
-        assert slow / fast >= floor, f"slower than its floor: {figure}"
+        hold(fast, slow, measured, slack)
         return found, expected
 
     return run
