@@ -9,8 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from viewshift.benchmarks.outcome import BenchmarkResults
-from viewshift.benchmarks.planning.batches import check_request, requested_grids, study_grids
+from viewshift.benchmarks.planning.batches import (
+    Workload,
+    check_request,
+    requested_grids,
+    study_grids,
+)
 from viewshift.benchmarks.planning.provenance import reread_sources
+from viewshift.benchmarks.planning.publication import only_methods, published_grids
 from viewshift.benchmarks.planning.request import (
     DEFAULT_OUT,
     DEFAULT_SEEDS,
@@ -119,12 +125,31 @@ def reproduce(
 ) -> BenchmarkResults:
     """Run these suites, or the two papers', and their studies, wherever the data can be had."""
     chosen = _suites(suites or PAPER_SUITES)
-    grids, names = requested_grids(chosen, request), [suite.info.name for suite in chosen]
-    for study in STUDIES if studies else ():
+    grids = requested_grids(chosen, request) + (_studies_of(chosen, request) if studies else [])
+    return BenchmarkResults.of_sweep(sweep_grids(grids, options, True), catalogue(chosen))
+
+
+def repeat_published(
+    suites: SuitesLike | None, request: Request, options: Options, studies: bool = True
+) -> BenchmarkResults:
+    """Run those cells of the published results that the suites and the request leave."""
+    if request.overrides or request.grid or request.selection:
+        raise InputError("--published fixes every setting, so it takes no --set or --select.")
+    chosen = _suites(suites or list(SUITES))
+    check_request(chosen, request)
+    grids = published_grids(chosen, request) + (_studies_of(chosen, request) if studies else [])
+    if not (grids := only_methods(grids, request.methods)):
+        raise InputError("The published results hold none of those methods on those tasks.")
+    return BenchmarkResults.of_sweep(sweep_grids(grids, options, True), catalogue(chosen))
+
+
+def _studies_of(suites: Sequence[Suite], request: Request) -> list[Workload]:
+    names, grids = [suite.info.name for suite in suites], []
+    for study in STUDIES:
         seeds = min(request.seeds, REPRODUCTION_SEEDS.get(study, request.seeds))
         parts = study_grids(study, replace(request, seeds=seeds))
         grids += [part for part in parts if part.suite.info.name in names]
-    return BenchmarkResults.of_sweep(sweep_grids(grids, options, True), catalogue(chosen))
+    return grids
 
 
 def load_results(out: PathLike = DEFAULT_OUT) -> BenchmarkResults:

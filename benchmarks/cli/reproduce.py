@@ -11,7 +11,10 @@ from viewshift.benchmarks.planning.request import DEFAULT_OUT, DEFAULT_SEEDS, Op
 
 def reproduce(
     suites: flag.Suites = None,
-    methods: flag.Methods = "paper",
+    methods: Annotated[
+        str | None,
+        typer.Option(help="As for `run`.", show_default="paper; with --published, all"),
+    ] = None,
     tasks: flag.Tasks = None,
     seeds: flag.Seeds = DEFAULT_SEEDS,
     studies: Annotated[bool, typer.Option(help="Run the studies too.")] = True,
@@ -22,6 +25,13 @@ def reproduce(
     select: flag.Select = None,
     timeout: flag.Timeout = None,
     out: flag.Out = DEFAULT_OUT,
+    published: Annotated[
+        bool,
+        typer.Option(
+            "--published",
+            help="Run the cells of the published results. Suites, methods and tasks narrow them.",
+        ),
+    ] = False,
 ) -> None:
     """Run the two papers' suites and studies, or those named, and write the report.
 
@@ -31,8 +41,10 @@ def reproduce(
     from viewshift.benchmarks.cli.sweeping import exit_if_failed
     from viewshift.reports.render import write_report
 
+    run, usual_methods = (api.repeat_published, "all") if published else (api.reproduce, "paper")
+    methods = usual_methods if methods is None else methods
     request = make_request(methods, seeds, sets, select, device, tasks)
-    outcome = api.reproduce(suites, request, Options(out, jobs, scheduler, timeout), studies)
+    outcome = run(suites, request, Options(out, jobs, scheduler, timeout), studies)
     write_report(api.load_results(out).results, outcome.catalogue, out)
     print(out / "report.html")
     exit_if_failed(outcome.sweep)
