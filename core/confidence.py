@@ -17,7 +17,7 @@ from viewshift.shift.class_shares import estimate_class_shares
 from viewshift.shift.forests import separability
 from viewshift.trust import ExpectedAccuracy, estimate_accuracy, fit_sharpness
 from viewshift.types import Booleans, Floats, Integers, Matrix
-from viewshift.views import Views, column_means
+from viewshift.views import Views, column_means, with_columns
 
 OWN_WEIGHT = 1 / 3
 """The method's say. The witness has the rest: it reads the target as it is, and rescaled."""
@@ -116,7 +116,7 @@ def witnessed(witness: Witness, views: list[Matrix]) -> Floats:
     """The witness's probabilities for the target's rows, given unscaled."""
     rows = Views.filled(views, witness["fill"])
     lines = zip(rows.blocks, witness["slopes"], witness["intercepts"], strict=True)
-    rescaled = tuple(x if sparse.issparse(x) else x * slope + add for x, slope, add in lines)
+    rescaled = tuple(_rescaled(*line) for line in lines)
     readings = [rows.matrix, Views(rescaled, rows.present).matrix]
     votes = [forest_probabilities(witness["forest"], reading) for reading in readings]
     return np.asarray(np.mean([_sharpened(vote, witness["sharpness"]) for vote in votes], axis=0))
@@ -175,13 +175,27 @@ def _offset_for(chances: Floats, mean: float) -> float:
 
 
 def _rescaling(source: Matrix, target: Matrix) -> tuple[Floats, Floats]:
-    if sparse.issparse(source) or sparse.issparse(target) or len(target) < _FEWEST_TO_RESCALE:
-        return np.ones(source.shape[1]), np.zeros(source.shape[1])
+    slopes, intercepts = np.ones(source.shape[1]), np.zeros(source.shape[1])
+    if target.shape[0] < _FEWEST_TO_RESCALE:
+        return slopes, intercepts
+    if sparse.issparse(source):
+        # Indicators and TF-IDF lie from 0 to 1, and would cease to be sparse if they were moved.
+        moved = np.unique(source.indices[(source.data < 0) | (source.data > 1)])
+        lines = _rescaling(dense(source[:, moved]), dense(target[:, moved]))
+        slopes[moved], intercepts[moved] = lines
+        return slopes, intercepts
     (was, old_spread), (now, new_spread) = column_moments(source), column_moments(target)
     is_flag = np.isin(source, (0, 1)).mean(axis=0) > 0.5
     is_flag &= (source.min(axis=0) >= 0) & (source.max(axis=0) <= 1)
     slopes = np.where(is_flag, 1, old_spread / new_spread)
     return slopes, np.where(is_flag, 0, was - now * slopes)
+
+
+def _rescaled(view: Matrix, slopes: Floats, intercepts: Floats) -> Matrix:
+    if not sparse.issparse(view):
+        return view * slopes + intercepts
+    moved = np.flatnonzero((slopes != 1) | (intercepts != 0))
+    return with_columns(view, moved, dense(view[:, moved]) * slopes[moved] + intercepts[moved])
 
 
 def _scores(probabilities: Floats) -> Floats:

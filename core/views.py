@@ -78,9 +78,28 @@ def column_means(block: Matrix) -> Floats:
     """Each column's mean over its values; NaN for a column that has none."""
     if not has_gaps(block):
         return np.asarray(block.mean(axis=0)).ravel()
-    values = dense(block)
-    counts = (~np.isnan(values)).sum(axis=0)
-    return np.asarray(np.nansum(values, axis=0) / np.where(counts, counts, np.nan))
+    if sparse.issparse(block):
+        sums = _fill(block, np.zeros(block.shape[1]))[0].sum(axis=0)
+    else:
+        sums = np.nansum(block, axis=0)
+    counts = block.shape[0] - count_gaps(block, axis=0)
+    return np.asarray(sums / np.where(counts, counts, np.nan))
+
+
+def count_gaps(block: Matrix, axis: int) -> Integers:
+    """How many values are NaN in each column (`axis=0`) or each row (`axis=1`)."""
+    if not sparse.issparse(block):
+        return np.asarray(np.isnan(block).sum(axis=axis))
+    entries = block.tocoo()
+    places = entries.coords[1 - axis][np.isnan(entries.data)]
+    return np.bincount(places, minlength=block.shape[1 - axis])
+
+
+def with_columns(block: Matrix, columns: Sequence[int] | Integers, values: Floats) -> Matrix:
+    """A copy of a sparse block that holds `values` in these columns."""
+    others = np.setdiff1d(np.arange(block.shape[1]), columns)
+    joined = side_by_side([values, block[:, others]])
+    return joined[:, np.argsort([*columns, *others])].sorted_indices()
 
 
 def has_gaps(block: Matrix) -> bool:
@@ -118,6 +137,11 @@ def _as_matrix(values: Any, name: str) -> Matrix:
 def _fill(block: Matrix, means: Floats) -> tuple[Matrix, Booleans]:
     if not has_gaps(block):
         return block, np.ones(block.shape[0], dtype=bool)
-    values = dense(block)
-    gaps = np.isnan(values)
-    return np.where(gaps, means, values), np.asarray(~gaps.all(axis=1))
+    present = count_gaps(block, axis=1) < block.shape[1]
+    if not sparse.issparse(block):
+        return np.where(np.isnan(block), means, block), present
+    filled = sparse.csr_array(block, copy=True)
+    gaps = np.isnan(filled.data)
+    filled.data[gaps] = means[filled.indices[gaps]]
+    filled.eliminate_zeros()
+    return filled, present

@@ -13,6 +13,7 @@ from viewshift.numerics.matrices import column_moments, dense, stack_rows
 from viewshift.preprocessing import ViewScaler
 from viewshift.tasks import Domain, Task
 from viewshift.types import Booleans, Matrix, Side
+from viewshift.views import with_columns
 
 
 def scaled_task(source: Domain, target: Domain, scaling: Rule, note: str = "") -> Task:
@@ -62,10 +63,20 @@ def fit_scaler(
     return scaler
 
 
+def scalable_part(view: Matrix, numbers: Sequence[int] | None) -> Matrix:
+    """What a scaler is given. Of a sparse view it is the `numbers` alone, so as to centre them."""
+    return dense(view[:, numbers]) if sparse.issparse(view) and numbers is not None else view
+
+
 def only_numbers(scaled: Matrix, unscaled: Matrix, numbers: Sequence[int] | None) -> Matrix:
-    """The columns `numbers` of `scaled`, and the others as they were. None means all."""
+    """The columns `numbers` of the `scalable_part` scaled, and the others as they were.
+
+    None means all.
+    """
     if numbers is None:
         return scaled
+    if sparse.issparse(unscaled):
+        return with_columns(unscaled, numbers, scaled)
     return np.where(np.isin(np.arange(scaled.shape[1]), numbers), scaled, unscaled)
 
 
@@ -76,11 +87,14 @@ def _scale_view(view: str, scaling: Scaling, task: Task, seen: Task) -> tuple[Ma
     if scaling.terms:
         return _tf_idf(source, target, stack_rows([seen_source, seen_target]), scaling.terms)
 
+    def part(rows: Matrix) -> dict[str, Matrix]:
+        return {view: scalable_part(rows, scaling.numbers)}
+
     def fitted_on(source_rows: Matrix) -> ViewScaler:
-        return fit_scaler(scaling.mode, {view: source_rows}, {view: seen_target}, scaling.unit_rows)
+        return fit_scaler(scaling.mode, part(source_rows), part(seen_target), scaling.unit_rows)
 
     def scale(rows: Matrix, side: Side, scaler: ViewScaler) -> Matrix:
-        return only_numbers(scaler.transform({view: rows}, side)[view], rows, scaling.numbers)
+        return only_numbers(scaler.transform(part(rows), side)[view], rows, scaling.numbers)
 
     scaler, origins = fitted_on(seen_source), task.source.origins
     if origins is None or scaling.mode != "per-domain":
