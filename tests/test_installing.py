@@ -8,8 +8,10 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import yaml
 
 from tests.processes import ROOT
+from viewshift.benchmarks.cli import main
 from viewshift.extras import install_advice
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -23,6 +25,15 @@ def test_every_package_is_in_the_wheel():
         for path in (ROOT / folder).rglob("*.py")
     }
     assert found == set(PROJECT["tool"]["setuptools"]["packages"])
+
+
+def test_the_citation_and_the_command_give_the_package_s_version(capsys):
+    project = PROJECT["project"]
+    citation = yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))
+    assert (citation["version"], citation["license"]) == (project["version"], project["license"])
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out.split()[-1] == project["version"]
 
 
 def test_no_advice_names_viewshift_as_a_package_on_an_index():
