@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -29,7 +28,7 @@ from viewshift.benchmarks.planning.request import (
     parse_overrides,
     split_names,
 )
-from viewshift.benchmarks.planning.studies import REPRODUCTION_SEEDS, STUDIES
+from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.running.sweeping import sweep_grids
 from viewshift.benchmarks.storage.store import Store, open_store
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
@@ -146,8 +145,7 @@ def repeat_published(
 def _studies_of(suites: Sequence[Suite], request: Request) -> list[Workload]:
     names, grids = [suite.info.name for suite in suites], []
     for study in STUDIES:
-        seeds = min(request.seeds, REPRODUCTION_SEEDS.get(study, request.seeds))
-        parts = study_grids(study, replace(request, seeds=seeds))
+        parts = study_grids(study, request, reproducing=True)
         grids += [part for part in parts if part.suite.info.name in names]
     return grids
 

@@ -76,8 +76,11 @@ def _under_each_protocol(suites: Sequence[Suite], request: Request) -> Iterator[
             yield suite.with_options(options)
 
 
-def study_grids(study: str, request: Request) -> list[Workload]:
-    """The study's grids, cut down to the request's tasks and seeds."""
+def study_grids(study: str, request: Request, reproducing: bool = False) -> list[Workload]:
+    """The study's grids, cut down to the request's tasks and seeds.
+
+    `reproducing` also holds each part to its own cap on seeds.
+    """
     if study not in STUDIES:
         raise InputError(f"There is no study {study!r}. {nearest_match(study, STUDIES)}")
     grids = []
@@ -85,7 +88,8 @@ def study_grids(study: str, request: Request) -> list[Workload]:
         suite = SUITES[part.suite]
         variants = [Variant(find_method(a.method), a.changes, a.selection) for a in part.arms]
         if tasks := matching_tasks(part.tasks or suite.info.tasks, request.tasks):
-            seeds, device = request.seeds, request.device
+            cap = part.max_reproduced_seeds if reproducing else None
+            seeds, device = min(request.seeds, cap or request.seeds), request.device
             grids.append(Workload(suite, tasks, variants, seeds, device, study, part.lost_views))
     return grids
 

@@ -1,6 +1,6 @@
 """The studies behind the papers' other figures, as grids for the same runner and store."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,8 +17,6 @@ COREL_TABLE_METHODS = ("source-linear", "fine-tune", "dismute", "imt", "car", "m
 OFFICE_SELECTION_METHODS = ("source-linear", "tca", "gfk", "dasa", "meda")
 COREL_SELECTION_METHODS = ("source-linear", "fine-tune", "dismute", "mvt-dae")
 OTHER_RULES = ("transfer-cv", "importance", "source-cv", "oracle")
-# One seed of the selection study costs about half as much as five of all the other studies.
-REPRODUCTION_SEEDS = {"selection": 1}
 
 
 @dataclass(frozen=True)
@@ -35,25 +33,40 @@ class Part:
     tasks: tuple[str, ...] = ()
     """Empty means all."""
     lost_views: Mapping[str, Any] = field(default_factory=dict)
+    max_reproduced_seeds: int | None = None
+    """`reproduce` runs no more seeds than this. Asked for by name, a study runs all."""
 
 
 def _vary(method: str, parameter: str, values: Iterable[Any]) -> list[Treatment]:
     return [Treatment(method, {parameter: value}) for value in values]
 
 
-def _selected(methods: Iterable[str], rules: Iterable[str]) -> list[Treatment]:
-    return [Treatment(method, selection=rule) for method in methods for rule in rules]
+def _selected(methods: Iterable[str], by_every_rule: Container[str]) -> list[Treatment]:
+    return [
+        Treatment(method, selection=rule)
+        for method in methods
+        for rule in ("", "circular", *(OTHER_RULES if method in by_every_rule else ()))
+    ]
 
 
+# Arms that share stages stand next to each other in one part, so that a worker meets them in a row.
+_MVT_DAE_WEIGHTS = [
+    *_vary("mvt-dae", "jmmd_weight", LOSS_WEIGHTS),
+    *_vary("mvt-dae", "weight_decay", (1e-5, 1e-4, *LOSS_WEIGHTS)),
+]
+_DLRC_WEIGHTS = [
+    *_vary("dlrc", "structure_weight", DLRC_WEIGHTS),
+    *_vary("dlrc", "denoising_weight", DLRC_WEIGHTS),
+]
+_COREL_SELECTION = _selected(COREL_TABLE_METHODS, COREL_SELECTION_METHODS)
+_OFFICE_SELECTION = _selected(OFFICE_SELECTION_METHODS, OFFICE_SELECTION_METHODS)
 _SIZES = _vary("mvt-dae", "n_atoms", DICTIONARY_SIZES)
 _RACE = [Treatment("mvt-dae"), Treatment("floral")]
 
 STUDIES: dict[str, list[Part]] = {
     "sensitivity": [
-        Part("corel", _vary("mvt-dae", "jmmd_weight", LOSS_WEIGHTS), COREL_PAIR),
-        Part("corel", _vary("mvt-dae", "weight_decay", (1e-5, 1e-4, *LOSS_WEIGHTS)), COREL_PAIR),
-        Part("office-caltech", _vary("dlrc", "structure_weight", DLRC_WEIGHTS), OFFICE_TRIO),
-        Part("office-caltech", _vary("dlrc", "denoising_weight", DLRC_WEIGHTS), OFFICE_TRIO),
+        Part("corel", _MVT_DAE_WEIGHTS, COREL_PAIR),
+        Part("office-caltech", _DLRC_WEIGHTS, OFFICE_TRIO),
     ],
     "dictionary-size": [
         Part("corel", _SIZES, COREL_PAIR),
@@ -99,9 +112,17 @@ STUDIES: dict[str, list[Part]] = {
             ],
         ),
     ],
+    # One seed of this study costs about half as much as five of all the others.
     "selection": [
-        Part("corel", _selected(COREL_TABLE_METHODS, ("", "circular"))),
-        Part("corel", _selected(COREL_SELECTION_METHODS, OTHER_RULES)),
-        Part("office-caltech", _selected(OFFICE_SELECTION_METHODS, ("", "circular", *OTHER_RULES))),
+        Part("corel", _COREL_SELECTION, max_reproduced_seeds=1),
+        Part("office-caltech", _OFFICE_SELECTION, max_reproduced_seeds=1),
     ],
 }
+
+REPRODUCTION_SEEDS = {
+    study: part.max_reproduced_seeds
+    for study, parts in STUDIES.items()
+    for part in parts
+    if part.max_reproduced_seeds
+}
+"""The caps by study, under the name that version 0.1.0 gave them."""

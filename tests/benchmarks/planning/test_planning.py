@@ -8,7 +8,7 @@ from tests.benchmarks.toy import TOY, cells_of, toy_batches, toy_suite
 from viewshift.benchmarks.planning import provenance
 from viewshift.benchmarks.planning.batches import study_grids
 from viewshift.benchmarks.planning.request import Request, parse_overrides
-from viewshift.benchmarks.planning.studies import STUDIES
+from viewshift.benchmarks.planning.studies import REPRODUCTION_SEEDS, STUDIES
 from viewshift.benchmarks.registry import BUILT_IN, build_estimator, expand_methods, known_methods
 from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.lost_views import lose_views
@@ -126,6 +126,14 @@ def test_lost_views_are_counted_exactly_and_nested(views_lost):
     assert sorted(lost(0.3).sum(axis=1)) == [0] * 28 + [views_lost] * 12
     assert (lost(0.3) <= lost(0.6)).all()
     assert lost(0.9).any(axis=0).all()
+
+
+def test_a_studys_cap_on_seeds_binds_only_a_reproduction():
+    def seeds(study, **how):
+        return {grid.seeds for grid in study_grids(study, Request(seeds=3), **how)}
+
+    assert seeds("selection", reproducing=True) == {REPRODUCTION_SEEDS["selection"]} == {1}
+    assert seeds("selection") == seeds("ablation", reproducing=True) == {3}
 
 
 @pytest.mark.parametrize("study", STUDIES)
