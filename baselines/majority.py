@@ -25,6 +25,9 @@ class Majority(ProbabilisticClassifier):
     ['usual']
     """
 
+    is_constant = True
+    """Tells the harness that one class for every row is no sign of a collapse."""
+
     def _fit(self, problem: Problem) -> None:
         self.source_shares_ = np.bincount(problem.labels) / len(problem.labels)
 

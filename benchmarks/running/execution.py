@@ -1,6 +1,5 @@
 """Computing one cell. This runs in a worker, and returns a record whatever happens."""
 
-import time
 import traceback
 import warnings
 from dataclasses import replace
@@ -17,8 +16,12 @@ from viewshift.errors import NotApplicableError, ViewshiftError
 from viewshift.problem import Stage
 from viewshift.reports.results import pack
 from viewshift.selection.names import DEFAULT_RULE, ORACLE
+from viewshift.sharing import SharedStages, unshared_clock
 from viewshift.tasks import Task
 from viewshift.types import Labels
+
+SHARED_STAGES = SharedStages()
+"""What the cells that this process has run leave for those that follow."""
 
 
 def run_cell(cell: Cell, task: Task) -> Record:
@@ -27,7 +30,7 @@ def run_cell(cell: Cell, task: Task) -> Record:
             raise ViewshiftError("The worker's copy of this method differs from the one planned.")
         if cell.scoring not in ("", scoring_digest()):
             raise ViewshiftError("The worker's copy of viewshift differs from the one planned.")
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, SHARED_STAGES.in_use():
             record = _compute(cell, task)
     except NotApplicableError as error:
         return Record(cell, "skipped", str(error))
@@ -51,7 +54,7 @@ def _compute(cell: Cell, task: Task) -> Record:
         predictions, record = _fit_and_predict(cell, handover, scorer)
 
     classes, codes = np.unique(predictions, return_inverse=True)
-    collapsed = len(classes) == 1 < len(predictions) and cell.method != "majority"
+    collapsed = len(classes) == 1 < len(predictions) and not _is_constant(cell)
     return replace(
         record,
         reason=f"One class, {classes[0]}, takes every prediction." if collapsed else "",
@@ -62,6 +65,11 @@ def _compute(cell: Cell, task: Task) -> Record:
         confusion=scorer.confusion(predictions) if scorer else {},
         units=pack(task.target.resampling_units()),
     )
+
+
+def _is_constant(cell: Cell) -> bool:
+    """Whether the method is meant to give every row the same class."""
+    return not cell.is_supplied and getattr(cell.estimator(), "is_constant", False)
 
 
 def _fit_and_predict(
@@ -77,13 +85,14 @@ def _fit_and_predict(
     if cell.selection == ORACLE and scorer is not None:
         given.keywords["y_target"] = scorer.truth[handover.seen]
 
-    started = time.perf_counter()
+    # A reused stage is charged what it took, so no time depends on the cells that came before.
+    started = unshared_clock()
     model.fit(given.X, given.y, **given.keywords)
-    fitted = time.perf_counter()
+    fitted = unshared_clock()
     predictions = np.asarray(model.predict(given.whole_target))
     metrics = {
         "fit_seconds": fitted - started - sum(stage.seconds for stage in stages),
-        "predict_seconds": time.perf_counter() - fitted,
+        "predict_seconds": unshared_clock() - fitted,
     }
     if predictions.shape != handover.seen.shape:
         n_rows = len(handover.seen)

@@ -7,12 +7,14 @@ from viewshift.numerics.linear_models import fit_linear, linear_scores, stratifi
 from viewshift.numerics.matrices import stack_rows
 from viewshift.numerics.neighbours import squared_distances
 from viewshift.numerics.subspaces import top_eigenpairs
+from viewshift.sharing import shared_stage
 from viewshift.types import Floats, Matrix
 
 N_LANDMARKS = 200
 N_FOLDS = 3
 
 
+@shared_stage
 def density_ratios(source: Matrix, target: Matrix, rng: np.random.Generator) -> Floats:
     """w_i, proportional to p_target(x_i) / p_source(x_i), with a mean of 1.
 

@@ -14,6 +14,7 @@ from viewshift.numerics.fingerprints import row_fingerprints
 from viewshift.numerics.linear_models import stratified_folds
 from viewshift.selection.density import density_ratios
 from viewshift.selection.names import ORACLE
+from viewshift.sharing import shared_stage
 from viewshift.types import Floats, Integers, Labels, Matrix, ViewsLike
 from viewshift.views import Views, column_means, split_views
 
@@ -103,12 +104,13 @@ class Validation:
         return float(np.average(predictions == self.labels[rows], weights=weights))
 
     def _target_accuracy(self, estimator: Any) -> float:
-        model = self._fit_forward(estimator, np.arange(len(self.labels)))
-        return float(np.mean(_predict(model, self._rows(self.target)) == self.target_labels))
+        X, X_target = self._rows(self.source), self._rows(self.target)
+        labels = _fit_and_predict(estimator, X, self.labels, X_target, self.fit_params, X_target)
+        return float(np.mean(labels == self.target_labels))
 
     def _fit_forward(self, estimator: Any, rows: Integers) -> Any:
         X, X_target = self._rows(self.source, rows), self._rows(self.target)
-        return clone(estimator).fit(X, self.labels[rows], X_target=X_target, **self.fit_params)
+        return _fitted(estimator, X, self.labels[rows], X_target, self.fit_params)
 
     def _held_out(self, models: Sequence[Any], reverse: bool) -> Labels:
         """The held-out rows' labels, by each split's forward model or by its reverse."""
@@ -131,9 +133,8 @@ class Validation:
             # A method that is told a share of its target's labels gets that share here too.
             told = train[: int(np.ceil(len(self.labels) * len(known) / self.n_target))]
             fit_params[KNOWN_LABELS] = dict(zip(told.tolist(), self.labels[told], strict=True))
-        source = self._rows(self.source)
-        reverse = clone(forward).fit(sample, pseudo_labels, X_target=source, **fit_params)
-        return _predict(reverse, self._rows(self.source, held_out))
+        source, asked = self._rows(self.source), self._rows(self.source, held_out)
+        return _fit_and_predict(clone(forward), sample, pseudo_labels, source, fit_params, asked)
 
     def _rows(self, blocks: Sequence[Matrix], rows: Integers | None = None) -> ViewsLike:
         """These rows as a matrix, a list or a dict: whichever the caller gave."""
@@ -141,6 +142,27 @@ class Validation:
         if self.view_names is not None:
             return dict(zip(self.view_names, views, strict=True))
         return views[0] if self.is_one_matrix else views
+
+
+# A study asks for each rule in a cell of its own, and the rules have most of their fits in common.
+@shared_stage
+def _fitted(
+    estimator: Any, X: ViewsLike, y: Labels, X_target: ViewsLike, fit_params: Mapping[str, Any]
+) -> Any:
+    return clone(estimator).fit(X, y, X_target=X_target, **fit_params)
+
+
+@shared_stage
+def _fit_and_predict(
+    estimator: Any,
+    X: ViewsLike,
+    y: Labels,
+    X_target: ViewsLike,
+    fit_params: Mapping[str, Any],
+    asked: ViewsLike,
+) -> Labels:
+    """Where a model answers once, its answer is kept and not the model, which is far larger."""
+    return _predict(clone(estimator).fit(X, y, X_target=X_target, **fit_params), asked)
 
 
 def _predict(model: Any, X: ViewsLike, **options: str) -> Labels:

@@ -82,6 +82,11 @@ def test_one_class_taking_every_prediction_is_a_warning():
     assert record.metrics["balanced_accuracy"] == pytest.approx(1 / 3)
 
 
+def test_a_method_that_is_meant_to_give_one_class_is_spared_the_warning():
+    record = run_cell(*first("majority"))
+    assert (len(record.classes), record.reason) == (1, "")
+
+
 @pytest.mark.parametrize(
     ("fault", "status", "reason"),
     [

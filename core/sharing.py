@@ -1,0 +1,147 @@
+"""Computing once the stages that several fits have in common.
+
+A function marked `@shared_stage` is an ordinary function, except inside `SharedStages.in_use()`,
+where the harness runs its cells. There, a call that repeats an earlier one gets a copy of its
+result.
+"""
+
+import pickle
+import threading
+import time
+import warnings
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import partial, wraps
+from inspect import signature
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+from cachetools import LRUCache
+
+from viewshift.content import Content, UnknownContentError
+
+MEMORY_LIMIT = 2**28
+# An entry's key and bookkeeping take room too, however small its result.
+ENTRY_BYTES = 2**11
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class _Entry(NamedTuple):
+    """All that a call did. The result is pickled, so nobody's changes to it reach the store."""
+
+    result: bytes
+    seconds: float
+    warned: list[warnings.WarningMessage]
+    streams: list[tuple[Any, int]]
+
+
+class SharedStages:
+    """The results of the stages used last, up to `limit` bytes in all."""
+
+    def __init__(self, limit: int = MEMORY_LIMIT) -> None:
+        self._entries: LRUCache[Hashable, _Entry] = LRUCache(limit, _size)
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Share the stages that this thread calls within the block."""
+        token = _session.set(_Session(self))
+        try:
+            yield
+        finally:
+            _session.reset(token)
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+
+    def _find(self, key: Hashable) -> _Entry | None:
+        with self._lock:
+            return self._entries.get(key)
+
+    def _keep(self, key: Hashable, entry: _Entry) -> None:
+        with self._lock:
+            if _size(entry) <= self._entries.maxsize:
+                self._entries[key] = entry
+
+
+@dataclass
+class _Session:
+    stages: SharedStages
+    seconds_saved: float = 0.0
+    """What reused stages took when they were computed, less the time spent on sharing."""
+
+
+_session: ContextVar[_Session | None] = ContextVar("shared stages", default=None)
+
+
+def unshared_clock() -> float:
+    """`time.perf_counter` as it would read if every stage were computed afresh."""
+    session = _session.get()
+    return time.perf_counter() + (session.seconds_saved if session else 0.0)
+
+
+def shared_stage(function: Callable[P, T]) -> Callable[P, T]:
+    """Mark a function whose result depends on its arguments alone, and which changes none of them.
+
+    It may draw from a NumPy `Generator` among them, and it may warn: a repeat leaves the generator
+    where the first call did, and warns again. A call is computed afresh if `Content` cannot read
+    an argument, or the result cannot be pickled.
+    """
+    parameters = signature(function)
+
+    @wraps(function)
+    def stage(*args: P.args, **kwargs: P.kwargs) -> T:
+        if (session := _session.get()) is None:
+            return function(*args, **kwargs)
+        started = unshared_clock()
+        call = parameters.bind(*args, **kwargs)
+        call.apply_defaults()
+        try:
+            content = Content(call.arguments)
+        except UnknownContentError:
+            content = None
+        if content is None:
+            return function(*args, **kwargs)
+
+        key = (function, content.key)
+        if entry := session.stages._find(key):
+            content.move_streams(entry.streams)
+            _warn_again(entry.warned)
+        else:
+            result, seconds, warned = _observed(partial(function, *args, **kwargs))
+            try:
+                pickled = pickle.dumps(result, pickle.HIGHEST_PROTOCOL)
+            except Exception:
+                return result
+            entry = _Entry(pickled, seconds, warned, content.stream_positions())
+            session.stages._keep(key, entry)
+        # The first caller gets a copy too, so that its arrays lie in memory as any later one's do.
+        copy: T = pickle.loads(entry.result)
+        session.seconds_saved += started + entry.seconds - unshared_clock()
+        return copy
+
+    return stage
+
+
+def _observed(compute: Callable[[], T]) -> tuple[T, float, list[warnings.WarningMessage]]:
+    """The result, its seconds (with those of any stages reused within it) and its warnings."""
+    warned: list[warnings.WarningMessage] = []
+    try:
+        with warnings.catch_warnings(record=True) as warned:
+            started = unshared_clock()
+            return compute(), unshared_clock() - started, warned
+    finally:
+        _warn_again(warned)
+
+
+def _warn_again(warned: list[warnings.WarningMessage]) -> None:
+    for note in warned:
+        warnings.warn_explicit(note.message, note.category, note.filename, note.lineno)
+
+
+def _size(entry: _Entry) -> int:
+    return len(entry.result) + ENTRY_BYTES
