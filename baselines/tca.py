@@ -13,25 +13,50 @@ from viewshift.views import Views
 
 
 class TCA(EmbeddingClassifier):
-    """Keeps the directions of most variance along which the two domains' means agree.
+    """Transfer component analysis: a projection in which the two domains have the same mean.
 
-    Rows are scaled to length 1 first. Any row is labelled by its nearest source row in the
-    projection.
+    It keeps the directions along which the rows vary most, among those along which the source's
+    mean and the target's agree. Rows are scaled to length 1 first. A row gets the label of its
+    nearest source row in the projection.
 
     Parameters
     ----------
-    n_components : int
-        k; `n_components_` is lower where the data's rank is.
-    regularisation : float
-        lambda, the weight of |W|^2 against the MMD term, whose matrix has norm 1.
-    kernel : "linear" or "primal"
-        Whether W acts on K = X X' or on X. The two give different features.
-    unit_features : bool
-        Whether projected rows are scaled to length 1, as JDA's are.
+    n_components : int, default=20
+        The number of directions to keep. Fewer are kept if the data's rank is lower.
+    regularisation : float, default=1.0
+        The penalty on the size of the projection (the paper's mu). Larger values care less about
+        the gap between the means, and so come closer to principal component analysis.
+    kernel : {"linear", "primal"}, default="linear"
+        Whether to project the rows' inner products with the fitted rows, as the paper does, or the
+        columns themselves. The two give different features.
+    unit_features : bool, default=False
+        Whether to scale each projected row to length 1, as `JDA` does.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_components_ : int
+        The number of directions that were kept.
+    projection_ : ndarray of shape (n_features, n_components_)
+        The matrix that takes a row of length 1 to its features.
 
     References
     ----------
     Pan, Tsang, Kwok and Yang, "Domain adaptation via transfer component analysis", IEEE TNN 2011.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import TCA, SourceNN
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> SourceNN().fit(X, y, X_target=X_target).score(X_target, y_target)
+    0.48
+    >>> model = TCA(n_components=2).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
+    >>> model.transform(X_target).shape
+    (50, 2)
     """
 
     search_space = {"n_components": (20, 100), "regularisation": (0.1, 1.0, 10.0)}

@@ -14,4 +14,5 @@ from .problem import Problem as Problem
 from .problem import Stage as Stage
 from .selection.scorers import source_scorer as source_scorer
 from .selection.search import LabelFreeSearch as LabelFreeSearch
+from .toy import make_shifted_blobs as make_shifted_blobs
 from .views import Views as Views

@@ -35,21 +35,71 @@ class DomainClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def score(
         self, X: ViewsLike, y: Any, sample_weight: Any = None, domain: Side | None = None
     ) -> float:
-        """The accuracy on rows of the given domain: the target, unless told otherwise."""
+        """Measure the accuracy on labelled rows of one domain.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The rows, with the views and columns that the source had in `fit`.
+        y : array-like of shape (n_rows,)
+            Their true labels.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How much each row counts. None counts them equally.
+        domain : "source", "target" or None, default=None
+            The domain that the rows come from. None means the target.
+
+        Returns
+        -------
+        float
+            The share of rows that are labelled correctly, from 0 to 1.
+        """
         predictions = self.predict(X) if domain is None else self.predict(X, domain=domain)
         return float(accuracy_score(y, predictions, sample_weight=sample_weight))
 
 
 class TransferClassifier(DomainClassifier, ABC):
-    """A classifier fitted on a labelled source and an unlabelled target.
+    """A classifier that is fitted on a labelled source and an unlabelled target.
 
-    `X` is one matrix (array, data frame or sparse; rows are samples), or a list or dict of them,
-    one per view. A row of NaN marks a view that is missing for that sample.
+    Every method extends this class. `X` is one matrix (an array, a data frame or a sparse matrix,
+    with a row for each sample), or a list or dict of them, one for each view. NaN marks a gap, and
+    a row of NaN marks a view that the sample lacks.
 
-    A subclass writes `_fit` and `_predict`, or extends a class of `viewshift.heads`. It declares
-    its parameters' ranges in `_parameter_constraints`, as scikit-learn's estimators do. Its learned
-    state ends in `_` and is made of arrays, plain values, lists, dicts and other such estimators,
-    so that a model file needs no pickle.
+    A subclass writes `_fit` and `_predict`, or extends `EmbeddingClassifier`,
+    `ProbabilisticClassifier` or `TransductiveClassifier`. It declares its parameters' ranges in
+    `_parameter_constraints`, as scikit-learn's estimators do. Its learned state ends in `_` and is
+    made of arrays, plain values, lists, dicts and other such estimators, so that a model file needs
+    no pickle.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_features_in_ : int
+        The number of columns seen in `fit`, over all views.
+    layout_ : list of dict
+        The name, width and column names of each view. Later input must match them.
+    fill_values_ : dict
+        For "source" and for "target", each view's column means, which fill that domain's gaps.
+
+    Examples
+    --------
+    A method that centres each domain, and gives a row the class with the nearest mean:
+
+    >>> import numpy as np
+    >>> from sklearn.metrics import pairwise_distances_argmin
+    >>> from viewshift import TransferClassifier, make_shifted_blobs
+    >>> class CentredMeans(TransferClassifier):
+    ...     def _fit(self, problem):
+    ...         source, target = problem.source.array, problem.target.array
+    ...         self.centres_ = {"source": source.mean(axis=0), "target": target.mean(axis=0)}
+    ...         means = [source[problem.labels == c].mean(axis=0) for c in range(problem.n_classes)]
+    ...         self.means_ = np.array(means) - self.centres_["source"]
+    ...
+    ...     def _predict(self, views, domain):
+    ...         return pairwise_distances_argmin(views.array - self.centres_[domain], self.means_)
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> CentredMeans().fit(X, y, X_target=X_target).score(X_target, y_target)
+    1.0
     """
 
     search_space: ClassVar[Mapping[str, Sequence[Any]]] = {}
@@ -66,18 +116,42 @@ class TransferClassifier(DomainClassifier, ABC):
     def fit(
         self, X: ViewsLike, y: Any, *, X_target: ViewsLike, callback: Callback | None = None
     ) -> Self:
-        """Learn from the source `X`, `y` and the unlabelled `X_target`.
+        """Learn from the labelled source and the unlabelled target.
 
-        A method that iterates calls `callback` with a `Stage` as it goes.
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The source's rows: one matrix of shape (n_source, n_features), or one for each view.
+        y : array-like of shape (n_source,)
+            Their labels, as numbers or text. There must be at least two classes.
+        X_target : matrix, or a list or dict of matrices
+            The target's rows, with the same views and columns as `X`.
+        callback : callable, default=None
+            A function that an iterative method calls with a `Stage` as it goes.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
         """
         self._fit(self._prepare(X, y, X_target, callback))
         return self
 
     def predict(self, X: ViewsLike, domain: Side | None = None) -> Labels:
-        """Label rows of the given domain. A row's label does not depend on the other rows.
+        """Label rows of one domain. A row's label does not depend on the other rows.
 
-        With no `domain`, rows are taken for the target's. A `DomainWarning` says so if they are
-        plainly the source's, and the answer for source rows would differ.
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The rows, with the views and columns that the source had in `fit`.
+        domain : "source", "target" or None, default=None
+            The domain that the rows come from. None means the target. A `DomainWarning` is then
+            given if the rows are plainly the source's, and the answer for source rows would differ.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            One of `classes_` for each row.
         """
         codes = self._in_blocks(self._predict, X, domain)
         return np.asarray(self.classes_[codes])

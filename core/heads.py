@@ -17,11 +17,39 @@ class FeatureLearner(TransferClassifier):
     """A method that learns features, and so offers `transform`."""
 
     def transform(self, X: ViewsLike, domain: Side | None = None) -> Floats:
-        """The learned features of rows of the given domain, n x k."""
+        """Give the learned features of rows of one domain.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The rows, with the views and columns that the source had in `fit`.
+        domain : "source", "target" or None, default=None
+            The domain that the rows come from. None means the target.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_learned_features)
+            The features, which are comparable between the two domains.
+        """
         return np.asarray(self._in_blocks(self._embed, X, domain))
 
     def fit_transform(self, X: ViewsLike, y: Any, **fit_params: Any) -> Floats:
-        """Fit, and return the source's features. A pipeline trains its next step on these."""
+        """Fit, and give the source's features. A pipeline trains its next step on these.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The source's rows: one matrix of shape (n_source, n_features), or one for each view.
+        y : array-like of shape (n_source,)
+            Their labels, as numbers or text. There must be at least two classes.
+        **fit_params : dict
+            The other arguments of `fit`, of which `X_target` is required.
+
+        Returns
+        -------
+        ndarray of shape (n_source, n_learned_features)
+            The features of the source's rows.
+        """
         return self.fit(X, y, **fit_params).transform(X, domain="source")
 
     @abstractmethod
@@ -29,7 +57,32 @@ class FeatureLearner(TransferClassifier):
 
 
 class EmbeddingClassifier(FeatureLearner):
-    """Gives a row the label of the nearest source row in the learned features."""
+    """A base for methods that learn features, and label a row by its nearest source row in them.
+
+    A subclass writes `_fit_embedding(problem)`, which learns the features, and `_embed(views,
+    domain)`, which computes them. It gets `transform` and `fit_transform` too.
+
+    Attributes
+    ----------
+    source_embedding_ : ndarray of shape (n_source, n_learned_features)
+        The features of the source's rows, in an order of the estimator's own.
+    source_labels_ : ndarray of shape (n_source,)
+        The class of each of those rows, as a position in `classes_`.
+
+    Examples
+    --------
+    >>> from viewshift import EmbeddingClassifier, make_shifted_blobs
+    >>> class Centred(EmbeddingClassifier):
+    ...     def _fit_embedding(self, problem):
+    ...         domains = {"source": problem.source, "target": problem.target}
+    ...         self.means_ = {name: views.array.mean(axis=0) for name, views in domains.items()}
+    ...
+    ...     def _embed(self, views, domain):
+    ...         return views.array - self.means_[domain]
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> Centred().fit(X, y, X_target=X_target).score(X_target, y_target)
+    1.0
+    """
 
     @abstractmethod
     def _fit_embedding(self, problem: Problem) -> None:
@@ -46,10 +99,41 @@ class EmbeddingClassifier(FeatureLearner):
 
 
 class ProbabilisticClassifier(TransferClassifier):
-    """Gives a row its most probable class."""
+    """A base for methods that give probabilities, and label a row with its most probable class.
+
+    A subclass writes `_fit(problem)` and `_probabilities(views, domain)`. It gets `predict_proba`
+    too.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from viewshift import ProbabilisticClassifier
+    >>> class ClassShares(ProbabilisticClassifier):
+    ...     def _fit(self, problem):
+    ...         self.shares_ = np.bincount(problem.labels) / len(problem.labels)
+    ...
+    ...     def _probabilities(self, views, domain):
+    ...         return np.tile(self.shares_, (len(views), 1))
+    >>> model = ClassShares().fit([[0], [1], [2], [3]], list("abbb"), X_target=[[5]])
+    >>> model.predict_proba([[5]]).tolist(), model.predict([[5]]).tolist()
+    ([[0.25, 0.75]], ['b'])
+    """
 
     def predict_proba(self, X: ViewsLike, domain: Side | None = None) -> Floats:
-        """n x C, with the columns in the order of `classes_`."""
+        """Give each class's probability for rows of one domain.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The rows, with the views and columns that the source had in `fit`.
+        domain : "source", "target" or None, default=None
+            The domain that the rows come from. None means the target.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            The probabilities, with the columns in the order of `classes_`.
+        """
         return np.asarray(self._in_blocks(self._probabilities, X, domain))
 
     @abstractmethod
@@ -60,7 +144,30 @@ class ProbabilisticClassifier(TransferClassifier):
 
 
 class TransductiveClassifier(TransferClassifier):
-    """Labels the fitted target rows. Another row gets the label of its domain's nearest one."""
+    """A base for methods that can label only the target rows on which they are fitted.
+
+    A subclass writes `_label_target(problem)`, which returns a class for each target row, counted
+    from 0. Any other row gets the label of the nearest fitted row of its own domain.
+
+    Attributes
+    ----------
+    fitted_rows_ : dict
+        For "source" and for "target", the fitted rows with their views side by side, in an order of
+        the estimator's own.
+    fitted_labels_ : dict
+        For "source" and for "target", the class of each of those rows, as a position in `classes_`.
+
+    Examples
+    --------
+    >>> from viewshift import TransductiveClassifier
+    >>> class AboveTheMean(TransductiveClassifier):
+    ...     def _label_target(self, problem):
+    ...         sizes = problem.target.array[:, 0]
+    ...         return (sizes > sizes.mean()).astype(int)
+    >>> model = AboveTheMean().fit([[1], [2]], ["few", "many"], X_target=[[10], [20]])
+    >>> model.predict([[10], [19]]).tolist()
+    ['few', 'many']
+    """
 
     @abstractmethod
     def _label_target(self, problem: Problem) -> Integers: ...
