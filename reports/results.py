@@ -1,19 +1,20 @@
 """The results table: one row per cell. Every report is made from it, with no store."""
 
 import base64
-import gzip
 import json
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from viewshift.atomic import atomic_write
 from viewshift.errors import InputError
 from viewshift.reports.comparable import Arena
+from viewshift.reports.csv_files import FORMULA_START as FORMULA_START
+from viewshift.reports.csv_files import empty_table, read_table, write_table
 from viewshift.types import Integers
 
 FORMAT_VERSION = 2
@@ -21,6 +22,10 @@ CELLS_FILE = "results.csv"
 DETAILS_FILE = "details.csv.gz"
 DRAWS_FILE = "draws.csv.gz"
 LEFT_OUT_FILE = "left_out.csv"
+# A compact export has every cell in one file, and the intervals in place of the per-row details.
+COMPACT_FORMAT = 3
+COMPACT_FILE = "results.csv.gz"
+INTERVALS_FILE = "intervals.csv.gz"
 
 WRONG, RIGHT, UNSCORED = 0, 1, 2
 
@@ -73,51 +78,103 @@ LEFT_OUT_COLUMNS: dict[str, type] = {
     **dict.fromkeys((*Arena._fields, "variant", "cause"), str),
     "cells": int,
 }
-
-# A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
-FORMULA_START = r"^(?=['=+\-@\t\r])"
-
-
-def _none_left_out() -> pd.DataFrame:
-    return pd.DataFrame(columns=list(LEFT_OUT_COLUMNS)).astype(LEFT_OUT_COLUMNS)
+# What the bootstrap found for a comparison, which a hash of its cells names. See `Difference`.
+INTERVAL_COLUMNS: dict[str, type] = {
+    "comparison": str,
+    "stderr": float,
+    "degrees_of_freedom": float,
+}
+_COMPACT_COLUMNS = {name: kind for name, kind in COLUMNS.items() if name != "outcomes"}
 
 
 @dataclass(frozen=True)
 class Results:
+    """The cells of a run, from which every table, figure and verdict is made.
+
+    Attributes
+    ----------
+    cells : pandas.DataFrame
+        One row for each task, variant and seed, with the columns in `COLUMNS`.
+    draws : pandas.DataFrame
+        For each draw of the data, which unit (a row, or a day) each target row belongs to.
+    left_out : pandas.DataFrame
+        How many stored cells are superseded, by table, variant and cause.
+    intervals : pandas.DataFrame
+        The standard errors of the report's comparisons. It is empty unless the results come from
+        a compact export, which lacks the outcome of each target row.
+    """
+
     cells: pd.DataFrame
     draws: pd.DataFrame
-    left_out: pd.DataFrame = field(default_factory=_none_left_out)
+    left_out: pd.DataFrame = field(default_factory=partial(empty_table, LEFT_OUT_COLUMNS))
+    intervals: pd.DataFrame = field(default_factory=partial(empty_table, INTERVAL_COLUMNS))
+
+    @staticmethod
+    def exist_in(folder: Path) -> bool:
+        """Say whether `folder` holds a results table, plain or compact."""
+        return (folder / CELLS_FILE).exists() or (folder / COMPACT_FILE).exists()
 
     @classmethod
     def read(cls, folder: Path) -> "Results":
-        formats = _read(folder / CELLS_FILE, {"format": int})["format"]
-        if (formats > FORMAT_VERSION).any():
-            raise InputError(f"{folder / CELLS_FILE} comes from a later viewshift; upgrade.")
-        is_format_1 = (formats == 1).all()
-        absent = _ADDED_IN_FORMAT_2 if is_format_1 else ()
-        columns = {name: kind for name, kind in CELL_COLUMNS.items() if name not in absent}
-        cells = _read(folder / CELLS_FILE, columns)
-        details = _read(folder / DETAILS_FILE, _DETAIL_COLUMNS).drop_duplicates("key")
+        """Open the results table in `folder`, whichever version wrote it."""
+        if not (folder / CELLS_FILE).exists() and (folder / COMPACT_FILE).exists():
+            _formats(folder / COMPACT_FILE, COMPACT_FORMAT)
+            cells = read_table(folder / COMPACT_FILE, _COMPACT_COLUMNS)
+            cells = cells.assign(outcomes="", format=FORMAT_VERSION).astype(COLUMNS)
+            return cls._with_the_rest(cells, empty_table(DRAW_COLUMNS), folder, has_intervals=True)
+        is_format_1 = (_formats(folder / CELLS_FILE, FORMAT_VERSION) == 1).all()
+        cells = read_table(folder / CELLS_FILE, CELL_COLUMNS, _ADDED_IN_FORMAT_2 * int(is_format_1))
+        details = read_table(folder / DETAILS_FILE, _DETAIL_COLUMNS).drop_duplicates("key")
         if not cells["key"].isin(details["key"]).all():
             raise InputError(f"{folder / DETAILS_FILE} lacks some cells of {CELLS_FILE}.")
         cells = cells.merge(details, on="key", how="left")
-        draws = _read(folder / DRAWS_FILE, DRAW_COLUMNS)
+        draws = read_table(folder / DRAWS_FILE, DRAW_COLUMNS)
         if is_format_1:
             return cls(_from_format_1(cells), draws)
-        return cls(cells[list(COLUMNS)], draws, _read(folder / LEFT_OUT_FILE, LEFT_OUT_COLUMNS))
+        return cls._with_the_rest(cells, draws, folder, (folder / INTERVALS_FILE).exists())
 
     def write(self, folder: Path) -> None:
-        _write(folder / DRAWS_FILE, self.draws, DRAW_COLUMNS)
-        _write(folder / DETAILS_FILE, self.cells, _DETAIL_COLUMNS)
-        _write(folder / LEFT_OUT_FILE, self.left_out, LEFT_OUT_COLUMNS)
-        _write(folder / CELLS_FILE, self.cells, CELL_COLUMNS)
+        """Write results.csv, and the files that go with it, into `folder`."""
+        write_table(folder / DRAWS_FILE, self.draws, DRAW_COLUMNS)
+        write_table(folder / DETAILS_FILE, self.cells, _DETAIL_COLUMNS)
+        write_table(folder / LEFT_OUT_FILE, self.left_out, LEFT_OUT_COLUMNS)
+        if self.intervals.empty:
+            (folder / INTERVALS_FILE).unlink(missing_ok=True)
+        else:
+            write_table(folder / INTERVALS_FILE, self.intervals, INTERVAL_COLUMNS)
+        write_table(folder / CELLS_FILE, self.cells, CELL_COLUMNS)
+        (folder / COMPACT_FILE).unlink(missing_ok=True)
+
+    def write_compact(self, folder: Path) -> None:
+        """Write the cells and `intervals` without per-row details, replacing an earlier export."""
+        write_table(folder / LEFT_OUT_FILE, self.left_out, LEFT_OUT_COLUMNS)
+        write_table(folder / INTERVALS_FILE, self.intervals, INTERVAL_COLUMNS)
+        cells = self.cells.assign(format=COMPACT_FORMAT)
+        write_table(folder / COMPACT_FILE, cells, _COMPACT_COLUMNS)
+        for name in (CELLS_FILE, DETAILS_FILE, DRAWS_FILE):
+            (folder / name).unlink(missing_ok=True)
 
     def where(self, wanted: Iterable[bool]) -> "Results":
-        """These cells alone, and what was left out of their tables."""
+        """Keep the cells for which `wanted` is true, and what was left out of their tables."""
         cells = self.cells.loc[np.fromiter(wanted, bool)].reset_index(drop=True)
         kept = set(arenas_of(cells))
         beside = np.fromiter((arena in kept for arena in arenas_of(self.left_out)), bool)
-        return Results(cells, self.draws, self.left_out.loc[beside].reset_index(drop=True))
+        return replace(self, cells=cells, left_out=self.left_out.loc[beside].reset_index(drop=True))
+
+    @classmethod
+    def _with_the_rest(
+        cls, cells: pd.DataFrame, draws: pd.DataFrame, folder: Path, has_intervals: bool
+    ) -> "Results":
+        left_out = read_table(folder / LEFT_OUT_FILE, LEFT_OUT_COLUMNS)
+        intervals = [read_table(folder / INTERVALS_FILE, INTERVAL_COLUMNS)] if has_intervals else []
+        return cls(cells[list(COLUMNS)], draws, left_out, *intervals)
+
+
+def _formats(path: Path, latest: int) -> pd.Series:
+    formats = read_table(path, {"format": int})["format"]
+    if (formats > latest).any():
+        raise InputError(f"{path} comes from a later viewshift; upgrade.")
+    return formats
 
 
 def arenas_of(table: pd.DataFrame) -> list[Arena]:
@@ -134,9 +191,7 @@ def _from_format_1(cells: pd.DataFrame) -> pd.DataFrame:
     return cells.assign(
         format=FORMAT_VERSION,
         protocol=list(map(protocol, cells["setting"], cells["params"])),
-        scaling="",
         release=[json.loads(text or "{}").get("viewshift", "") for text in cells["environment"]],
-        code="",
     )[list(COLUMNS)].astype(COLUMNS)
 
 
@@ -150,31 +205,3 @@ def pack(values: Integers) -> str:
 def unpack(text: str) -> Integers:
     planes = np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype=np.uint8).reshape(4, -1)
     return np.ascontiguousarray(planes.T).view("<u4").ravel().astype(np.int64)
-
-
-def _write(path: Path, table: pd.DataFrame, columns: dict[str, type]) -> None:
-    guarded = {
-        name: table[name].astype(str).str.replace(FORMULA_START, "'", regex=True)
-        for name, kind in columns.items()
-        if kind is str
-    }
-    text = table.assign(**guarded)[list(columns)].to_csv(index=False, lineterminator="\n")
-    with atomic_write(path) as file:
-        # With no time stamp, the same table gives the same bytes.
-        file.write(gzip.compress(text.encode(), mtime=0) if path.suffix == ".gz" else text.encode())
-
-
-def _read(path: Path, columns: dict[str, type]) -> pd.DataFrame:
-    gaps = {name: [""] for name, kind in columns.items() if kind is float}
-    try:
-        table = pd.read_csv(
-            path,
-            usecols=list(columns),
-            dtype=columns,
-            keep_default_na=False,
-            na_values=gaps,
-        )
-    except (OSError, EOFError, ValueError, zlib.error) as error:
-        raise InputError(f"{path} is not a viewshift results table: {error}") from None
-    text = [name for name, kind in columns.items() if kind is str]
-    return table.assign(**{name: table[name].str.removeprefix("'") for name in text})
