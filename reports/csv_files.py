@@ -34,16 +34,14 @@ def write_table(path: Path, table: pd.DataFrame, columns: Columns) -> None:
 
 def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> pd.DataFrame:
     """An `optional` column holds text, which is empty if the file lacks the column."""
-    gaps = {name: [""] for name, kind in columns.items() if kind is float}
+    as_read = {name: str if kind is float else kind for name, kind in columns.items()}
     try:
         table = pd.read_csv(
-            path,
-            usecols=columns.__contains__,
-            dtype=dict(columns),
-            keep_default_na=False,
-            na_values=gaps,
-            float_precision="round_trip",
+            path, usecols=columns.__contains__, dtype=as_read, keep_default_na=False
         )
+        for name in (name for name in table if columns[name] is float):
+            # Some versions of pandas miss the last bit, which can break a tie the other way.
+            table[name] = pd.Series([float(text or "nan") for text in table[name]], dtype=float)
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"{path} is not a viewshift results table: {error}") from None
     table = table.assign(**{name: "" for name in optional if name not in table})
