@@ -36,7 +36,7 @@ from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE, catalogue, find_su
 from viewshift.benchmarks.suites.own import own_suite as own_suite
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.errors import InputError
-from viewshift.reports.results import CELLS_FILE, Results
+from viewshift.reports.results import Results
 
 logger = logging.getLogger(__name__)
 
@@ -163,7 +163,7 @@ def load_results(out: PathLike = DEFAULT_OUT) -> BenchmarkResults:
         Its current cells. Those that newer ones have superseded are counted in `left_out`.
     """
     folder = Path(out)
-    is_export = (folder / CELLS_FILE).exists() and not Store(folder).exists()
+    is_export = Results.exist_in(folder) and not Store(folder).exists()
     results = Results.read(folder) if is_export else open_store(folder).results()
     if results.cells.empty:
         raise InputError(f"No cell in {folder} has finished yet.")

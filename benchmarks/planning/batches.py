@@ -20,6 +20,7 @@ from viewshift.benchmarks.suites.lost_views import draw_task
 from viewshift.benchmarks.suites.suite import Suite, derive_seed
 from viewshift.errors import InputError, nearest_match
 from viewshift.reports.comparable import running_release
+from viewshift.reports.shapes import shape_text
 from viewshift.resources import torch_device
 from viewshift.selection.names import ORACLE, check_rule
 from viewshift.tasks import Task
@@ -207,6 +208,7 @@ def _cell(grid: Workload, resolved: Resolved, name: str, seed: int, task: Task, 
         basis=basis,
         definition=resolved.definition,
         scaling=suite.info.scaling,
+        shape=shape_text(task),
         prototype=resolved.prototype,
     )
 

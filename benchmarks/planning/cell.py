@@ -69,6 +69,8 @@ class Cell:
     basis: str = ""
     definition: str = ""
     scaling: str = ""
+    shape: str = ""
+    """JSON, for reports: the source's and the target's rows, and each view's columns."""
     prototype: bytes | None = field(default=None, repr=False, compare=False)
     """The estimator, pickled, if its name and plain values cannot rebuild it. Never stored."""
 

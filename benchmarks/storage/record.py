@@ -123,6 +123,7 @@ class Record:
             "format": results.FORMAT_VERSION,
             "protocol": self.lineage.arena.protocol,
             "scaling": cell.scaling,
+            "shape": cell.shape,
             "release": self.lineage.arena.release,
             "code": self.lineage.code,
         }

@@ -121,6 +121,7 @@ def _standing(cell: Cell) -> tuple[str, ...]:
         cell.basis,
         cell.definition,
         cell.scaling,
+        cell.shape,
         as_json(cell.recipe),
     )
 
