@@ -1,13 +1,16 @@
 """The folder's own MLflow database: made whole or not at all, and mended after damage or a move."""
 
 import logging
+import shutil
 import sqlite3
 import time
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 
+from viewshift.atomic import atomic_write
+from viewshift.datasets.locations import cache_folder
 from viewshift.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -71,14 +74,36 @@ def _is_damaged(path: Path) -> bool:
 
 
 def _create(path: Path) -> None:
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
+    """MLflow takes seconds to make an empty database, so the first is kept to copy from."""
     for leftover in [*path.parent.glob(".mlflow-*.partial*"), *path.parent.glob(f"{path.name}-*")]:
         leftover.unlink()
     partial = path.with_name(f".mlflow-{uuid.uuid4().hex}.partial")
-    store = SqlAlchemyStore(_sqlite_uri(partial), artifacts_uri(path.parent))  # type: ignore[no-untyped-call]
-    store.engine.dispose()
+    empty = cache_folder() / f"empty-mlflow-{version('mlflow')}.db"
+    if not _copy_if_sound(empty, partial):
+        _create_with_mlflow(partial)
+        with suppress(OSError):
+            empty.parent.mkdir(parents=True, exist_ok=True)
+            with atomic_write(empty) as file:
+                file.write(partial.read_bytes())
+    with closing(sqlite3.connect(partial)) as database, database:
+        default = f"{artifacts_uri(path.parent)}/0"
+        database.execute("update experiments set artifact_location = ?", (default,))
     partial.replace(path)
+
+
+def _copy_if_sound(source: Path, copy: Path) -> bool:
+    with suppress(OSError):
+        if not _is_damaged(shutil.copyfile(source, copy)):
+            return True
+    copy.unlink(missing_ok=True)
+    return False
+
+
+def _create_with_mlflow(path: Path) -> None:
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    store = SqlAlchemyStore(_sqlite_uri(path), artifacts_uri(path.parent))  # type: ignore[no-untyped-call]
+    store.engine.dispose()
 
 
 def _follow_move(path: Path, artifacts: str) -> None:

@@ -13,8 +13,10 @@ from viewshift.benchmarks.storage.mlflow_runs import (
     STAMP_TAG,
     all_runs,
     log_record,
+    log_values,
     stamp,
 )
+from viewshift.benchmarks.storage.mlflow_sqlite import Point
 from viewshift.benchmarks.storage.mlflow_summaries import (
     ID_TAG,
     OWNER_TAG,
@@ -80,17 +82,15 @@ class ExperimentWriter:
     def _parent_id(self, parent: ParentRun) -> str:
         if parent.identity not in self._entries:
             tags, experiment_id = parent.tags(self._owner), self._experiment.experiment_id
-            run = self._client.create_run(experiment_id, tags=tags, run_name=parent.name)
+            run = self._client.create_run(experiment_id, None, tags, parent.name)
             self._note(parent.identity, Entry(run.info.run_id, BLANK))
         return self._entries[parent.identity].run_id
 
     def _fill(self, parent: ParentRun) -> None:
-        from mlflow.entities import Metric
-
         run_id, now = self._parent_id(parent), int(1000 * time.time())
         if self._entries[parent.identity].stamp == BLANK:
-            metrics = [Metric(name, value, now, 0) for name, value in parent.metrics.items()]
-            self._log(run_id, {SUMMARY_STAMP_TAG: parent.stamp}, metrics)
+            metrics = [Point(name, value, now) for name, value in parent.metrics.items()]
+            log_values(self._client, run_id, metrics, {}, {SUMMARY_STAMP_TAG: parent.stamp})
             self._client.set_terminated(run_id)
             self._note(parent.identity, Entry(run_id, parent.stamp))
 
@@ -104,13 +104,8 @@ class ExperimentWriter:
                 entry = Entry(entry.run_id, entry.stamp)
                 tags[ARTIFACTS_TAG] = entry.artifacts
         if tags:
-            self._log(entry.run_id, tags)
+            log_values(self._client, entry.run_id, (), {}, tags)
             self._note(record.cell.key, entry._replace(parent=parent_id))
-
-    def _log(self, run_id: str, tags: Mapping[str, str], metrics: Sequence[Any] = ()) -> None:
-        from mlflow.entities import RunTag
-
-        self._client.log_batch(run_id, metrics, tags=[RunTag(*tag) for tag in tags.items()])
 
     def _remove(self, name: str) -> None:
         if name in self._entries:

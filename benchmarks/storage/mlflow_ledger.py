@@ -65,6 +65,11 @@ def vouch_for_notes(folder: Path, state: str) -> None:
     write_text(_notes(folder) / "state", short_hash(state))
 
 
+def stop_vouching(folder: Path) -> None:
+    """Notes run ahead of a transaction, which a killed process never commits."""
+    (_notes(folder) / "state").unlink(missing_ok=True)
+
+
 def discard_notes(folder: Path) -> None:
     if _notes(folder).exists():
         shutil.rmtree(_notes(folder))

@@ -2,12 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
 from viewshift.benchmarks.planning.cell import as_json
 from viewshift.benchmarks.storage.mlflow_artifacts import Uploader, recalls
+from viewshift.benchmarks.storage.mlflow_sqlite import Point, SqliteClient
 from viewshift.benchmarks.storage.record import FORMAT_VERSION, Record
 
 # Layout 1 had cells alone, and no tag to say so.
@@ -28,6 +29,9 @@ def stamp(record: Record) -> str:
 
 
 def all_runs(client: Any, experiment: Any, filter_string: str = "") -> Iterator[Any]:
+    if isinstance(client, SqliteClient):
+        yield from client.active_runs(experiment.experiment_id)
+        return
     token = None
     while True:
         page = client.search_runs([experiment.experiment_id], filter_string, page_token=token)
@@ -55,31 +59,46 @@ def log_record(
 
     The run stays RUNNING until the last call, which is how a half-logged one is known.
     """
-    from mlflow.entities import Metric, Param, RunTag
-
     cell, ended = record.cell, int(1000 * record.finished)
     seconds = sum(record.metrics.get(name, 0) for name in ("fit_seconds", "predict_seconds"))
     tags = {**_tags(record), **(marks or {})}
     run = client.create_run(experiment_id, ended - int(1000 * seconds), tags, cell.name)
     has_artifacts = (uploader or Uploader(client)).upload(run, record)
     values = record.metrics | under_prefix("recall", recalls(record))
-    metrics = [Metric(name, value, ended, 0) for name, value in values.items()]
+    metrics = [Point(name, value, ended) for name, value in values.items()]
     metrics += [
-        Metric(f"curve/{_as_key(name)}", value, ended, int(step or 0))
+        Point(f"curve/{_as_key(name)}", value, ended, int(step or 0))
         for name, values in record.curve.items()
         for step, value in zip(record.curve["step"], values, strict=True)
         if name != "step" and value is not None
     ]
     params = {"method": cell.method, "variant": cell.variant, "task": cell.task, "seed": cell.seed}
     params = cell.params | {f"fitted.{name}": v for name, v in record.fitted.items()} | params
-    client.log_batch(
-        run.info.run_id,
-        metrics=metrics,
-        params=[Param(_as_key(name), str(v)[:MAX_VALUE_LENGTH]) for name, v in params.items()],
-        tags=[] if has_artifacts else [RunTag(ARTIFACTS_TAG, MISSING)],
-    )
+    texts = {_as_key(name): str(value)[:MAX_VALUE_LENGTH] for name, value in params.items()}
+    lacks = {} if has_artifacts else {ARTIFACTS_TAG: MISSING}
+    log_values(client, run.info.run_id, metrics, texts, lacks)
     client.set_terminated(run.info.run_id, RUN_STATUS[record.status], ended)
     return run.info.run_id, has_artifacts
+
+
+def log_values(
+    client: Any,
+    run_id: str,
+    metrics: Sequence[Point],
+    params: Mapping[str, str],
+    tags: Mapping[str, str],
+) -> None:
+    if isinstance(client, SqliteClient):
+        client.log_values(run_id, metrics, params, tags)
+        return
+    from mlflow.entities import Metric, Param, RunTag
+
+    client.log_batch(
+        run_id,
+        metrics=[Metric(*point) for point in metrics],
+        params=[Param(*param) for param in params.items()],
+        tags=[RunTag(*tag) for tag in tags.items()],
+    )
 
 
 def under_prefix(prefix: str, values: Mapping[str, float]) -> dict[str, float]:

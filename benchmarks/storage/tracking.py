@@ -19,10 +19,16 @@ from viewshift.benchmarks.planning.cell import as_json
 from viewshift.benchmarks.planning.provenance import short_hash
 from viewshift.benchmarks.storage import mlflow_ledger as notes
 from viewshift.benchmarks.storage.mlflow_artifacts import Uploader, local_folder
-from viewshift.benchmarks.storage.mlflow_database import artifacts_uri, last_change, make_usable
+from viewshift.benchmarks.storage.mlflow_database import (
+    DATABASE,
+    artifacts_uri,
+    last_change,
+    make_usable,
+)
 from viewshift.benchmarks.storage.mlflow_database import database_uri as database_uri
 from viewshift.benchmarks.storage.mlflow_experiment import ExperimentWriter
 from viewshift.benchmarks.storage.mlflow_runs import stamp
+from viewshift.benchmarks.storage.mlflow_sqlite import SqliteClient, has_known_tables
 from viewshift.benchmarks.storage.mlflow_summaries import expected_parent, parent_runs
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
@@ -33,7 +39,9 @@ from viewshift.reports.summaries import summaries
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 30
-BATCH_RECORDS = 50
+# Cells that end within this time of one another are logged in one transaction.
+GATHER_SECONDS = 2
+BATCH_RECORDS = 500
 DATABASE_SCHEMES = ("sqlite", "postgresql", "mysql", "mssql")
 MLFLOW_DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -120,19 +128,28 @@ class Tracker:
 
     def _connect(self) -> tuple[Any, Uploader]:
         if self._connection is None:
-            from mlflow import MlflowClient
-
-            client = MlflowClient(self._uri)
+            client = self._new_client()
             self._connection = client, Uploader(client)
             self._close_database()
         return self._connection
 
+    def _new_client(self) -> Any:
+        if self._is_own and has_known_tables(self._folder / DATABASE):
+            return SqliteClient(self._folder / DATABASE)
+        from mlflow import MlflowClient
+
+        return MlflowClient(self._uri)
+
     def _close_database(self) -> None:
         """MLflow would hold the file for the life of the process, even after it is replaced."""
-        if self._is_own and self._connection:
-            self._connection[0]._tracking_client.store.engine.dispose()
+        client = self._connection[0] if self._connection else None
+        if isinstance(client, SqliteClient):
+            client.close()
+        elif client and self._is_own:
+            client._tracking_client.store.engine.dispose()
 
     def _writer(self, suite: str) -> ExperimentWriter:
+        notes.stop_vouching(self._folder)
         (client, uploader), ledger = self._connect(), notes.Ledger(self._folder, suite)
         return ExperimentWriter(client, self._experiment(suite), ledger, uploader, self._owner())
 
@@ -228,3 +245,5 @@ class BackgroundSync:
                 except Exception:
                     # `finish` reports it, if it lasts.
                     self._tracker, next_try = None, time.monotonic() + RETRY_SECONDS
+                if self._arrivals.empty():
+                    self._ended.wait(GATHER_SECONDS)

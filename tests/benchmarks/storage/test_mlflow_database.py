@@ -1,6 +1,8 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from importlib.metadata import version
+from unittest.mock import Mock
 
 import pytest
 import sqlalchemy
@@ -27,10 +29,33 @@ def test_an_interruption_while_the_database_is_made_leaves_none(tmp_path, monkey
         assert sqlalchemy.inspect(engine).get_table_names()
         raise KeyboardInterrupt
 
+    monkeypatch.setenv("VIEWSHIFT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("mlflow.store.db.utils._upgrade_db", interrupt)
     with pytest.raises(KeyboardInterrupt):
         make_usable(tmp_path)
     assert not (tmp_path / "mlflow.db").exists()
+    assert not (tmp_path / "cache").exists()
+
+
+@pytest.mark.parametrize("cache", ["absent", "damaged", "unwritable"])
+def test_mlflow_makes_one_database_and_later_ones_are_copies(
+    tmp_path, empty_database, monkeypatch, cache
+):
+    create = Mock(side_effect=lambda path: shutil.copy(empty_database, path))
+    monkeypatch.setattr(mlflow_database, "_create_with_mlflow", create)
+    monkeypatch.setenv("VIEWSHIFT_CACHE", str(kept := tmp_path / "cache"))
+    if cache == "unwritable":
+        kept.write_text("a file in the folder's way")
+    elif cache == "damaged":
+        kept.mkdir()
+        (kept / f"empty-mlflow-{version('mlflow')}.db").write_text("not a database " * 99)
+    for folder in (tmp_path / "first", tmp_path / "second"):
+        folder.mkdir()
+        make_usable(folder)
+        with closing(sqlite3.connect(folder / "mlflow.db")) as database:
+            found = database.execute("select name, artifact_location from experiments").fetchall()
+        assert found == [("Default", (folder / "artifacts/0").as_uri())]
+    assert create.call_count == (2 if cache == "unwritable" else 1)
 
 
 def half_made(path):
@@ -48,10 +73,7 @@ def half_made(path):
     ],
     ids=["truncated", "overwritten", "empty", "half made"],
 )
-def test_a_damaged_database_is_kept_and_rebuilt(
-    tracked, fill, empty_database, damage, monkeypatch, caplog
-):
-    monkeypatch.setattr(mlflow_database, "_create", lambda path: shutil.copy(empty_database, path))
+def test_a_damaged_database_is_kept_and_rebuilt(tracked, fill, damage, caplog):
     fill(seeds=1)
     Tracker(tracked).update()
     damage(tracked / "mlflow.db")

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import sqlite3
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from tests.benchmarks.toy import TOY, toy_suite
 from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
 from viewshift.benchmarks.storage.mlflow_runs import under_prefix
+from viewshift.benchmarks.storage.mlflow_sqlite import SqliteClient
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import BackgroundSync, Tracker
@@ -112,9 +114,16 @@ def test_the_saved_view_lists_the_table_s_rows_with_the_best_first(tracked, fill
     assert runs[0].info.run_name == "source-nn"
 
 
-def test_with_nothing_to_log_mlflow_is_not_imported(tracked, fill, monkeypatch):
+def test_the_folder_s_own_database_is_written_without_importing_mlflow(tracked, fill, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "mlflow", None)
+        assert BackgroundSync(tracked, fill(seeds=1)).finish()
+    assert_mlflow_shows_the_tables(tracked)
+
+
+def test_with_nothing_to_log_the_database_is_not_opened(tracked, fill, monkeypatch):
     assert BackgroundSync(tracked, records := fill(seeds=1)).finish()
-    monkeypatch.setitem(sys.modules, "mlflow", None)
+    monkeypatch.setattr(sqlite3, "connect", None)
     assert BackgroundSync(tracked, records).finish()
     assert not BackgroundSync(tracked, fill(seeds=2)).finish()
 
@@ -144,7 +153,7 @@ def test_a_retried_cell_replaces_its_failed_run_for_good(tracked, fill):
 @pytest.mark.parametrize("calls_before", [0, 1])
 def test_a_half_logged_summary_or_cell_is_replaced(tracked, fill, monkeypatch, calls_before):
     fill(seeds=1)
-    client = type(client_of(tracked))
+    client = SqliteClient
     calls = iter([client.set_terminated] * calls_before)
     with monkeypatch.context() as patch:
         patch.setattr(client, "set_terminated", lambda *given: next(calls, None)(*given))
