@@ -3,8 +3,8 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
@@ -14,6 +14,7 @@ from viewshift.benchmarks.planning.batches import Batch
 from viewshift.benchmarks.planning.cell import Cell
 from viewshift.benchmarks.planning.request import Options
 from viewshift.benchmarks.running.cluster import ClusterWorkers
+from viewshift.benchmarks.running.dispatch import dispatch
 from viewshift.benchmarks.running.progress import progress_bar
 from viewshift.benchmarks.running.workers import LocalWorkers, Workers
 from viewshift.benchmarks.storage.record import Record
@@ -60,7 +61,7 @@ def run_sweep(batches: Sequence[Batch], options: Options) -> Sweep:
     n_computed = 0
     sync = BackgroundSync(options.out, (), store)
     try:
-        with closing(compute(batches, options, is_missing)) as records:
+        with closing(compute(_each_cell_once(batches), options, is_missing)) as records:
             for record in records:
                 sync.add(store.put(replace(record, requested=started)))
                 n_computed += 1
@@ -79,42 +80,33 @@ def compute(
     batches: Sequence[Batch], options: Options, is_wanted: Callable[[Cell], bool] = lambda _: True
 ) -> Generator[Record, None, None]:
     """Yield each wanted cell's record as it ends, under a progress bar."""
-    cells = [cell for batch in batches for cell in batch.cells if is_wanted(cell)]
-    if not cells:
+    batches = [Batch(batch.suite, list(filter(is_wanted, batch.cells))) for batch in batches]
+    if not (cells := [cell for batch in batches for cell in batch.cells]):
         return
-    with closing(_start_workers(options, cells)) as workers, progress_bar(len(cells)) as update:
-        for done, record in enumerate(_dispatch(batches, workers, is_wanted), start=1):
-            update(done, record.cell.suite)
-            if record.status == "failed":
-                logger.warning("%s failed: %s", record.cell.name, record.reason)
-            yield record
+    workers = _start_workers(options, cells)
+    try:
+        with progress_bar(len(cells)) as update:
+            for done, record in enumerate(dispatch(batches, workers, is_wanted), start=1):
+                update(done, record.cell.suite)
+                if record.status == "failed":
+                    logger.warning("%s failed: %s", record.cell.name, record.reason)
+                yield record
+    finally:
+        # Each takes a moment to stop, which would add up on a machine with many cores.
+        with ThreadPoolExecutor(len(workers)) as threads:
+            list(threads.map(lambda each: each.close(), workers))
 
 
-def _start_workers(options: Options, cells: Sequence[Cell]) -> Workers:
+def _each_cell_once(batches: Sequence[Batch]) -> list[Batch]:
+    """Two parts of a study may ask for the same cell."""
+    first = {cell.key: cell for batch in reversed(batches) for cell in batch.cells}
+    return [Batch(b.suite, [cell for cell in b.cells if first[cell.key] is cell]) for b in batches]
+
+
+def _start_workers(options: Options, cells: Sequence[Cell]) -> list[Workers]:
+    """Each local process has a queue of its own, so that a draw's cells can stay with it."""
     modules = {module for cell in cells for module in cell.modules}
     if options.scheduler:
-        return ClusterWorkers(options.scheduler, options.timeout, modules)
-    return LocalWorkers(min(options.jobs or cpu_count(), len(cells)), options.timeout, modules)
-
-
-def _dispatch(
-    batches: Iterable[Batch], workers: Workers, is_wanted: Callable[[Cell], bool]
-) -> Iterator[Record]:
-    """Keep the workers fed while holding only a few draws in memory."""
-    under_way: set[Future[Record]] = set()
-
-    def collect() -> Iterator[Record]:
-        done, _ = wait(under_way, timeout=1, return_when=FIRST_COMPLETED)
-        under_way.difference_update(done)
-        return (future.result() for future in done)
-
-    for batch in batches:
-        task = None
-        for cell in batch.cells:
-            while len(under_way) >= workers.capacity():
-                yield from collect()
-            if is_wanted(cell):
-                task = task or batch.draw()
-                under_way.add(workers.submit(cell, task))
-    while under_way:
-        yield from collect()
+        return [ClusterWorkers(options.scheduler, options.timeout, modules)]
+    jobs = min(options.jobs or cpu_count(), len(cells))
+    return [LocalWorkers(1, options.timeout, modules) for _ in range(jobs)]

@@ -24,5 +24,5 @@ class InlineWorkers:
 
 
 def run_inline(monkeypatch, compute=run_cell):
-    monkeypatch.setattr(runner, "_start_workers", lambda *_: InlineWorkers(compute))
+    monkeypatch.setattr(runner, "_start_workers", lambda *_: [InlineWorkers(compute)])
     monkeypatch.setattr(runner, "BackgroundSync", Mock())

@@ -1,8 +1,12 @@
+import pickle
+
 import pytest
 
 from tests.benchmarks.toy import TOY, toy_batches
 from viewshift.benchmarks.planning.request import Options
+from viewshift.benchmarks.running import execution
 from viewshift.benchmarks.running.execution import run_cell
+from viewshift.benchmarks.running.inside_worker import RowsNotHereError, run_on_draw
 from viewshift.benchmarks.running.runner import compute, run_sweep
 
 
@@ -42,3 +46,16 @@ def test_dead_workers_and_late_cells_cost_only_their_own_cells(tmp_path):
     assert "worker died" in deadly.reason
     assert late.reason == "It ran past the timeout of 3 s."
     assert [record.status for record in rest] == ["ok"] * 4
+
+
+def test_a_cell_that_is_asked_for_twice_is_computed_once(inline, tmp_path):
+    sweep = run_sweep(one_cell(fault="raise") + one_cell(fault="raise"), Options(tmp_path))
+    assert sweep.summary() == "1 cells: 1 computed, 0 reused; 1 failed, 0 skipped."
+
+
+def test_a_worker_keeps_the_latest_rows_and_gives_each_cell_its_own_copy(monkeypatch):
+    monkeypatch.setattr(execution, "run_cell", lambda cell, rows: rows.pop())
+    assert run_on_draw(None, 1, pickle.dumps(["a", "b"])) == run_on_draw(None, 1, None) == "b"
+    run_on_draw(None, 2, pickle.dumps(["c"]))
+    with pytest.raises(RowsNotHereError):
+        run_on_draw(None, 1, None)

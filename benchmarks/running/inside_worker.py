@@ -1,0 +1,64 @@
+"""What a worker process does. It imports nothing heavy before its threads are limited."""
+
+import gc
+import multiprocessing
+import os
+import pickle
+import threading
+from contextlib import suppress
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from threadpoolctl import threadpool_limits
+
+if TYPE_CHECKING:
+    from viewshift.benchmarks.planning.cell import Cell
+    from viewshift.benchmarks.storage.record import Record
+
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+_latest_draw: dict[int, bytes] = {}
+
+
+class RowsNotHereError(Exception):
+    """The worker was to have these rows from an earlier cell, but has been replaced since."""
+
+
+def prepare(modules: list[str]) -> None:
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # The variables reach libraries that are not loaded yet, and threadpoolctl those that are.
+    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
+    threadpool_limits(1)
+    # Standard output belongs to the tables.
+    os.dup2(2, 1)
+    # Modules last as long as the process, so searching them for garbage only takes time.
+    gc.disable()
+    for module in ["viewshift.benchmarks.running.execution", *modules]:
+        # Importing now keeps it out of the first cell's timeout. That cell reports any fault.
+        with suppress(Exception):
+            import_module(module)
+    gc.freeze()
+    gc.enable()
+
+
+def run_on_draw(cell: "Cell", draw: int, pickled_task: bytes | None) -> "Record":
+    """The rows stay pickled, so that each cell has a copy that no earlier method has changed."""
+    from viewshift.benchmarks.running.execution import run_cell
+
+    if pickled_task is not None:
+        _latest_draw.clear()
+        _latest_draw[draw] = pickled_task
+    if draw not in _latest_draw:
+        raise RowsNotHereError
+    return run_cell(cell, pickle.loads(_latest_draw[draw]))
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
