@@ -1,18 +1,18 @@
-"""Linear classifiers, fitted by scikit-learn and kept as plain arrays."""
+"""Linear classifiers as scikit-learn fits them, kept as plain arrays, and the choice of cost."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal, TypedDict
+from typing import TypedDict
 
 import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax
-from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
+from viewshift.numerics.linear_path import Loss as Loss
+from viewshift.numerics.linear_path import scores_along_path
+from viewshift.numerics.logistic import fit_logistic
+from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats, Integers, Matrix
-
-Loss = Literal["logistic", "one-vs-rest logistic", "squared hinge"]
 
 
 class LinearModel(TypedDict):
@@ -36,32 +36,36 @@ def fit_linear(
 
     `weights` multiplies each row's loss.
     """
-    seen = np.unique(labels)
+    seen, codes = np.unique(labels, return_inverse=True)
     slopes, intercepts = np.zeros((X.shape[1], n_classes)), np.full(n_classes, -np.inf)
     intercepts[seen] = 0
     if len(seen) == 1:
         return LinearModel(weights=slopes, intercepts=intercepts, cost=cost)
-    if loss == "squared hinge":
-        model = LinearSVC(
-            C=cost, fit_intercept=intercept, dual=False, max_iter=5000, random_state=0
-        )
+    # With two classes there is one score, that of the second against the first.
+    scored = seen[1:] if len(seen) == 2 else seen
+    fit = _fit_svm if loss == "squared hinge" else fit_logistic
+    if loss == "one-vs-rest logistic":
+        parts = [
+            fit(X, (labels == label).astype(np.intp), cost, intercept, weights) for label in scored
+        ]
     else:
-        model = LogisticRegression(C=cost, fit_intercept=intercept, max_iter=5000)
+        parts = [fit(X, codes, cost, intercept, weights)]
+    slopes[:, scored], intercepts[scored] = map(np.hstack, zip(*parts, strict=True))
+    return LinearModel(weights=slopes, intercepts=intercepts, cost=cost)
+
+
+def _fit_svm(
+    X: Matrix, labels: Integers, cost: float, intercept: bool, weights: Floats | None
+) -> tuple[Floats, Floats]:
     if sparse.issparse(X):
         # liblinear takes 32-bit indices only.
         X = sparse.csr_array(X)
         X = sparse.csr_array((X.data, *sparse.safely_cast_index_arrays(X)), shape=X.shape)
-    # With two classes there is one score, that of the second against the first.
-    scored = seen[1:] if len(seen) == 2 else seen
-    if loss == "one-vs-rest logistic":
-        parts = [clone(model).fit(X, labels == label, weights) for label in scored]
-    else:
-        parts = [model.fit(X, labels, weights)]
-    slopes[:, scored] = np.vstack([part.coef_ for part in parts]).T
-    intercepts[scored] = np.hstack([part.intercept_ for part in parts])
-    return LinearModel(weights=slopes, intercepts=intercepts, cost=cost)
+    model = LinearSVC(C=cost, fit_intercept=intercept, dual=False, max_iter=5000, random_state=0)
+    return model.fit(X, labels, weights).coef_.T, np.atleast_1d(model.intercept_)
 
 
+@shared_stage
 def fit_linear_by_cv(
     X: Matrix,
     labels: Integers,
@@ -70,17 +74,22 @@ def fit_linear_by_cv(
     costs: Sequence[float],
     n_folds: int,
 ) -> LinearModel:
-    """Fit at the cost with the best cross-validated accuracy; among equals, the first."""
+    """Fit at the cost with the best cross-validated accuracy; among equals, the first.
+
+    Each cost is fitted afresh, since on few rows it matters where a high cost's fit stops.
+    """
     correct = np.zeros(len(costs))
     if len(costs) > 1 and len(labels) > 1:
         for held_out in stratified_folds(labels, n_folds):
+            kept, new = X[~held_out], X[held_out]
             for position, cost in enumerate(costs):
-                model = fit_linear(X[~held_out], labels[~held_out], n_classes, loss, cost)
-                predictions = linear_scores(model, X[held_out]).argmax(axis=1)
+                model = fit_linear(kept, labels[~held_out], n_classes, loss, cost)
+                predictions = linear_scores(model, new).argmax(axis=1)
                 correct[position] += (predictions == labels[held_out]).sum()
     return fit_linear(X, labels, n_classes, loss, costs[int(correct.argmax())])
 
 
+@shared_stage
 def fit_linear_by_log_loss(
     X: Matrix, labels: Integers, n_classes: int, costs: Sequence[float], n_folds: int
 ) -> LinearModel:
@@ -91,8 +100,10 @@ def fit_linear_by_log_loss(
     is clearly rising too, which saves the slowest fits.
     """
     means, limit = [], np.inf
-    for cost in costs if len(costs) > 1 else ():
-        losses = _held_out_log_losses(X, labels, n_classes, cost, n_folds)
+    for scores in held_out_scores(X, labels, n_classes, "logistic", costs, n_folds):
+        losses = -log_softmax(scores, axis=1)[np.arange(len(labels)), labels]
+        # No cost could predict a class's only row.
+        losses = losses[np.isfinite(losses)]
         if len(losses) == 0 or losses.mean() > limit:
             break
         means.append(losses.mean())
@@ -102,17 +113,14 @@ def fit_linear_by_log_loss(
     return fit_linear(X, labels, n_classes, "logistic", costs[chosen])
 
 
-def _held_out_log_losses(
-    X: Matrix, labels: Integers, n_classes: int, cost: float, n_folds: int
-) -> Floats:
-    """One for each row, but for a class's only row, which no cost could predict."""
-    losses = np.full(len(labels), np.inf)
-    for held_out in stratified_folds(labels, n_folds):
-        if not held_out.all():
-            model = fit_linear(X[~held_out], labels[~held_out], n_classes, "logistic", cost)
-            logs = log_softmax(linear_scores(model, X[held_out]), axis=1)
-            losses[held_out] = -logs[np.arange(len(logs)), labels[held_out]]
-    return np.asarray(losses[np.isfinite(losses)])
+def held_out_scores(
+    X: Matrix, labels: Integers, n_classes: int, loss: Loss, costs: Sequence[float], n_folds: int
+) -> Iterator[Floats]:
+    """At each cost, each row's scores (n x C) from the other folds. Nothing, given no choice."""
+    if len(costs) > 1 and len(np.unique(labels)) > 1:
+        held_out = np.array(list(stratified_folds(labels, n_folds)))
+        for scores in scores_along_path(X, labels, n_classes, loss, costs, ~held_out):
+            yield scores[held_out.argmax(axis=0), :, np.arange(len(labels))]
 
 
 def linear_scores(model: LinearModel, X: Matrix) -> Floats:

@@ -1,6 +1,9 @@
 """A linear classifier for dense features of any width and scale."""
 
-from viewshift.numerics.linear_models import LinearModel, Loss, fit_linear_by_cv
+import numpy as np
+
+from viewshift.numerics.linear_models import LinearModel, held_out_scores
+from viewshift.numerics.linear_path import Loss, weights_at
 from viewshift.numerics.row_span import RowSpan
 from viewshift.types import Floats, Integers
 
@@ -24,7 +27,9 @@ def fit_scaled_linear(
     costs = [unit / spread for unit in grid] if cost is None else [cost]
     mean = X.mean(axis=0)
     span = RowSpan(X - mean)
-    model = fit_linear_by_cv(span.coordinates, labels, n_classes, loss, costs, N_FOLDS)
-    weights = span.lift(model["weights"])
-    intercepts = model["intercepts"] - mean @ weights
-    return LinearModel(weights=weights, intercepts=intercepts, cost=model["cost"])
+    path = held_out_scores(span.coordinates, labels, n_classes, loss, costs, N_FOLDS)
+    correct = [(scores.argmax(axis=1) == labels).sum() for scores in path]
+    cost = costs[int(np.argmax(correct or [0]))]
+    table = weights_at(span.coordinates, labels, n_classes, loss, cost)
+    weights = span.lift(table[:-1])
+    return LinearModel(weights=weights, intercepts=table[-1] - mean @ weights, cost=cost)
