@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from viewshift.baselines import deep
-from viewshift.baselines.dann import Adversary
-from viewshift.baselines.deep_network import Bottleneck, certainty_weights, ramp
+from viewshift.baselines.dann import Adversary, reversed_features
+from viewshift.baselines.deep_network import Bottleneck, certainty_weights
 from viewshift.numerics.networks import to_tensor
 from viewshift.parameters import FLAG
 
@@ -86,8 +86,8 @@ class CDAN(deep.JointClassifier):
         adversary = Adversary(width, self.n_units, network)
 
         def domain_loss(batch: deep.DomainBatch) -> Tensor:
-            inputs = joined(batch.features, batch.logits.detach().softmax(dim=1))
-            losses = adversary.losses(inputs, self.weight * ramp(batch.progress))
+            features = reversed_features(batch, self.weight)
+            losses = adversary.losses(joined(features, batch.logits.detach().softmax(dim=1)))
             if self.entropy_weighting:
                 losses = losses * torch.cat([certainty_weights(z) for z in batch.logits.chunk(2)])
             return losses.mean()

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.functional import softplus
 
 from viewshift.baselines.deep import DomainBatch, JointClassifier, Penalty
 from viewshift.baselines.deep_network import Bottleneck, Linear, ramp
@@ -56,9 +56,16 @@ class DANN(JointClassifier):
         adversary = Adversary(self.n_units, self.n_units, network)
 
         def domain_loss(batch: DomainBatch) -> Tensor:
-            return adversary.losses(batch.features, self.weight * ramp(batch.progress)).mean()
+            return adversary.losses(reversed_features(batch, self.weight)).mean()
 
         return Penalty(domain_loss, adversary.parameters)
+
+
+def reversed_features(batch: DomainBatch, weight: float) -> Tensor:
+    """The features, through which a gradient passes multiplied by -`weight` times the ramp."""
+    factor, features = -weight * ramp(batch.progress), batch.features.view_as(batch.features)
+    features.register_hook(lambda slope: factor * slope)  # type: ignore[no-untyped-call]
+    return features
 
 
 class Adversary:
@@ -68,10 +75,9 @@ class Adversary:
         self.hidden = Linear(n_inputs, n_units, network.rng, network.device)
         self.output = Linear(n_units, 1, network.rng, network.device)
         self.parameters = [*self.hidden.parameters, *self.output.parameters]
+        self.signs = torch.tensor([[-1.0], [1.0]], device=network.device)
 
-    def losses(self, inputs: Tensor, reversal: float) -> Tensor:
-        """Each row's log loss. Its gradient reaches `inputs` multiplied by -`reversal`."""
-        fixed = inputs.detach()
-        logits = self.output(self.hidden(fixed - reversal * (inputs - fixed)).relu())[:, 0]
-        is_source = torch.arange(len(logits), device=logits.device) < len(logits) // 2
-        return binary_cross_entropy_with_logits(logits, is_source.to(logits), reduction="none")
+    def losses(self, inputs: Tensor) -> Tensor:
+        """Each row's log loss: log(1 + exp(-z)) in the source, log(1 + exp(z)) in the target."""
+        logits = self.output(self.hidden(inputs).relu_()).view(2, -1)
+        return softplus(logits * self.signs).view(-1)

@@ -13,11 +13,10 @@ from torch.nn.functional import cross_entropy
 from viewshift import parameters
 from viewshift.baselines.deep_network import Bottleneck, Terms, descend
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
-from viewshift.numerics.matrices import stack_rows
 from viewshift.numerics.networks import apply_layer
 from viewshift.problem import Problem
 from viewshift.resources import require_memory, torch_device
-from viewshift.types import Floats, Integers, Side
+from viewshift.types import Floats, Side
 from viewshift.views import Views
 
 N_UNITS, N_STEPS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 256, 300, 64, 0.03, 1e-3
@@ -65,37 +64,33 @@ class DeepClassifier(ProbabilisticClassifier, FeatureLearner):
         require_memory(type(self).__name__, 5 * n_weights, "Lower n_units")
         rng, device = np.random.default_rng(self.random_state), torch_device(self.device)
         self.history_: list[dict[str, float]] = []
-        network = Bottleneck(problem.source.matrix, self.n_units, problem.n_classes, rng, device)
+        source, target = problem.source.matrix, problem.target.matrix
+        network = Bottleneck(source, target, self.n_units, problem.n_classes, rng, device)
         self._train(network, problem)
         self.layers_ = network.arrays()
 
     def _minimise(
         self,
         loss_at: Callable[[float], Terms],
-        trained: Sequence[Tensor],
+        others: Sequence[Tensor],
         network: Bottleneck,
         problem: Problem,
     ) -> None:
-        """Take `max_iter` steps. The history goes on from any earlier call's."""
-
-        def label_target() -> Integers:
-            self.layers_ = network.arrays()
-            return self._predict(problem.target, "target")
-
+        """Take `max_iter` steps on the features and `others`. The history goes on from before."""
         done = int(self.history_[-1]["step"]) if self.history_ else 0
-        stages = descend(loss_at, trained, self.max_iter, self.learning_rate, self.weight_decay)
+        stages = descend(
+            loss_at, network, others, self.max_iter, self.learning_rate, self.weight_decay
+        )
         for step, terms in stages:
             self.history_.append({"step": done + step, **terms})
-            problem.report(done + step, label_target)
+            problem.report(done + step, lambda: network.target_outputs()[1].argmax(axis=1))
 
     def _embed(self, views: Views, domain: Side) -> Floats:
         return np.maximum(apply_layer(self.layers_["features"], views.matrix), 0)
 
     def _probabilities(self, views: Views, domain: Side) -> Floats:
-        return self._classify(self._embed(views, domain))
-
-    def _classify(self, features: Floats) -> Floats:
-        return np.asarray(softmax(apply_layer(self.layers_["label"], features), axis=1))
+        logits = apply_layer(self.layers_["label"], self._embed(views, domain))
+        return np.asarray(softmax(logits, axis=1))
 
 
 class DomainBatch(NamedTuple):
@@ -121,19 +116,17 @@ class JointClassifier(DeepClassifier):
     def _penalty(self, network: Bottleneck) -> Penalty: ...
 
     def _train(self, network: Bottleneck, problem: Problem) -> None:
-        source, target = problem.source.matrix, problem.target.matrix
         penalty = self._penalty(network)
 
         def loss_at(progress: float) -> Terms:
-            rows = network.draw(len(problem.source), self.batch_size)
-            target_rows = network.draw(len(problem.target), self.batch_size)
+            rows = network.draw(network.source_rows, self.batch_size)
+            target_rows = network.draw(network.target_rows, self.batch_size)
             labels = torch.as_tensor(problem.labels[rows], device=network.device)
-            features = network.features(stack_rows([source[rows], target[target_rows]]))
+            features = network.features(np.concatenate([rows, target_rows]))
             logits = network.head(features)
             return {
                 "source_loss": cross_entropy(logits[: len(rows)], labels),
                 "penalty": penalty.of(DomainBatch(features, logits, labels, progress)),
             }
 
-        trained = [*network.feature_parameters, *network.head.parameters, *penalty.parameters]
-        self._minimise(loss_at, trained, network, problem)
+        self._minimise(loss_at, [*network.head.parameters, *penalty.parameters], network, problem)

@@ -1,6 +1,7 @@
 """The network and the training loop that the deep baselines share."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
@@ -10,8 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 from torch.optim.sgd import sgd
 
+from viewshift.baselines.deep_inputs import inner, input_layer
 from viewshift.errors import NotApplicableError
-from viewshift.numerics.matrices import squared_row_norms
+from viewshift.numerics.matrices import dense, squared_row_norms, stack_rows, unit_rows
 from viewshift.numerics.networks import Layers, is_stage, random_layers, to_tensor
 from viewshift.types import Floats, Integers, Matrix
 
@@ -39,97 +41,120 @@ class Linear:
         self.parameters = [self.weights, self.bias]
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        return torch.mm(inputs, self.weights) + self.bias
+        return torch.addmm(self.bias, inputs, self.weights)
 
 
 class Bottleneck:
     """A linear layer, batch normalisation and ReLUs give the features; a linear head, the logits.
 
     It is not a `torch.nn.Module`, whose layers would draw from torch's global random stream.
+    It holds the rows of both domains, which `source_rows` and `target_rows` number.
     """
 
     def __init__(
         self,
         source: Matrix,
+        target: Matrix,
         n_units: int,
         n_classes: int,
         rng: np.random.Generator,
         device: torch.device,
     ) -> None:
         self.rng, self.device = rng, device
-        # DomainBatch normalisation undoes both; they only keep single precision within its range.
+        # Batch normalisation undoes both; they only keep single precision within its range.
         mean = np.asarray(source.mean(axis=0)).ravel()
         self.centre = np.zeros_like(mean) if sparse.issparse(source) else mean
-        rows = source if sparse.issparse(source) else source - mean
-        self.scale = float(np.sqrt(squared_row_norms(rows).mean() / source.shape[1])) or 1.0
+        rows = stack_rows([source, target])
+        if self.centre.any():
+            rows = dense(rows) - self.centre
+        self.source_rows, self.target_rows = np.split(np.arange(rows.shape[0]), [source.shape[0]])
+        squares = squared_row_norms(rows)
+        self.scale = float(np.sqrt(squares[self.source_rows].mean() / source.shape[1])) or 1.0
+        self.lengths = np.sqrt(squares) / self.scale
 
-        self.weights = Linear(source.shape[1], n_units, rng, device).weights
+        start = random_layers({"first": (source.shape[1], n_units)}, rng)["first"][:-1]
+        self.first = input_layer(unit_rows(rows), start, device)
         self.gain = torch.ones(n_units, device=device, requires_grad=True)
         self.offset = torch.zeros(n_units, device=device, requires_grad=True)
-        self.feature_parameters = [self.weights, self.gain, self.offset]
         self.head = Linear(n_units, n_classes, rng, device)
         self.mean, self.variance = torch.zeros(2, n_units, device=device)
         self.n_batches = 0
 
-    def draw(self, n_rows: int, batch_size: int) -> Integers:
-        """The rows of a batch. None comes twice unless there are too few."""
-        return np.resize(self.rng.choice(n_rows, min(n_rows, batch_size), False), batch_size)
+    def draw(self, rows: Integers, batch_size: int) -> Integers:
+        """A batch of these rows. None comes twice unless there are too few."""
+        chosen = self.rng.choice(len(rows), min(len(rows), batch_size), False)
+        return rows[chosen if len(rows) >= batch_size else np.resize(chosen, batch_size)]
 
-    def features(self, batch: Matrix) -> Tensor:
+    def features(self, rows: Integers) -> Tensor:
         """In training: normalised by this batch's own means and variances."""
         self.n_batches += 1
         share = max(LEAST_BATCH_SHARE, 1 / self.n_batches)
-        hidden = torch.mm(self._inputs(batch), self.weights)
+        self._projected = self.first(rows).requires_grad_()
+        hidden = self._projected * to_tensor(_reined_in(self.lengths[rows])[:, None], self.device)
         return functional.batch_norm(
             hidden, self.mean, self.variance, self.gain, self.offset, True, share, VARIANCE_FLOOR
         ).relu()
 
+    def gradients(self, loss: Tensor, others: Sequence[Tensor]) -> tuple[list[Tensor], float]:
+        """Those of the first layer's parameters and of `others`, and their squared length."""
+        slope, *rest = torch.autograd.grad(loss, [self._projected, *others])
+        first, squared_length = self.first.gradients(slope)
+        rest = [gradient.contiguous() for gradient in rest]
+        squares = torch.stack([squared_length, *(inner(gradient, gradient) for gradient in rest)])
+        return [*first, *rest], float(squares.sum())
+
+    def target_outputs(self) -> tuple[Floats, Floats]:
+        """The features and logits of every target row, as `arrays` would give them."""
+        gain, offset = self._normalisation()
+        features = _array(self.first(self.target_rows))
+        features *= self.lengths[self.target_rows, None]
+        features *= gain
+        features += offset
+        np.maximum(features, 0, out=features)
+        return features, features @ _array(self.head.weights) + _array(self.head.bias)
+
     def arrays(self) -> Layers:
         """For prediction: the scaling and the running normalisation join the first layer."""
-        weights, gain, offset, mean, variance, head, head_bias = map(
-            _array, (*self.feature_parameters, self.mean, self.variance, *self.head.parameters)
-        )
-        gain = gain / np.sqrt(variance + VARIANCE_FLOOR)
-        weights = weights * (gain / self.scale)
-        bias = offset - mean * gain - self.centre @ weights
-        return {"features": np.vstack([weights, bias]), "label": np.vstack([head, head_bias])}
+        gain, offset = self._normalisation()
+        weights = _array(self.first.weights()) * (gain / self.scale)
+        return {
+            "features": np.vstack([weights, offset - self.centre @ weights]),
+            "label": np.vstack([_array(part) for part in self.head.parameters]),
+        }
 
-    def _inputs(self, batch: Matrix) -> Tensor:
-        if self.centre.any():
-            batch = batch - self.centre
-        batch = _reined_in(batch / self.scale)
-        if not sparse.issparse(batch):
-            return to_tensor(batch, self.device)
-        entries = batch.tocoo()
-        places = torch.from_numpy(np.array(entries.coords, dtype=np.int64)).to(self.device)
-        values = to_tensor(entries.data, self.device)
-        return torch.sparse_coo_tensor(places, values, batch.shape, check_invariants=False)
+    def _normalisation(self) -> tuple[Floats, Floats]:
+        """Outside training, batch normalisation is one factor and one offset for each unit."""
+        gain = _array(self.gain) / np.sqrt(_array(self.variance) + VARIANCE_FLOOR)
+        return gain, _array(self.offset) - _array(self.mean) * gain
 
 
 def descend(
     loss_at: Callable[[float], Terms],
-    parameters: Sequence[Tensor],
+    network: Bottleneck,
+    others: Sequence[Tensor],
     n_steps: int,
     learning_rate: float,
     weight_decay: float,
 ) -> Iterator[tuple[int, dict[str, float]]]:
     """Train by Nesterov's SGD, at the rate r / (1 + 10 p)^0.75 once a share p of the steps is done.
 
-    `loss_at` takes p and draws a batch. After each fifth of the steps, this yields the step and
-    the terms of its loss.
+    That trains the network's features, and `others`. `loss_at` takes p and draws a batch. After
+    each fifth of the steps, this yields the step and the terms of its loss.
     """
+    followed = [network.gain, network.offset, *others]
+    parameters = [*network.first.parameters, *followed]
     velocities: list[Tensor | None] = [torch.zeros_like(values) for values in parameters]
     for step in range(1, n_steps + 1):
         progress = (step - 1) / n_steps
         with torch.enable_grad():
             terms = loss_at(progress)
-            gradients = torch.autograd.grad(torch.stack(list(terms.values())).sum(), parameters)
+            loss = reduce(torch.add, terms.values())
+            gradients, squared_length = network.gradients(loss, followed)
         with torch.no_grad():
-            length = torch.nn.utils.get_total_norm(gradients)
-            if length > LONGEST_GRADIENT:
-                gradients = tuple(gradient * (LONGEST_GRADIENT / length) for gradient in gradients)
+            if squared_length > LONGEST_GRADIENT**2:
+                gradients = [part * (LONGEST_GRADIENT / squared_length**0.5) for part in gradients]
             sgd(
-                list(parameters), [gradient.contiguous() for gradient in gradients], velocities,
+                parameters, gradients, velocities,
                 lr=learning_rate / (1 + 10 * progress) ** 0.75, weight_decay=weight_decay,
                 momentum=MOMENTUM, nesterov=True, dampening=0, maximize=False, fused=True,
             )  # fmt: skip
@@ -157,13 +182,11 @@ def certainty_weights(logits: Tensor) -> Tensor:
     return weights / weights.mean()
 
 
-def _reined_in(batch: Matrix) -> Matrix:
+def _reined_in(lengths: Floats) -> Floats:
     """Shorten outlying rows, since one of them would set the whole batch's normalisation."""
-    lengths = np.sqrt(squared_row_norms(batch))
-    limit = LONGEST_ROW * np.quantile(lengths, 0.75)
-    if not 0 < limit < lengths.max():
-        return batch
-    return sparse.diags_array(limit / np.maximum(lengths, limit)) @ batch
+    # This is `np.quantile`, which costs ten times as much.
+    upper_quartile = np.interp(0.75 * (len(lengths) - 1), np.arange(len(lengths)), np.sort(lengths))
+    return np.minimum(lengths, LONGEST_ROW * upper_quartile) if upper_quartile > 0 else lengths
 
 
 def _array(values: Tensor) -> Floats:

@@ -99,6 +99,7 @@ def local_mmd(features: Tensor, source_labels: Tensor, target_probabilities: Ten
 
 def _kernel(features: Tensor) -> Tensor:
     lengths = features.square().sum(dim=1)
-    squared = (lengths[:, None] + lengths - 2 * features @ features.T).clamp(min=0)
+    squared = torch.addmm(lengths[:, None] + lengths, features, features.T, alpha=-2).relu()
     typical = squared.detach().sum() / (len(squared) * (len(squared) - 1)) + TINY
-    return torch.stack([torch.exp(-squared / (m * typical)) for m in BANDWIDTHS]).sum(dim=0)
+    rates = -1 / (typical * typical.new_tensor(BANDWIDTHS))
+    return torch.exp(squared * rates[:, None, None]).sum(dim=0)

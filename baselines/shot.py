@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -79,17 +80,15 @@ class SHOT(deep.DeepClassifier):
 
     def _train(self, network: Bottleneck, problem: Problem) -> None:
         def source_loss(progress: float) -> Terms:
-            rows = network.draw(len(problem.source), self.batch_size)
-            logits = network.head(network.features(problem.source.matrix[rows]))
+            rows = network.draw(network.source_rows, self.batch_size)
+            logits = network.head(network.features(rows))
             labels = torch.as_tensor(problem.labels[rows], device=network.device)
             return {"source_loss": cross_entropy(logits, labels, label_smoothing=LABEL_SMOOTHING)}
 
-        everything = [*network.feature_parameters, *network.head.parameters]
-        self._minimise(source_loss, everything, network, problem)
+        self._minimise(source_loss, network.head.parameters, network, problem)
         self._adapt(network, problem)
 
     def _adapt(self, network: Bottleneck, problem: Problem) -> None:
-        target = problem.target
         period = -1
         pseudo_labels: Integers = np.zeros(0, dtype=np.intp)
 
@@ -97,18 +96,18 @@ class SHOT(deep.DeepClassifier):
             nonlocal period, pseudo_labels
             if period < int(progress * N_RELABELLINGS):
                 period = int(progress * N_RELABELLINGS)
-                self.layers_ = network.arrays()
-                features = self._embed(target, "target")
-                pseudo_labels = nearest_centre_labels(features, self._classify(features))
-            rows = network.draw(len(target), self.batch_size)
-            logits = network.head(network.features(target.matrix[rows]))
-            labels = torch.as_tensor(pseudo_labels[rows], device=network.device)
+                features, scores = network.target_outputs()
+                pseudo_labels = nearest_centre_labels(features, softmax(scores, axis=1))
+            rows = network.draw(network.target_rows, self.batch_size)
+            logits = network.head(network.features(rows))
+            guessed = pseudo_labels[rows - len(network.source_rows)]
+            labels = torch.as_tensor(guessed, device=network.device)
             return {
                 "information_loss": information_loss(logits),
                 "pseudo_label_loss": self.weight * cross_entropy(logits, labels),
             }
 
-        self._minimise(target_loss, network.feature_parameters, network, problem)
+        self._minimise(target_loss, [], network, problem)
 
 
 def information_loss(logits: Tensor) -> Tensor:

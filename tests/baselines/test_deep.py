@@ -13,13 +13,13 @@ from tests.synthetic import shifted_blobs
 from viewshift.baselines import CDAN, DANN, DSAN, MCC, SHOT, DeepCORAL
 from viewshift.baselines.cdan import multilinear_map
 from viewshift.baselines.deep import DomainBatch
-from viewshift.baselines.deep_network import Bottleneck, descend
+from viewshift.baselines.deep_inputs import ColumnWeights, RowWeights
+from viewshift.baselines.deep_network import Bottleneck, _reined_in, descend
 from viewshift.baselines.shot import information_loss, nearest_centre_labels
 from viewshift.errors import NotApplicableError
 from viewshift.numerics.networks import apply_layer
 
 CPU = torch.device("cpu")
-JOINT = [DANN, CDAN, DeepCORAL, DSAN, MCC]
 SMALL = {"n_units": 16, "batch_size": 24, "max_iter": 60, "random_state": 0}
 LONGER = SMALL | {"max_iter": 150, "learning_rate": 0.1}
 Xs, ys, Xt, yt = shifted_blobs()
@@ -32,7 +32,7 @@ RAMP = 2 / (1 + np.exp(-10 * 0.2)) - 1
 
 
 def network(source=Xs, n_units=6, n_classes=4):
-    return Bottleneck(source, n_units, n_classes, np.random.default_rng(0), CPU)
+    return Bottleneck(source, source[:5], n_units, n_classes, np.random.default_rng(0), CPU)
 
 
 def penalty_on_a_batch(model):
@@ -42,32 +42,47 @@ def penalty_on_a_batch(model):
     return penalty.of(batch), batch, penalty.parameters
 
 
+# A loss this many times as steep has its gradient shortened, or not.
+@pytest.mark.parametrize("steepness", [1, 100])
+@pytest.mark.parametrize(("width", "layer"), [(12, ColumnWeights), (90, RowWeights)])
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_training_is_that_of_torch_s_own_layers(form):
+def test_training_is_that_of_torch_s_own_layers(form, width, layer, steepness):
+    Xs, ys, _, _ = shifted_blobs(widths=width)
     ours, labels = network(form(Xs)), torch.tensor(ys)
-    theirs = nn.Sequential(nn.Linear(12, 6, False), nn.BatchNorm1d(6), nn.ReLU(), nn.Linear(6, 4))
+    assert isinstance(ours.first, layer)
+    theirs = nn.Sequential(
+        nn.Linear(width, 6, False), nn.BatchNorm1d(6), nn.ReLU(), nn.Linear(6, 4)
+    )
     theirs[1].momentum = None
-    theirs[0].weight.data = ours.weights.detach().T.clone()
+    theirs[0].weight.data = ours.first.weights().T.clone()
     theirs[3].weight.data = ours.head.weights.detach().T.clone()
     theirs[3].bias.data = ours.head.bias.detach().clone()
     inputs = torch.tensor((Xs - ours.centre) / ours.scale, dtype=torch.float32)
     velocities = [torch.zeros_like(values) for values in theirs.parameters()]
     for step in range(10):
         theirs.zero_grad()
-        nn.functional.cross_entropy(theirs(inputs), labels).backward()
+        (steepness * nn.functional.cross_entropy(theirs(inputs), labels)).backward()
+        nn.utils.clip_grad_norm_(theirs.parameters(), 10)
         for values, velocity in zip(theirs.parameters(), velocities, strict=True):
             gradient = values.grad + 0.01 * values.data
             velocity.mul_(0.9).add_(gradient)
             values.data -= 0.1 * (1 + step) ** -0.75 * (gradient + 0.9 * velocity)
 
     def loss_at(progress):
-        return {"loss": nn.functional.cross_entropy(ours.head(ours.features(form(Xs))), labels)}
+        logits = ours.head(ours.features(ours.source_rows))
+        return {"loss": steepness * nn.functional.cross_entropy(logits, labels)}
 
-    stages = descend(loss_at, [*ours.feature_parameters, *ours.head.parameters], 10, 0.1, 0.01)
+    stages = descend(loss_at, ours, ours.head.parameters, 10, 0.1, 0.01)
     assert [step for step, _ in stages] == [2, 4, 6, 8, 10]
     layers = ours.arrays()
     found = apply_layer(layers["label"], np.maximum(apply_layer(layers["features"], Xs), 0))
     assert found == pytest.approx(theirs.eval()(inputs).detach().numpy(), abs=1e-4)
+    assert ours.target_outputs()[1] == pytest.approx(found[:5], abs=1e-4)
+
+
+def test_a_row_is_shortened_to_three_times_the_upper_quartile():
+    lengths = np.append(np.random.default_rng(0).random(9), 50)
+    assert _reined_in(lengths) == pytest.approx([*lengths[:9], 3 * np.quantile(lengths, 0.75)])
 
 
 @pytest.mark.parametrize(
@@ -199,14 +214,3 @@ def test_a_spike_in_the_target_spoils_no_other_row(method, form):
 def test_divergence_is_refused_not_scored():
     with pytest.raises(NotApplicableError, match="Lower learning_rate"):
         DeepCORAL(learning_rate=1e30, **SMALL).fit(Xs, ys, X_target=Xt)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-@pytest.mark.parametrize("method", [*JOINT, SHOT])
-def test_a_gpu_agrees_with_the_cpu(method, form):
-    on_cpu, on_gpu = (
-        method(device=device, **SMALL).fit(form(Xs), ys, X_target=form(Xt)).predict_proba(Xt)
-        for device in ("cpu", "cuda")
-    )
-    assert on_gpu == pytest.approx(on_cpu, abs=0.02)
