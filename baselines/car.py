@@ -13,6 +13,7 @@ from viewshift.baselines.car_objective import (
     descend,
     encode,
     random_weights,
+    reconstructing,
     view_shares,
 )
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
@@ -122,14 +123,15 @@ class CAR(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
         self, objective: Objective, problem: Problem, rng: np.random.Generator
     ) -> Weights:
         """Auto-encoders trained on reconstruction alone, and heads fitted on their codes."""
-        plain = replace(objective, label_weight=0, consensus_weight=0, weight_decay=0)
         widths, n_classes = [X.shape[1] for X in objective.views], problem.n_classes
         start = [random_weights(width, self.n_hidden, n_classes, rng) for width in widths]
         for view, X in zip(start, objective.views, strict=True):
             # A decoder that starts at the columns' means need not spend its codes on them.
             view[3] = logit(X.mean(axis=0).clip(LEAST_MEAN, 1 - LEAST_MEAN))
-        weights = descend(plain, start, self.iteration_limit)
-        parts = weights, plain.uncentred(weights), objective.views, objective.present.T
+        weights = reconstructing(
+            objective.views, objective.present, objective.centres, start, self.iteration_limit
+        )
+        parts = weights, objective.uncentred(weights), objective.views, objective.present.T
         for view, encoder, X, has in zip(*parts, strict=True):
             if len(rows := np.flatnonzero(has[: len(problem.labels)])):
                 codes, labels = encode(encoder, X[rows]), problem.labels[rows]

@@ -10,7 +10,11 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from viewshift.baselines.agreement import Anchor, agreement
+from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats
+
+# Small enough for a block of rebuilt rows to stay in the processor's cache.
+BLOCK_VALUES = 2**16
 
 Weights = list[list[Floats]]
 """For each view: W1 (d x k), b1, W2 (k x d), b2, and the head c (k x C)."""
@@ -56,16 +60,12 @@ class Objective:
             weights, self.views, codes, centres, self.present.T, logit_slopes, strict=True
         ):
             _, _, decoder, offset, head = view
-            rebuilt = _sigmoid_layer(h, decoder, offset)
-            slope = rebuilt - X
-            slope[~has] = 0
-            loss += float(np.einsum("ij,ij->i", slope, slope).sum(dtype=np.float64))
-            slope *= rebuilt
-            slope *= np.subtract(1, rebuilt, out=rebuilt)
-            inner = (2 * (slope @ decoder.T) + logit_slope @ head.T) * h * (1 - h)
+            error, code_slope, decoder_slope = _reconstruction(X, has, h, decoder, offset)
+            loss += error
+            inner = (code_slope + logit_slope @ head.T) * h * (1 - h)
             bias_slope = inner.sum(axis=0)
             encoder_slopes = [(inner.T @ X).T - np.outer(centre, bias_slope), bias_slope]
-            slopes = [*encoder_slopes, 2 * (h.T @ slope), 2 * slope.sum(axis=0), h.T @ logit_slope]
+            slopes = [*encoder_slopes, decoder_slope[:-1], decoder_slope[-1], h.T @ logit_slope]
             decays = [self.weight_decay] * 4 + [self.weight_decay * self.label_weight]
             for total, part, decay in zip(slopes, view, decays, strict=True):
                 loss += decay * float(np.vdot(part, part))
@@ -89,6 +89,40 @@ class Objective:
         pull = -2 * self.consensus_weight * shares * towards.T * target
         slopes = [counted * (source - self.members), pull - target * pull.sum(2, keepdims=True)]
         return float(loss), np.concatenate(slopes, axis=1).astype(logits.dtype)
+
+
+def _reconstruction(
+    X: Floats, present: Booleans, codes: Floats, decoder: Floats, offset: Floats
+) -> tuple[float, Floats, Floats]:
+    """sum |x - sig(h W2 + b2)|^2 over the rows present; its slopes in h, and in W2 above b2."""
+    inputs = np.column_stack([codes, np.ones(len(codes), X.dtype)])
+    negated, back = -np.vstack([decoder, offset]), np.ascontiguousarray(decoder.T)
+    error, code_slope, layer_slope = 0.0, np.empty_like(codes), np.zeros_like(negated)
+    height = max(32, BLOCK_VALUES // X.shape[1])
+    for start in range(0, len(X), height):
+        rows = slice(start, start + height)
+        rebuilt = _sigmoid_of_minus(inputs[rows] @ negated)
+        slope = rebuilt - X[rows]
+        slope[~present[rows]] = 0
+        error += float(np.vdot(slope, slope))
+        slope *= rebuilt
+        slope *= np.subtract(1, rebuilt, out=rebuilt)
+        code_slope[rows] = slope @ back
+        layer_slope += inputs[rows].T @ slope
+    return error, 2 * code_slope, 2 * layer_slope
+
+
+@shared_stage
+def reconstructing(
+    views: Sequence[Floats],
+    present: Booleans,
+    centres: Sequence[Floats] | None,
+    start: Weights,
+    n_iterations: int,
+) -> Weights:
+    """`descend` on the reconstruction alone, which needs no labels and no weights of terms."""
+    plain = Objective(views, present, np.empty((0, 0)), 0, 0, 0, centres)
+    return descend(plain, start, n_iterations)
 
 
 def descend(
@@ -131,7 +165,7 @@ def random_weights(width: int, k: int, n_classes: int, rng: np.random.Generator)
 
 def encode(view: Sequence[Floats], X: Floats) -> Floats:
     """h = sig(x W1 + b1)."""
-    return _sigmoid_layer(X, view[0], view[1])
+    return _sigmoid_of_minus(X @ -view[0] - view[1])
 
 
 def view_shares(present: Booleans) -> Floats:
@@ -140,11 +174,9 @@ def view_shares(present: Booleans) -> Floats:
     return np.asarray(counted / counted.sum(axis=1, keepdims=True))
 
 
-def _sigmoid_layer(X: Floats, weights: Floats, bias: Floats) -> Floats:
-    # sig(z) = (1 + tanh(z / 2)) / 2, which cannot overflow and which NumPy vectorises.
-    values = X @ (weights / 2)
-    values += bias / 2
-    np.tanh(values, out=values)
+def _sigmoid_of_minus(values: Floats) -> Floats:
+    """1 / (1 + exp(values)), in place. NumPy vectorises that, and an overflow rightly gives 0."""
+    with np.errstate(over="ignore", under="ignore"):
+        np.exp(values, out=values)
     values += 1
-    values *= 0.5
-    return np.asarray(values)
+    return np.asarray(np.divide(1, values, out=values))

@@ -1,10 +1,12 @@
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pytest
 from scipy.special import expit
 
 from tests.synthetic import shifted_blobs
+from viewshift.baselines import car_objective
 from viewshift.baselines.agreement import Anchor
 from viewshift.baselines.car import CAR
 from viewshift.baselines.car_objective import Objective
@@ -38,6 +40,17 @@ def test_without_labels_or_consensus_it_is_a_plain_auto_encoder():
     parts = zip(VIEWS, CODES, WEIGHTS, strict=True)
     expected = sum(((X - expit(h @ view[2] + view[3])) ** 2).sum() for X, h, view in parts)
     assert PLAIN(WEIGHTS)[0] == pytest.approx(expected)
+
+
+def test_blocks_of_rows_give_the_same_loss_and_gradient(monkeypatch):
+    views, present = [np.tile(X, (9, 1)) for X in VIEWS], np.arange(162).reshape(81, 2) % 5 > 0
+    objective = replace(PLAIN, views=views, present=present)
+    loss, gradient = objective(WEIGHTS)
+    monkeypatch.setattr(car_objective, "BLOCK_VALUES", 1)
+    found, slopes = objective(WEIGHTS)
+    assert found == pytest.approx(loss)
+    for ours, whole in zip(chain(*slopes), chain(*gradient), strict=True):
+        np.testing.assert_allclose(ours, whole)
 
 
 def test_with_two_classes_the_terms_are_the_papers_binary_ones():
