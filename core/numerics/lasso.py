@@ -11,6 +11,8 @@ from viewshift.types import Floats, Matrix
 BLOCK_VALUES = 2**16
 LEAST_STEPS_PER_CHECK = 7
 RELAXATION = 1.7
+# From here on, two thin products cost less than one with a Q x Q matrix.
+THIN_ATOMS_PER_COLUMN = 3
 
 
 def sparse_codes(
@@ -28,21 +30,52 @@ def sparse_codes(
     after `max_steps`. Neither rho nor that test looks at another row. It works in the
     dictionary's precision.
     """
-    gram = dictionary @ dictionary.T
-    codes = np.zeros((X.shape[0], len(gram)), dtype=gram.dtype)
-    if not gram.any():
-        return codes
-    X = X.astype(gram.dtype, copy=False)
+    n_atoms, width = dictionary.shape
+    squares = squared_row_norms(dictionary)
+    if not squares.any():
+        return np.zeros((X.shape[0], n_atoms), dtype=dictionary.dtype)
+    X = X.astype(dictionary.dtype, copy=False)
     # With more atoms than columns G is singular, and a weaker coupling converges sooner.
-    rho = float(gram.diagonal().mean()) * (1.0 if len(gram) <= X.shape[1] else 0.4)
+    rho = float(squares.mean()) * (1.0 if n_atoms <= width else 0.4)
     correlations = np.asarray(X @ dictionary.T) / rho
-    allowed = tolerance * np.sqrt(squared_row_norms(X) * gram.diagonal().max()) / rho
-    solver = _Solver(gram / rho, float(sparsity) / (2 * rho), non_negative)
-    height = max(64, BLOCK_VALUES // len(gram))
-    for start in range(0, len(codes), height):
-        rows = slice(start, start + height)
-        codes[rows] = solver.solve(correlations[rows], allowed[rows], max_steps)
-    return codes
+    allowed = tolerance * np.sqrt(squared_row_norms(X) * squares.max()) / rho
+    form = _ThinGram if n_atoms > THIN_ATOMS_PER_COLUMN * width else _FullGram
+    solver = _Solver(form(dictionary / rho**0.5), float(sparsity) / (2 * rho), non_negative)
+    return solver.solve(correlations, allowed, max_steps)
+
+
+class _FullGram:
+    """Products of rows with G = D D', and with M = a (G + I)^-1 - a/2 I for the relaxation a."""
+
+    def __init__(self, atoms: Floats) -> None:
+        self.gram = atoms @ atoms.T
+        identity = np.eye(len(atoms), dtype=atoms.dtype)
+        inverse = linalg.inv(self.gram + identity, check_finite=False)
+        self.mixing = RELAXATION * inverse - RELAXATION / 2 * identity
+
+    def times(self, rows: Floats) -> Floats:
+        return rows @ self.gram
+
+    def mix(self, rows: Floats) -> Floats:
+        return rows @ self.mixing
+
+
+class _ThinGram:
+    """The same through the d columns, since (G + I)^-1 = I - D (D'D + I)^-1 D'."""
+
+    def __init__(self, atoms: Floats) -> None:
+        self.atoms, exact = atoms, atoms.astype(np.float64)
+        back = np.linalg.solve(exact.T @ exact + np.eye(atoms.shape[1]), exact.T)
+        self.back = (2 * back).astype(atoms.dtype)
+
+    def times(self, rows: Floats) -> Floats:
+        return rows @ self.atoms @ self.atoms.T
+
+    def mix(self, rows: Floats) -> Floats:
+        mixed = rows @ self.atoms @ self.back
+        np.subtract(rows, mixed, out=mixed)
+        mixed *= RELAXATION / 2
+        return mixed
 
 
 class _Solver:
@@ -53,27 +86,23 @@ class _Solver:
     is linear and moves into c, so that shrink(v) = max(v, 0) and r = |v|.
     """
 
-    def __init__(self, gram: Floats, threshold: float, non_negative: bool) -> None:
+    def __init__(self, gram: _FullGram | _ThinGram, threshold: float, non_negative: bool) -> None:
         self.gram, self.threshold, self.non_negative = gram, threshold, non_negative
-        identity = np.eye(len(gram), dtype=gram.dtype)
-        self.inverse = RELAXATION * linalg.inv(gram + identity, check_finite=False)
-        self.mixing = self.inverse - RELAXATION / 2 * identity
 
     def solve(self, correlations: Floats, allowed: Floats, max_steps: int) -> Floats:
         if self.non_negative:
             correlations = correlations - self.threshold
         codes = np.zeros_like(correlations)
         running = np.arange(len(codes))
-        pull = correlations @ self.inverse
+        pull = self.gram.mix(correlations) + RELAXATION / 2 * correlations
         state, n_steps = pull.copy(), 1
+        height = max(64, BLOCK_VALUES // codes.shape[1])
         while len(running) and n_steps < max_steps:
             # A check costs two steps, so they thin out as the steps go on.
             until_check = min(max(LEAST_STEPS_PER_CHECK, n_steps // 4), max_steps - n_steps)
-            for _ in range(until_check):
-                moved = self._reflect(state) @ self.mixing
-                state *= 1 - RELAXATION / 2
-                state += moved
-                state += pull
+            for start in range(0, len(state), height):
+                rows = slice(start, start + height)
+                self._advance(state[rows], pull[rows], until_check)
             n_steps += until_check
             codes[running] = current = self._shrink(state)
             unfinished = self._violations(current, correlations) > allowed[running]
@@ -81,6 +110,13 @@ class _Solver:
                 running, correlations = running[unfinished], correlations[unfinished]
                 state, pull = state[unfinished], pull[unfinished]
         return codes
+
+    def _advance(self, state: Floats, pull: Floats, n_steps: int) -> None:
+        for _ in range(n_steps):
+            moved = self.gram.mix(self._reflect(state))
+            state *= 1 - RELAXATION / 2
+            state += moved
+            state += pull
 
     def _shrink(self, values: Floats) -> Floats:
         if self.non_negative:
@@ -92,5 +128,5 @@ class _Solver:
 
     def _violations(self, codes: Floats, correlations: Floats) -> Floats:
         """How far a proximal gradient step would move each row: 0 at the optimum alone."""
-        moved = self._shrink(codes + correlations - codes @ self.gram)
+        moved = self._shrink(codes + correlations - self.gram.times(codes))
         return np.asarray(np.abs(moved - codes).max(axis=1))

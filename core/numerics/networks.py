@@ -1,7 +1,7 @@
 """Small fully connected networks, trained by Adam with hand-derived gradients.
 
-At these sizes autograd and torch.optim cost more than the arithmetic, and importing the latter
-takes longer than a fit. The tests check every gradient against autograd.
+At these sizes autograd costs more than the arithmetic, and making an optimiser of torch.optim
+imports a compiler, which takes longer than a fit. The tests check every gradient against autograd.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from viewshift.types import Booleans, Floats, Matrix
 
@@ -50,8 +51,8 @@ class Network:
     def __init__(self, layers: Layers, device: torch.device) -> None:
         self.values = to_tensor(np.concatenate([part.ravel() for part in layers.values()]), device)
         self.gradient = torch.zeros_like(self.values)
-        self._mean, self._square, self._scratch = self.values.new_zeros(3, len(self.values))
-        self._n_updates = 0
+        self._mean, self._square = torch.zeros_like(self.values), torch.zeros_like(self.values)
+        self._n_updates = self.values.new_zeros(())
         sizes = [part.size for part in layers.values()]
         slices = zip(
             torch.split(self.values, sizes), torch.split(self.gradient, sizes), strict=True
@@ -63,14 +64,11 @@ class Network:
 
     def update(self, rate: float, weight_decay: float) -> None:
         """One step of Adam on the loss plus `weight_decay` times the sum of squared weights."""
-        self._n_updates += 1
-        gradient = self.gradient.add_(self.values, alpha=2 * weight_decay)
-        self._mean.lerp_(gradient, 1 - MEAN_DECAY)
-        self._square.lerp_(gradient.square_(), 1 - SQUARE_DECAY)
-        correction = (1 - SQUARE_DECAY**self._n_updates) ** 0.5
-        spread = torch.sqrt(self._square, out=self._scratch).add_(EPSILON * correction)
-        step = rate * correction / (1 - MEAN_DECAY**self._n_updates)
-        self.values.addcdiv_(self._mean, spread, value=-step)
+        adam(
+            [self.values], [self.gradient], [self._mean], [self._square], [], [self._n_updates],
+            lr=rate, weight_decay=2 * weight_decay, beta1=MEAN_DECAY, beta2=SQUARE_DECAY,
+            eps=EPSILON, amsgrad=False, maximize=False, fused=True,
+        )  # fmt: skip
 
     def arrays(self) -> Layers:
         return {name: layer.values.cpu().numpy().copy() for name, layer in self.layers.items()}

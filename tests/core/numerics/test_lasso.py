@@ -43,10 +43,10 @@ def test_default_tolerance_bounds_the_optimality_conditions():
 
 
 def test_a_code_does_not_depend_on_other_rows():
-    X, dictionary = problem(300, 12, n_rows=130)
+    X, dictionary = problem(300, 12, n_rows=230)
     X[::2] *= 5
     together = sparse_codes(X, dictionary, 0.3, tolerance=1e-2)
-    for row in (0, 1, 129):
+    for row in (0, 1, 229):
         alone = sparse_codes(X[[row]], dictionary, 0.3, tolerance=1e-2)
         np.testing.assert_allclose(alone[0], together[row], atol=1e-10)
 
