@@ -16,33 +16,63 @@ from viewshift.views import Views
 
 
 class ARRLS(MaxIterMixin, TransferClassifier):
-    """Kernel ridge regression whose scores match across domains and vary little along a graph.
+    """Adaptation-regularised least squares: a kernel classifier that scores both domains alike.
 
-    Rows are scaled to length 1. Any row is labelled by its largest score.
+    It fits kernel ridge regression to the source's labels, with two more penalties. The domains
+    should have the same mean scores, overall and in each class; and neighbouring rows should have
+    similar scores. The target's classes are guessed first by a classifier of the source. Rows are
+    scaled to length 1, and a row gets the class with its largest score.
+
+    With the Gaussian kernel, memory grows with the square of the number of rows.
 
     Parameters
     ----------
-    kernel : "rbf" or "linear"
-        exp(-|x - z|^2 / 2), or x z'.
-    ridge : float
-        sigma.
-    mmd_weight : float
-        lambda, on the gaps between the domains' overall and class means.
-    graph_weight : float
-        gamma, on the normalised Laplacian of the cosine graph.
-    n_neighbours : int
-        p, in that graph.
-    first_labels : "logistic" or "nearest"
-        What labels the target at the start: one-against-the-rest logistic regression, or 1-NN.
-    n_iterations : int
-        The authors make one pass. Each further pass starts from the labels of the last.
-    max_iter : int or None
+    kernel : {"rbf", "linear"}, default="rbf"
+        Whether rows are compared by a Gaussian kernel of width 1, or by their inner product.
+    ridge : float, default=0.1
+        The penalty on the size of the classifier (the paper's sigma).
+    mmd_weight : float, default=10.0
+        The penalty on the gaps between the domains' mean scores, overall and in each class (the
+        paper's lambda).
+    graph_weight : float, default=1.0
+        The penalty on giving different scores to neighbouring rows (the paper's gamma).
+    n_neighbours : int, default=10
+        The number of neighbours of each row, by angle, in the graph of both domains.
+    first_labels : {"logistic", "nearest"}, default="logistic"
+        Whether the first guesses come from one-against-the-rest logistic regression, or from the
+        nearest source row.
+    n_iterations : int, default=1
+        The number of passes. The authors make one; each further pass starts from the labels of the
+        last.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_iterations`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    centres_ : matrix of shape (n_source + n_target, n_features), or None
+        The fitted rows at length 1, with which the kernel compares a row. None for the linear
+        kernel.
+    coefficients_ : ndarray of shape (n_source + n_target, n_classes)
+        The weight of each centre in each class's score. With the linear kernel it has a row for
+        each column instead.
+    history_ : list of dict
+        For each pass, its "step" and the share of target rows that it "relabelled".
 
     References
     ----------
     Long, Wang, Ding, Pan and Yu, "Adaptation regularization: a general framework for transfer
     learning", IEEE TKDE 2014.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import ARRLS
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = ARRLS().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    0.98
     """
 
     search_space = {"graph_weight": (0.1, 1.0, 10.0), "n_iterations": (1, 10)}

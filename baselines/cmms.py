@@ -24,32 +24,62 @@ LEAST_SOFTNESS = 1e-12
 
 
 class CMMS(MaxIterMixin, FeatureLearner):
-    """Clusters the target around centres tied to the source's class means, in a learned projection.
+    """Class centroid matching: clusters of the target, each tied to one of the source's classes.
 
-    Any row is labelled by its nearest centre: the clusters' for the target, and the class means
-    for the source.
+    It learns a projection in which each target cluster lies near a source class's mean, the
+    source's classes are tight, and neighbouring target rows stay close. The clusters and the graph
+    of neighbours are learned again in each pass. A row gets the class of its nearest centre: a
+    cluster's for the target, and a class mean for the source.
+
+    Time grows with the square of the number of target rows.
 
     Parameters
     ----------
-    n_components : int
-        d; `n_components_` is lower where the data's rank is.
-    cluster_weight : float
-        alpha, the pull of target rows on a centre, against 1 for its source class mean.
-    regularisation : float
-        beta, the weight of |P|^2.
-    structure_weight : float
-        gamma, on the source's within-class scatter and on smoothness over the target's graph.
-    n_neighbours : int
-        k, in that graph.
-    n_iterations : int
-        T.
-    max_iter : int or None
+    n_components : int, default=100
+        The number of directions to keep. Fewer are kept if the data's rank is lower.
+    cluster_weight : float, default=0.1
+        The pull of each target row on its cluster's centre, where the source's class mean pulls
+        with 1 (the paper's alpha).
+    regularisation : float, default=0.2
+        The penalty on the size of the projection (the paper's beta).
+    structure_weight : float, default=5.0
+        The penalty on spread within the source's classes, and on distance between neighbouring
+        target rows (the paper's gamma).
+    n_neighbours : int, default=10
+        The number of neighbours of each target row.
+    n_iterations : int, default=10
+        The number of passes.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_iterations`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_components_ : int
+        The number of directions that were kept.
+    projection_ : ndarray of shape (n_features, n_components_)
+        The matrix that projects a row of length 1.
+    mean_ : ndarray of shape (n_components_,)
+        The mean of the projected rows, which is taken off before they are scaled to length 1.
+    centres_ : dict
+        For "source" and for "target", each class's centre in the learned features.
+    history_ : list of dict
+        For each pass, its "step" and the share of target rows that it "relabelled".
 
     References
     ----------
     Tian, Tang, Hu, Ren and Zhang, "Domain adaptation by class centroid matching and local manifold
     self-learning", IEEE TIP 2020.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import CMMS
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = CMMS(n_components=2).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    0.98
     """
 
     search_space = {"regularisation": (0.05, 0.2, 1.0)}

@@ -18,23 +18,46 @@ FULL_DISAGREEMENT = 0.995
 
 
 class GFK(EmbeddingClassifier):
-    """Measures distance in all the subspaces on the path from the source's to the target's.
+    """Geodesic flow kernel: distances averaged over the path between the domains' subspaces.
 
-    `transform` gives 2k features whose inner product is the kernel. Any row is labelled by its
-    nearest source row in them.
+    Each domain is summed up by its principal directions. The method turns the source's smoothly
+    into the target's, and compares two rows in every subspace on the way, so that directions which
+    the domains share count most. It does not match the domains' means, and works best when each
+    domain is centred. A row gets the label of its nearest source row.
 
     Parameters
     ----------
-    n_components : int or None
-        k, the subspaces' dimension. None chooses it by the paper's subspace disagreement measure.
-        `n_components_` is at most half the columns, and at most either domain's rank.
-    source_subspace : "pca" or "pls"
-        Principal directions, or partial least squares against the source's labels.
+    n_components : int or None, default=20
+        The dimension of the subspaces. It is lowered to half the number of columns, and to either
+        domain's rank. None chooses it by the paper's subspace disagreement measure.
+    source_subspace : {"pca", "pls"}, default="pca"
+        Whether the source's subspace holds its principal directions, or those that partial least
+        squares finds with its labels.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_components_ : int
+        The dimension that was used.
+    projection_ : ndarray of shape (n_features, 2 * n_components_)
+        The matrix that takes a row to features whose inner product is the kernel.
 
     References
     ----------
-    Gong, Shi, Sha and Grauman, "Geodesic flow kernel for unsupervised domain adaptation",
-    CVPR 2012.
+    Gong, Shi, Sha and Grauman, "Geodesic flow kernel for unsupervised domain adaptation", CVPR
+    2012.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import GFK
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = GFK(n_components=2).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    0.7
+    >>> model.transform(X_target).shape
+    (50, 4)
     """
 
     search_space = {"n_components": (10, 20, 40)}

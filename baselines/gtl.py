@@ -36,7 +36,11 @@ class Graph:
 
 @dataclass(frozen=True)
 class Terms:
-    """What the objective holds fixed. Pairs are the source's, then the target's."""
+    """What the objective holds fixed. Pairs are the source's, then the target's.
+
+    Each domain is factorised as V U'. Below, lam, ga and sg are the weights of the features' graph,
+    of the rows' graph and of orthogonality.
+    """
 
     rows: tuple[Matrix, Matrix]
     feature_graphs: tuple[Graph, Graph]
@@ -45,26 +49,54 @@ class Terms:
 
 
 class GTL(MaxIterMixin, TransductiveClassifier):
-    """Graph co-regularised transfer learning (Long, Wang, Ding, Shen and Yang, TKDE 2014).
+    """Graph co-regularised transfer learning: both domains as mixtures of shared class profiles.
 
-    It factorises both domains as V U' with non-negative factors, smooth over a graph of the
-    features and one of the target's rows, and labels the target by Vt. A signed column is split
-    into its positive and negative parts. An unseen row gets the nearest fitted target row's label.
+    It writes each row as a non-negative mixture of one profile for each class, and labels a target
+    row by its largest part. Similar columns are pushed to have similar profiles, and neighbouring
+    target rows to have similar mixtures. It was made for counts, such as of words; a column with
+    negative values is split into its positive and negative parts. A row that was not fitted gets
+    the label of its domain's nearest fitted row.
 
     Parameters
     ----------
-    form : {"two-factor", "three-factor"}
-        GTL2 shares U. GTL3 fits V H'U' with one U per domain, and shares H.
-    n_neighbours : int
-        The neighbours in each graph (p).
-    feature_graph_weight, row_graph_weight, orthogonality_weight : float
-        The weights lam, ga and sg.
-    n_iter : int
-        The passes.
-    random_state : int or None
-        Seeds U and H.
-    max_iter : int or None
+    form : {"two-factor", "three-factor"}, default="two-factor"
+        Whether the domains share the profiles (the paper's GTL2), or each has its own clusters of
+        columns and they share the link from clusters to classes (GTL3).
+    n_neighbours : int, default=10
+        The number of neighbours, by angle, in the graphs of columns and of target rows.
+    feature_graph_weight : float, default=0.1
+        The penalty on differences between neighbouring columns (the paper's lambda).
+    row_graph_weight : float, default=1.0
+        The penalty on differences between neighbouring target rows (the paper's gamma).
+    orthogonality_weight : float, default=10.0
+        The penalty that pushes each target row towards a single class (the paper's sigma).
+    n_iter : int, default=100
+        The number of passes.
+    random_state : int or None, default=None
+        The seed of the first profiles.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_iter`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    history_ : list of dict
+        For each pass, its "step" and the share of target labels that it "changed".
+
+    References
+    ----------
+    Long, Wang, Ding, Shen and Yang, "Transfer learning with graph co-regularization", IEEE TKDE
+    2014.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import GTL
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = GTL(random_state=0).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    1.0
     """
 
     search_space = {"form": ("two-factor", "three-factor"), "row_graph_weight": (1.0, 10.0)}

@@ -26,33 +26,68 @@ MIN_MATCHES = 200
 
 
 class GUMA(MaxIterMixin, EmbeddingClassifier):
-    """Unsupervised manifold alignment (Cui, Chang, Shan and Chen, NIPS 2014), reconstructed.
+    """Generalised unsupervised manifold alignment: two projections, fitted to matched rows.
 
-    It alternates between matching each row of the smaller domain to a row of the larger, so that
-    geodesic distances and projected features agree, and fitting one projection per domain. Any
-    row gets the label of the nearest source row after its domain's projection.
+    It pairs each row of the smaller domain with a row of the larger, so that distances along each
+    domain's graph of neighbours agree, and so do the pairs' features. It then fits one projection
+    for each domain that brings the pairs together, and repeats. No label is used until a row gets
+    that of its nearest source row. This is a reconstruction from the method's outline, with
+    constants of our own.
 
     Parameters
     ----------
-    n_components : int
-        The columns of each projection (k).
-    n_principal : int
-        The joint principal directions that the unit rows are first reduced to.
-    n_neighbours : int
-        The neighbours in each domain's graph.
-    feature_weight : float
-        The weight of the projected distances in the matching.
-    locality_weight : float
-        The weight of each graph's smoothness in the projections.
-    n_rounds : int
-        The most alternations. They stop when the matching repeats.
-    n_matching_steps : int
-        The most Frank-Wolfe steps in a round.
-    max_matches, max_candidates : int or None
-        The most rows of the smaller and of the larger domain that take part in the alignment.
-        Both domains are sampled at the same rate.
-    max_iter : int or None
+    n_components : int, default=20
+        The number of directions in each projection. It is lowered to `n_principal_`.
+    n_principal : int, default=30
+        The number of principal directions, of both domains together, to which the rows are first
+        reduced.
+    n_neighbours : int, default=10
+        The number of neighbours of each row in its domain's graph.
+    feature_weight : float, default=0.1
+        How much the distance between a pair's features counts in the matching, beside the graphs.
+    locality_weight : float, default=0.1
+        The penalty on a projection that parts neighbouring rows.
+    n_rounds : int, default=5
+        The largest number of rounds of matching and projecting. It stops sooner if the pairs
+        repeat.
+    n_matching_steps : int, default=20
+        The largest number of Frank-Wolfe steps with which a round improves the pairs.
+    max_matches : int or None, default=300
+        The most rows of the smaller domain that are paired. None means all.
+    max_candidates : int or None, default=1200
+        The most rows of the larger domain that they may be paired with. None means all. Both
+        domains are sampled at the same rate, down to 200 pairs.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_rounds`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_principal_ : int
+        The number of principal directions that were kept.
+    n_components_ : int
+        The number of directions in each projection.
+    means_ : dict
+        For "source" and for "target", what is taken off a row of length 1 before it is projected.
+    components_ : dict
+        For "source" and for "target", the projection, of shape (n_features, n_components_).
+    history_ : list of dict
+        For each round, its "step", the matching's "objective" and the share of pairs that
+        "changed".
+
+    References
+    ----------
+    Cui, Chang, Shan and Chen, "Generalized unsupervised manifold alignment", NIPS 2014.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import GUMA
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = GUMA(n_components=2).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    0.98
     """
 
     search_space = {"n_components": (10, 20), "feature_weight": (0.1, 1.0)}

@@ -23,32 +23,77 @@ N_NEIGHBOURS = 5
 
 
 class IMT(EmbeddingClassifier):
-    """Latent low-rank transfer (Ding, Shao and Fu, TIP 2015; extension after TNNLS 2018).
+    """Incomplete multi-source transfer: a projection in which the target rebuilds the source.
 
-    With S the source in its own principal directions, it minimises |Z|_* + |L|_* + lam sum|E| +
-    a |P|_21 + b |(mean Xs - mean Xt) P|^2 + h |Z - Hc|^2 + g tr(P'X'Lg X P) subject to
-    S = Z Xt P + S L + E and P'P = I. The terms in h and g are reconstructed. Any row gets the
-    label of the nearest source row under P.
+    The source's principal coordinates are rebuilt from the projected target rows, and from a latent
+    term that stands for what the target lacks. Both sets of weights are of low rank, and the
+    domains' projected means are drawn together. A row gets the label of its nearest source row in
+    the projection.
+
+    The core follows the authors' code for their 2015 paper. The terms of `structure_weight` and
+    `graph_weight` are a reconstruction of their 2018 paper for one source; setting both to 0 leaves
+    the 2015 method.
 
     Parameters
     ----------
-    n_components : int
-        The columns of P (k); at most half of the reduced columns, since a square P does nothing.
-    n_principal : int
-        The joint principal directions that the unit rows are first reduced to.
-    standardise : bool
-        Whether to z-score each column over both domains first. It makes sparse input dense.
-    sparsity_weight, error_weight, mmd_weight : float
-        The weights a, lam and b.
-    structure_weight, graph_weight : float
-        The extension's weights h and g. Setting both to 0 leaves the 2015 method. g aligns
-        several sources with each other, so it is off by default.
-    relabel_every : int
-        The passes between refreshes of the target's pseudo-labels in Hc.
-    max_iter : int
-        The most passes.
-    tolerance : float
-        Stop when every entry of the constraints' residuals is below this.
+    n_components : int, default=100
+        The number of directions to keep. It is lowered to half of `n_principal_`, since keeping
+        them all would change no distance.
+    n_principal : int, default=200
+        The number of principal directions, of both domains together, to which the rows are first
+        reduced.
+    standardise : bool, default=True
+        Whether to z-score each column over both domains first. That makes sparse input dense.
+    sparsity_weight : float, default=0.1
+        The penalty that drives the projection to leave out whole principal directions.
+    error_weight : float, default=0.01
+        The penalty on the absolute errors in rebuilding the source.
+    mmd_weight : float, default=0.2
+        The penalty on the gap between the domains' projected means.
+    structure_weight : float, default=1.0
+        The pull that ties a source row to the target rows that are guessed to share its class.
+    graph_weight : float, default=0.0
+        The penalty on parting neighbouring rows, and source rows of one class. It serves to align
+        several sources, so it is off by default.
+    relabel_every : int, default=10
+        The number of passes between fresh guesses of the target's classes.
+    max_iter : int, default=100
+        The largest number of passes.
+    tolerance : float, default=1e-8
+        The fit stops when no constraint is broken by more than this.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_principal_ : int
+        The number of principal directions that were kept.
+    n_components_ : int
+        The number of directions that were kept.
+    moments_ : tuple of two ndarrays, or None
+        The columns' means and standard deviations. None without `standardise`.
+    mean_ : ndarray of shape (n_features,)
+        The mean of both domains' rows at length 1, which is taken off before projecting.
+    components_ : ndarray of shape (n_features, n_components_)
+        The projection, whose columns are orthonormal.
+    history_ : list of dict
+        For each pass, its "step" and the "residual" that is compared with `tolerance`.
+
+    References
+    ----------
+    Ding, Shao and Fu, "Missing modality transfer learning via latent low-rank constraint", IEEE TIP
+    2015.
+
+    Ding, Shao and Fu, "Incomplete multisource transfer learning", IEEE TNNLS 2018.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import IMT
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = IMT().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    0.96
     """
 
     search_space = {"n_components": (20, 100), "graph_weight": (0.0, 0.1)}
@@ -129,6 +174,10 @@ class IMT(EmbeddingClassifier):
 
 class Solver:
     """The augmented Lagrangian's iterates, with copies J, N and Q of Z, L and P.
+
+    With S the source in its own principal directions, it minimises |Z|_* + |L|_* + lam sum|E| + a
+    |P|_21 + b |(mean Xs - mean Xt) P|^2 + h |Z - Hc|^2 + g tr(P'X'Lg X P) subject to S = Z Xt P + S
+    L + E and P'P = I. lam, a, b, h and g are the error, sparsity, MMD, structure and graph weights.
 
     The rows of Z, J and their multiplier stay in the span of Xt's columns and of the pseudo-labels
     so far. They are held as coordinates in `basis` (nt x q), so no ns x nt matrix is formed.

@@ -15,28 +15,52 @@ from viewshift.views import Views
 
 
 class JDA(MaxIterMixin, EmbeddingClassifier):
-    """TCA that also matches each class's means, with the target labelled by the pass before.
+    """Joint distribution adaptation: a projection in which each class's two means agree.
 
-    Rows are scaled to length 1 before and after the projection. Any row is labelled by its nearest
-    source row there.
+    It starts as `TCA` does, by matching the domains' overall means. Each further pass labels the
+    target with the last projection, and matches the means class by class too. Rows are scaled to
+    length 1 before and after the projection. A row gets the label of its nearest source row there.
 
     Parameters
     ----------
-    n_components : int
-        k; `n_components_` is lower where the data's rank is.
-    regularisation : float
-        lambda, the weight of |W|^2 against the MMD term, whose matrix has norm 1.
-    kernel : "linear" or "primal"
-        Whether W acts on K = X X' or on X.
-    n_iterations : int
-        T. It stops sooner if the labels repeat, since nothing would change after that.
-    max_iter : int or None
+    n_components : int, default=100
+        The number of directions to keep. Fewer are kept if the data's rank is lower.
+    regularisation : float, default=1.0
+        The penalty on the size of the projection (the paper's lambda). Larger values care less
+        about the gaps between the means.
+    kernel : {"linear", "primal"}, default="linear"
+        Whether to project the rows' inner products with the fitted rows, or the columns themselves.
+        The two give different features.
+    n_iterations : int, default=10
+        The largest number of passes. It stops sooner if the target's labels repeat.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_iterations`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_components_ : int
+        The number of directions that were kept.
+    projection_ : ndarray of shape (n_features, n_components_)
+        The matrix that takes a row to its features, before they are scaled to length 1.
+    history_ : list of dict
+        For each pass, its "step" and the share of target rows that it "relabelled". The first pass
+        counts every row.
 
     References
     ----------
     Long, Wang, Ding, Sun and Yu, "Transfer feature learning with joint distribution adaptation",
     ICCV 2013.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import JDA
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = JDA().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    0.98
     """
 
     search_space = {"kernel": ("linear", "primal"), "regularisation": (0.1, 1.0)}

@@ -22,25 +22,61 @@ PASSES_PER_STAGE = 10
 
 
 class LTSL(EmbeddingClassifier):
-    """Low-rank transfer subspace learning (Shao, Kit and Fu, IJCV 2014), reconstructed.
+    """Low-rank transfer subspace learning: a projection in which the source rebuilds the target.
 
-    It minimises tr(P'U P) + l1 |Z|_* + l2 |E|_21 subject to Xt P = Z Xs P + E and P'P = I.
-    Any row gets the label of the nearest source row under P.
+    In the projection, each target row should be a weighted sum of source rows, with weights of low
+    rank, so that a group of target rows draws on one group of source rows. A few target rows may be
+    left as errors. Rows are scaled to length 1 first, and a row gets the label of its nearest
+    source row in the projection. This is a reconstruction from the method's outline, with defaults
+    of our own.
 
     Parameters
     ----------
-    n_components : int or None
-        The columns of P (k). None is one less than the number of classes.
-    n_principal : int
-        The joint principal directions that the unit rows are first reduced to.
-    supervised : bool
-        Whether U is -(St + 2 Sb), with the source's total and between-class scatter, or -St.
-    rank_weight, error_weight : float
-        The weights of the nuclear norm (l1) and of the row-sparse error (l2).
-    max_iter : int
-        The most passes.
-    tolerance : float
-        Stop when every entry of the constraints' residuals is below this.
+    n_components : int or None, default=None
+        The number of directions to keep. None means one fewer than the number of classes.
+    n_principal : int, default=100
+        The number of principal directions, of both domains together, to which the rows are first
+        reduced.
+    supervised : bool, default=True
+        Whether to favour directions that part the source's classes, as well as those along which
+        the source varies most.
+    rank_weight : float, default=0.1
+        The penalty on the rank (the nuclear norm) of the rebuilding weights.
+    error_weight : float, default=0.1
+        The penalty on the summed lengths of the target rows' errors.
+    max_iter : int, default=100
+        The largest number of passes.
+    tolerance : float, default=1e-6
+        The fit stops when no constraint is broken by more than this.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_principal_ : int
+        The number of principal directions that were kept.
+    n_components_ : int
+        The number of directions that were kept.
+    mean_ : ndarray of shape (n_features,)
+        The mean of both domains' rows at length 1, which is taken off before projecting.
+    components_ : ndarray of shape (n_features, n_components_)
+        The projection, whose columns are orthonormal.
+    history_ : list of dict
+        For each pass, its "step" and the "residual" that is compared with `tolerance`.
+
+    References
+    ----------
+    Shao, Kit and Fu, "Generalized transfer subspace learning through low-rank constraint", IJCV
+    2014.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import LTSL
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = LTSL().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    0.66
     """
 
     search_space = {"n_components": (None, 20), "error_weight": (0.01, 0.1, 1.0)}
@@ -105,6 +141,9 @@ def solve(
     Xs: Floats, Xt: Floats, U: Floats, k: int, rank_weight: float, error_weight: float
 ) -> Iterator[tuple[Floats, float]]:
     """Yield P (r x k) and a bound on the largest residual, after each augmented Lagrangian pass.
+
+    It minimises tr(P'U P) + rank_weight |Z|_* + error_weight |E|_21 subject to Xt P = Z Xs P + E
+    and P'P = I.
 
     The rows of Z, its copy J and their multiplier never leave the column space of Xs = Q T. So
     each is held as its coordinates in Q, nt x r in place of nt x ns, and T stands in for Xs.

@@ -9,17 +9,21 @@ from viewshift.views import Views
 
 
 class Majority(ProbabilisticClassifier):
-    """Gives every row the source's commonest class; among equals, the first in `classes_`.
+    """The control that gives every row the source's commonest class.
 
-    A method that does no better has learned nothing of use. There is nothing to set.
+    A method that does no better has learned nothing of use. Among classes of equal size, the first
+    in `classes_` wins. There is nothing to set.
 
     Attributes
     ----------
-    source_shares_ : array of shape (n_classes,)
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    source_shares_ : ndarray of shape (n_classes,)
         Each class's share of the source, which is also every row's `predict_proba`.
 
     Examples
     --------
+    >>> from viewshift.baselines import Majority
     >>> model = Majority().fit([[0.0], [1.0], [2.0]], ["rare", "usual", "usual"], X_target=[[0.0]])
     >>> model.predict([[0.0]]).tolist()
     ['usual']

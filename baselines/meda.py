@@ -19,27 +19,67 @@ LEAST_BALANCE = 1e-3
 
 
 class MEDA(MaxIterMixin, FeatureLearner):
-    """ARRLS on geodesic flow features, repeated, with a balance between its two MMD terms.
+    """Manifold embedded distribution alignment: `ARRLS`, repeated, on the features of `GFK`.
 
-    `transform` gives those features at length 1. Any row is labelled by its largest score.
+    Each pass fits a kernel classifier whose mean scores agree between the domains, and relabels the
+    target with it. `balance` divides the effort between matching the domains as wholes and matching
+    them class by class. A row gets the class with its largest score, and `transform` gives the
+    geodesic flow features at length 1.
+
+    Memory grows with the square of the number of rows.
 
     Parameters
     ----------
-    n_components : int
-        k, the subspaces' dimension, lowered as GFK's is.
-    balance : float or None
-        mu, the class-wise term's share. None estimates it in each pass, as the paper does.
-    n_iterations : int
-        T. It stops sooner if the labels repeat.
-    ridge, mmd_weight, graph_weight, n_neighbours
-        eta, lambda, rho and p, which act as in ARRLS.
-    max_iter : int or None
+    n_components : int, default=20
+        The dimension of the geodesic flow's subspaces. It is lowered to half the number of columns,
+        and to either domain's rank.
+    balance : float or None, default=0.5
+        The share of the matching that goes to the class means, from 0 to 1 (the paper's mu). None
+        estimates it in each pass, as the paper does.
+    n_iterations : int, default=10
+        The largest number of passes. It stops sooner if the target's labels repeat.
+    n_neighbours : int, default=10
+        The number of neighbours of each row, by angle, in the graph of both domains.
+    graph_weight : float, default=1.0
+        The penalty on giving different scores to neighbouring rows (the paper's rho).
+    mmd_weight : float, default=10.0
+        The penalty on the gaps between the domains' mean scores, overall and in each class (the
+        paper's lambda).
+    ridge : float, default=0.1
+        The penalty on the size of the classifier (the paper's eta).
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_iterations`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_components_ : int
+        The dimension that was used.
+    projection_ : ndarray of shape (n_features, 2 * n_components_)
+        The matrix that takes a row to its geodesic flow features.
+    centres_ : ndarray of shape (n_source + n_target, 2 * n_components_)
+        The fitted rows' features, with which the kernel compares a row.
+    coefficients_ : ndarray of shape (n_source + n_target, n_classes)
+        The weight of each centre in each class's score.
+    balance_ : float
+        The balance of the last pass.
+    history_ : list of dict
+        For each pass, its "step", its "balance" and the share of target rows that it "relabelled".
 
     References
     ----------
     Wang, Feng, Chen, Yu, Huang and Yu, "Visual domain adaptation with manifold embedded
     distribution alignment", ACM Multimedia 2018.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import MEDA
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = MEDA().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    1.0
     """
 
     search_space = {"n_components": (20, 40), "mmd_weight": (1.0, 10.0)}

@@ -25,26 +25,55 @@ ENTRIES_PER_BLOCK = 2048
 
 
 class MTrick(TransductiveClassifier):
-    """Matrix tri-factorisation for transfer (Zhuang, Luo, Xiong, He, Xiong and Shi, 2011).
+    """Matrix tri-factorisation: each domain has its own topics, linked to the classes alike.
 
-    It minimises |Xs - Ys S Fs'|^2 + b |Xt - Gt S Ft'|^2 over non-negative factors, and labels the
-    target by Gt. A signed column is split into its positive and negative parts. An unseen row gets
-    the label of the nearest fitted target row.
+    It was made for word counts. A domain's rows are factorised into classes, topics (clusters of
+    words) and the links between the two. The topics' words may differ between the domains, but the
+    links are shared, and so carry the labels across. A column with negative values is split into
+    its positive and negative parts. A row that was not fitted gets the label of its domain's
+    nearest fitted row.
 
     Parameters
     ----------
-    n_topics : int
-        The word clusters (k).
-    target_weight : float
-        The weight of the target's error (b).
-    max_iter : int
-        The most passes.
-    n_plsa_steps : int
-        The EM passes of the PLSA that gives the first word clusters.
-    tolerance : float
-        Stop when a pass moves the objective by less than this.
-    random_state : int or None
-        Seeds PLSA.
+    n_topics : int, default=50
+        The number of clusters of words.
+    target_weight : float, default=1.5
+        How much the error in rebuilding the target counts, where the source's counts 1.
+    max_iter : int, default=100
+        The largest number of passes.
+    n_plsa_steps : int, default=50
+        The number of passes of probabilistic latent semantic analysis, which finds the first
+        topics.
+    tolerance : float, default=1e-11
+        The fit stops when a pass changes the objective by less than this.
+    random_state : int or None, default=None
+        The seed of the first topics.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    history_ : list of dict
+        For each pass, its "step" and the "objective" after it.
+
+    References
+    ----------
+    Zhuang, Luo, Xiong, He, Xiong and Shi, "Exploiting associations between word clusters and
+    document classes for cross-domain text categorization", Statistical Analysis and Data Mining
+    2011.
+
+    Examples
+    --------
+    The columns count "goal", "wicket", "vote" and "senate". The source never uses the second or the
+    fourth, and two of the target's documents use nothing else.
+
+    >>> from viewshift.baselines import MTrick
+    >>> X = [[3, 0, 0, 0], [2, 0, 0, 0], [0, 0, 3, 0], [0, 0, 2, 0]]
+    >>> y = ["sport", "sport", "politics", "politics"]
+    >>> X_target = [[2, 2, 0, 0], [0, 3, 0, 0], [0, 0, 2, 2], [0, 0, 0, 3]]
+    >>> model = MTrick(n_topics=2, random_state=0).fit(X, y, X_target=X_target)
+    >>> model.predict(X_target).tolist()
+    ['sport', 'sport', 'politics', 'politics']
     """
 
     search_space = {"n_topics": (15, 50), "target_weight": (1.5, 2.4)}
@@ -98,7 +127,10 @@ class MTrick(TransductiveClassifier):
 def factorise(
     Xs: Matrix, Ys: Floats, Xt: Matrix, Gt: Floats, F: Floats, weight: float
 ) -> Iterator[tuple[Floats, float]]:
-    """Yield Gt (nt x C) and the objective after each pass. X only ever meets C columns."""
+    """Yield Gt (nt x C) and the objective after each pass. X only ever meets C columns.
+
+    The objective is |Xs - Ys S Fs'|^2 + weight |Xt - Gt S Ft'|^2, over non-negative factors.
+    """
     Fs = Ft = F
     S = np.full((Ys.shape[1], F.shape[1]), 1 / Ys.shape[1])
     constant = squared_row_norms(Xs).sum() + weight * squared_row_norms(Xt).sum()

@@ -13,24 +13,49 @@ from viewshift.views import Views
 
 
 class SGF(EmbeddingClassifier):
-    """Projects rows on several subspaces between the source's and the target's, then applies PLS.
+    """Sampling geodesic flow: features from several subspaces between the two domains' own.
 
-    The stacked projections have rank 2k at most, so 2k features with the same inner products (up
-    to the factor N) replace them. Any row is labelled by its nearest source row in the PLS scores.
+    It follows the path of `GFK`, but projects the rows on a few subspaces along it. Partial least
+    squares then keeps the combinations that best predict the source's labels, and a row gets the
+    label of its nearest source row in them. This is a reconstruction from the method's outline,
+    with defaults of our own.
 
     Parameters
     ----------
-    n_components : int
-        k, the subspaces' dimension, lowered as GFK's is.
-    n_subspaces : int
-        N, counting both ends of the path.
-    n_pls_components : int or None
-        r. None leaves out PLS, so that the features use no labels.
+    n_components : int, default=20
+        The dimension of the subspaces. It is lowered to half the number of columns, and to either
+        domain's rank.
+    n_subspaces : int, default=10
+        The number of evenly spaced subspaces, counting both ends of the path.
+    n_pls_components : int or None, default=10
+        The number of features that partial least squares keeps. None leaves that step out, so that
+        the features use no labels.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_components_ : int
+        The dimension that was used.
+    n_pls_components_ : int
+        The number of features that were kept. It is set only if `n_pls_components` is not None.
+    projection_ : ndarray of shape (n_features, n_learned_features)
+        The matrix that takes a row to its features. The stacked projections span at most twice
+        `n_components_` directions, so that many columns stand in for them all.
 
     References
     ----------
     Gopalan, Li and Chellappa, "Domain adaptation for object recognition: an unsupervised approach",
     ICCV 2011.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import SGF
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = SGF(n_components=2).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    0.7
     """
 
     search_space = {"n_components": (10, 20, 40), "n_pls_components": (10, None)}

@@ -23,19 +23,35 @@ MASKED = -1
 
 
 class SkadaAdapter(TransferClassifier):
-    """Runs a skada estimator or pipeline on the views side by side.
+    """A classifier or pipeline of the skada library, as a method of this project.
 
-    skada gets fresh arrays with the source's rows first, labels coded from 0, and -1 for each
-    target label.
+    skada gets fresh dense arrays with the views side by side, the source's rows first, labels coded
+    from 0, and -1 for each target label. It needs the `skada` extra.
 
     Parameters
     ----------
     location : str
         A class or pipeline function, such as "skada:CORAL".
-    random_state : int or None
-        Seeds each part of the estimator that takes a seed.
-    **settings
+    random_state : int or None, default=None
+        The seed of each part of the estimator that takes one.
+    **settings : dict
         Its arguments (`reg`), or the parameters of its parts (`svc__C`).
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    estimator_ : estimator
+        The fitted skada estimator.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import SkadaAdapter
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = SkadaAdapter("skada:LinearOTMapping", reg=1.0)
+    >>> model.fit(X, y, X_target=X_target).score(X_target, y_target)  # doctest: +SKIP
+    1.0
     """
 
     _parameter_constraints = {"location": [str], "random_state": SEED}
@@ -46,7 +62,18 @@ class SkadaAdapter(TransferClassifier):
         self.settings = settings
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """With `deep`, also skada's defaults, as far as they are plain values."""
+        """Give the adapter's parameters and the settings for skada.
+
+        Parameters
+        ----------
+        deep : bool, default=True
+            Whether to add skada's defaults, as far as they are plain values.
+
+        Returns
+        -------
+        dict
+            The values by name.
+        """
         own = {"location": self.location, "random_state": self.random_state, **self.settings}
         if not deep:
             return own

@@ -11,21 +11,24 @@ from viewshift.views import Views
 
 
 class SourceCosine(TransferClassifier):
-    """Gives a row the label of the source row at the smallest angle to it.
+    """The control that gives a row the label of the source row at the smallest angle to it.
 
-    Many methods scale rows to length 1 before they adapt; this control shows what that gains
-    alone. It ignores the target, and has nothing to set. Tied rows vote, and a row of zeros is at
-    a right angle to every other.
+    Many methods scale rows to length 1 before they adapt; this control shows what that gains alone.
+    It ignores the target, and has nothing to set. Tied rows vote, and a row of zeros is at a right
+    angle to every other.
 
     Attributes
     ----------
-    source_rows_ : array or sparse array of shape (n_source_rows, n_features)
-        The source's rows, at length 1.
-    source_labels_ : array of shape (n_source_rows,)
-        Their labels, as positions in `classes_`.
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    source_rows_ : matrix of shape (n_source, n_features)
+        The source's rows at length 1, in an order of the estimator's own.
+    source_labels_ : ndarray of shape (n_source,)
+        The class of each of those rows, as a position in `classes_`.
 
     Examples
     --------
+    >>> from viewshift.baselines import SourceCosine
     >>> model = SourceCosine().fit([[9.0, 0.0], [0.0, 1.0]], ["east", "north"], X_target=[[1, 0]])
     >>> model.predict([[1.0, 0.5]]).tolist()
     ['east']

@@ -23,11 +23,13 @@ class SourceOnly(TransferClassifier):
 
     Attributes
     ----------
-    estimator_ : the fitted clone, whose classes are coded from 0.
+    estimator_ : estimator
+        The fitted clone, whose classes are coded from 0.
 
     Examples
     --------
     >>> from sklearn.naive_bayes import GaussianNB
+    >>> from viewshift.baselines.source_only import SourceOnly
     >>> X, y = [[0.0], [0.2], [2.0], [2.2]], ["low", "low", "high", "high"]
     >>> SourceOnly(GaussianNB()).fit(X, y, X_target=[[1.9]]).predict([[1.9]]).tolist()
     ['high']

@@ -9,7 +9,7 @@ from viewshift.views import Views
 
 
 class SourceTrees(ProbabilisticClassifier):
-    """scikit-learn's extra trees, grown on the source. It ignores the target.
+    """The control that grows scikit-learn's extra trees on the source, and ignores the target.
 
     Trees do not depend on the columns' units, and are often the control to beat on tables.
 
@@ -21,10 +21,12 @@ class SourceTrees(ProbabilisticClassifier):
         The fewest source rows that a leaf may hold. More gives smoother probabilities and a
         smaller model.
     random_state : int or None, default=None
-        Seeds the splits.
+        The seed of the random splits.
 
     Attributes
     ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
     forest_ : dict of arrays
         The trees' nodes, at 12 bytes each.
 
@@ -34,7 +36,9 @@ class SourceTrees(ProbabilisticClassifier):
 
     Examples
     --------
+    >>> from viewshift.baselines import SourceTrees
     >>> model = SourceTrees(random_state=0).fit([[0.0], [1.0]], ["low", "high"], X_target=[[0.2]])
+    >>> from viewshift.baselines import SourceTrees
     >>> model.predict([[0.2], [0.9]]).tolist()
     ['low', 'high']
     """

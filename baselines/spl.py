@@ -17,26 +17,60 @@ from viewshift.views import Views
 
 
 class SPL(MaxIterMixin, FeatureLearner):
-    """Learns a supervised projection from the source and a growing share of the target.
+    """Selective pseudo-labelling: a projection learned from ever more of the target's own labels.
 
-    Any target row is labelled by the source's class means or the target's cluster centres,
-    whichever is surer; a source row, by the class means.
+    Each pass learns a projection that draws each class together, and labels the target in it. The
+    next pass learns from the source and from the surest target rows of each class, in a share that
+    grows to nearly all. A target row is labelled by the source's class means or by the target's
+    cluster centres, whichever is surer; a source row, by the class means.
+
+    The defaults are the authors' for the features of deep networks, and do badly on raw pixels.
 
     Parameters
     ----------
-    n_principal_components : int
-        d1, the principal directions kept at the start.
-    n_components : int
-        d2, the projection's dimension. Both are lowered to the data's rank.
-    n_iterations : int
-        T.
-    max_iter : int or None
+    n_principal_components : int, default=128
+        The number of principal directions, of both domains together, to which the rows are first
+        reduced.
+    n_components : int, default=128
+        The number of directions in the projection. Both numbers are lowered to the data's rank.
+    n_iterations : int, default=11
+        The number of passes. The first learns from the source alone.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_iterations`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_principal_components_ : int
+        The number of principal directions that were kept.
+    n_components_ : int
+        The number of directions in the projection.
+    axes_ : ndarray of shape (n_features, n_principal_components_)
+        The principal directions of both domains.
+    projection_ : ndarray of shape (n_principal_components_, n_components_)
+        The matrix that takes a reduced row of length 1 to its features.
+    mean_ : ndarray of shape (n_components_,)
+        The mean of the projected rows, which is taken off before they are scaled to length 1.
+    centres_ : dict
+        For "source" and for "target", the sets of class centres by which that domain's rows are
+        labelled.
+    history_ : list of dict
+        For each pass, its "step" and the share of target rows that were "selected" for it.
 
     References
     ----------
     Wang and Breckon, "Unsupervised domain adaptation via structured prediction based selective
     pseudo-labeling", AAAI 2020.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import SPL
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = SPL().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    0.98
     """
 
     search_space = {"n_principal_components": (32, 64, 128, 256)}

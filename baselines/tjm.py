@@ -16,25 +16,49 @@ from viewshift.views import Views
 
 
 class TJM(MaxIterMixin, EmbeddingClassifier):
-    """TCA with a row-sparse penalty that turns down the source rows least like the target.
+    """Transfer joint matching: `TCA` that also turns down the source rows least like the target.
 
-    The projection uses no labels. Any row is labelled by its nearest source row in it.
+    The projection is a weighted sum of the fitted rows. A penalty drives some source rows' weights
+    to zero, and each pass sharpens that choice. It is learned without labels, from rows scaled to
+    length 1. A row gets the label of its nearest source row in the projection.
 
     Parameters
     ----------
-    n_components : int
-        k; `n_components_` is lower where the data's rank is.
-    regularisation : float
-        lambda, the weight of |Ws|_21 + |Wt|^2.
-    n_iterations : int
-        T, the passes of reweighting. One pass is TCA.
-    max_iter : int or None
+    n_components : int, default=20
+        The number of directions to keep. Fewer are kept if the data's rank is lower.
+    regularisation : float, default=1.0
+        The penalty on the rows' weights (the paper's lambda). Larger values care less about the gap
+        between the domains' means.
+    n_iterations : int, default=10
+        The number of passes of reweighting. A single pass is `TCA`.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_iterations`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_components_ : int
+        The number of directions that were kept.
+    projection_ : ndarray of shape (n_features, n_components_)
+        The matrix that takes a row of length 1 to its features.
+    history_ : list of dict
+        For each pass, its "step" and the summed sizes of the source rows' weights, as
+        "source_row_norms".
 
     References
     ----------
-    Long, Wang, Ding, Sun and Yu, "Transfer joint matching for unsupervised domain adaptation",
-    CVPR 2014.
+    Long, Wang, Ding, Sun and Yu, "Transfer joint matching for unsupervised domain adaptation", CVPR
+    2014.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import TJM
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = TJM(n_components=2).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    1.0
     """
 
     search_space = {"n_components": (20, 50), "regularisation": (0.1, 1.0, 10.0)}

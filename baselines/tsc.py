@@ -26,32 +26,73 @@ MAX_NEWTON_STEPS = 30
 
 
 class TSC(FeatureLearner, ProbabilisticClassifier):
-    """Transfer sparse coding (Long, Ding, Wang, Sun, Guo and Yu, CVPR 2013).
+    """Transfer sparse coding: one dictionary for both domains, with codes that have the same mean.
 
-    It minimises |X - S B|^2 + mu |m0'S|^2 + ga tr(S'L S) + lam sum|S| over the codes S of both
-    domains and atoms B no longer than 1, then fits logistic regression on the source's codes.
-    An unseen row takes the code of its domain's nearest fitted row.
+    Each row is coded as a sparse sum of learned atoms. The codes are pushed to have the same mean
+    in both domains, and to be similar for neighbouring rows. Logistic regression on the source's
+    codes then labels any row. A row that was not fitted takes the code of its domain's nearest
+    fitted row.
 
     Parameters
     ----------
-    n_atoms : int
-        The rows of B (k).
-    n_principal : int
-        The joint principal directions that the unit rows are first reduced to.
-    n_neighbours : int
-        The neighbours in the graph (p).
-    mmd_weight, graph_weight, sparsity_weight : float
-        The weights mu, ga and lam.
-    max_iter : int
-        The most rounds.
-    n_code_steps : int
-        The accelerated proximal steps on the codes in each round.
-    tolerance : float
-        Stop when a round lowers the objective by less than this share.
-    cost : float or None
-        The classifier's C. None chooses it by three-fold cross-validation on the source.
-    random_state : int or None
-        Seeds the first atoms.
+    n_atoms : int, default=128
+        The number of atoms in the dictionary, which is the length of a code.
+    n_principal : int, default=100
+        The number of principal directions, of both domains together, to which the rows are first
+        reduced.
+    n_neighbours : int, default=5
+        The number of neighbours of each row, in the graph of both domains.
+    mmd_weight : float, default=1e5
+        The penalty on the gap between the domains' mean codes (the paper's mu).
+    graph_weight : float, default=1.0
+        The penalty on differences between neighbours' codes (the paper's gamma).
+    sparsity_weight : float, default=0.1
+        The penalty on the codes' absolute values (the paper's lambda). Larger values use fewer
+        atoms for a row.
+    max_iter : int, default=10
+        The largest number of rounds, each of which improves the codes and then the atoms.
+    n_code_steps : int, default=30
+        The number of accelerated proximal steps on the codes in each round.
+    tolerance : float, default=3e-4
+        The fit stops when a round lowers the objective by less than this share.
+    cost : float or None, default=None
+        The classifier's inverse penalty, which scikit-learn calls C. None chooses it by three-fold
+        cross-validation on the source.
+    random_state : int or None, default=None
+        The seed of the first atoms.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_principal_ : int
+        The number of principal directions that were kept.
+    axes_ : ndarray of shape (n_features, n_principal_)
+        The principal directions of both domains.
+    atoms_ : ndarray of shape (n_atoms, n_principal_)
+        The dictionary, whose rows are no longer than 1.
+    fitted_ : dict
+        For "source" and for "target", the fitted rows' fingerprints, reduced forms and codes.
+    model_ : dict
+        The logistic regression's "weights", "intercepts" and "cost".
+    cost_ : float
+        The cost that was used.
+    history_ : list of dict
+        For each round, its "step" and the "objective" after it.
+
+    References
+    ----------
+    Long, Ding, Wang, Sun, Guo and Yu, "Transfer sparse coding for robust image representation",
+    CVPR 2013.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import TSC
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = TSC(n_atoms=12, cost=1.0, random_state=0).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
+    1.0
     """
 
     search_space = {"mmd_weight": (1e3, 1e5), "sparsity_weight": (0.01, 0.1)}
@@ -158,6 +199,7 @@ class TSC(FeatureLearner, ProbabilisticClassifier):
 class Coder:
     """The convex problem in the codes S (n x k), solved by FISTA in the precision of X.
 
+    The objective is |X - S B|^2 + mmd |gap'S|^2 + tr(S'L S) + sparsity sum|S|, for atoms B.
     The MMD term's curvature would shorten every step many times over, so it goes into the
     proximal map. Each row has its own step, since L is at most twice its diagonal.
     """

@@ -98,7 +98,8 @@ class TransferClassifier(DomainClassifier, ABC):
     ...     def _predict(self, views, domain):
     ...         return pairwise_distances_argmin(views.array - self.centres_[domain], self.means_)
     >>> X, y, X_target, y_target = make_shifted_blobs()
-    >>> CentredMeans().fit(X, y, X_target=X_target).score(X_target, y_target)
+    >>> model = CentredMeans().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
     1.0
     """
 

@@ -80,7 +80,8 @@ class EmbeddingClassifier(FeatureLearner):
     ...     def _embed(self, views, domain):
     ...         return views.array - self.means_[domain]
     >>> X, y, X_target, y_target = make_shifted_blobs()
-    >>> Centred().fit(X, y, X_target=X_target).score(X_target, y_target)
+    >>> model = Centred().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
     1.0
     """
 

@@ -23,13 +23,30 @@ class ViewScaler(BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    mode : "source" scales both domains by the source's means and deviations, "per-domain" scales
-        each by its own, and "none" leaves the columns alone.
-    unit_rows : whether each view's rows are then divided by their lengths.
+    mode : {"source", "per-domain", "none"}, default="source"
+        Whether both domains are scaled by the source's means and deviations, or each by its own, or
+        the columns are left alone. Scaling each by its own is itself an adaptation.
+    unit_rows : bool, default=False
+        Whether each view's rows are then divided by their lengths.
 
     Attributes
     ----------
-    means_, scales_ : by domain and then by view, one value per column.
+    means_ : dict
+        By domain and then by view, what is taken off each column.
+    scales_ : dict
+        By domain and then by view, what each column is then divided by.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from viewshift.preprocessing import ViewScaler
+    >>> celsius = {"weather": np.array([[10.0], [20.0]])}
+    >>> fahrenheit = {"weather": np.array([[50.0], [68.0]])}
+    >>> scaler = ViewScaler("per-domain").fit(celsius, fahrenheit)
+    >>> scaler.transform(celsius, domain="source")["weather"].tolist()
+    [[-1.0], [1.0]]
+    >>> scaler.transform(fahrenheit)["weather"].tolist()
+    [[-1.0], [1.0]]
     """
 
     def __init__(self, mode: str = "source", unit_rows: bool = False) -> None:
@@ -37,6 +54,20 @@ class ViewScaler(BaseEstimator):  # type: ignore[misc]
         self.unit_rows = unit_rows
 
     def fit(self, X_source: Mapping[str, Matrix], X_target: Mapping[str, Matrix]) -> Self:
+        """Measure the columns' means and deviations.
+
+        Parameters
+        ----------
+        X_source : dict of matrices
+            The source's views, by name.
+        X_target : dict of matrices
+            The target's views, with the same names and widths.
+
+        Returns
+        -------
+        self
+            The fitted scaler.
+        """
         if self.mode not in SCALING_MODES:
             hint = nearest_match(str(self.mode), SCALING_MODES)
             raise InputError(f"There is no scaling {self.mode!r}. {hint}")
@@ -53,7 +84,20 @@ class ViewScaler(BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Mapping[str, Matrix], domain: Side = "target") -> dict[str, Matrix]:
-        """New matrices, in the order of the source's views."""
+        """Scale rows of one domain.
+
+        Parameters
+        ----------
+        X : dict of matrices
+            The views, with the names and widths that the source had.
+        domain : {"target", "source"}, default="target"
+            The domain whose statistics to use.
+
+        Returns
+        -------
+        dict of matrices
+            New matrices, in the order of the source's views.
+        """
         if domain not in self.means_:
             raise InputError(f'domain must be "source" or "target", not {domain!r}.')
         means, scales = self.means_[domain], self.scales_[domain]

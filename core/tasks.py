@@ -14,27 +14,67 @@ from viewshift.types import Booleans, Integers, Labels, Matrix
 
 @dataclass(frozen=True)
 class Domain:
-    """Rows from one place."""
+    """The rows from one place, such as a city or a camera, with their labels.
+
+    Attributes
+    ----------
+    name : str
+        What the domain is called in the names of tasks.
+    views : dict of matrices
+        The features, by view. A row of NaN marks a missing view.
+    labels : ndarray of shape (n_rows,), or None
+        Each row's class. None only for a user's unlabelled target.
+    units : ndarray of shape (n_rows,), or None
+        What the bootstrap resamples, for each row: its day, say. None means the row itself.
+    controls : dict of ndarrays
+        Predictions that come with the data, such as persistence.
+    origins : ndarray of shape (n_rows,), or None
+        For a source made of several domains, the name of each row's.
+    digest : str
+        A hash of the values. Numbers enter in single precision, so machines agree on it.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from viewshift.tasks import Domain
+    >>> lab = Domain("lab", {"size": np.array([[1.0], [5.0], [6.0]])}, np.array(["a", "b", "b"]))
+    >>> len(lab), lab.take(np.array([2, 0])).labels.tolist()
+    (3, ['b', 'a'])
+    """
 
     name: str
     views: Mapping[str, Matrix]
-    """A row of NaN marks a missing view."""
     labels: Labels | None
-    """None only for a user's unlabelled target."""
     units: Integers | None = None
-    """What the bootstrap resamples, for each row: its day, say. By default, the row itself."""
     controls: Mapping[str, Labels] = field(default_factory=dict)
-    """Predictions that come with the data, such as persistence."""
     origins: Labels | None = None
-    """For a source made of several domains: the name of each row's."""
 
     def __len__(self) -> int:
         return int(next(iter(self.views.values())).shape[0])
 
     def resampling_units(self) -> Integers:
+        """Say which rows the bootstrap resamples together.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Each row's unit, or its own position if there are no `units`.
+        """
         return np.arange(len(self)) if self.units is None else self.units
 
     def take(self, rows: Integers) -> "Domain":
+        """Pick some rows, with all that is known of them.
+
+        Parameters
+        ----------
+        rows : ndarray of int
+            The positions of the rows.
+
+        Returns
+        -------
+        Domain
+            A domain of those rows, which keep their resampling units.
+        """
         return replace(
             self,
             views={name: view[rows] for name, view in self.views.items()},
@@ -60,20 +100,49 @@ class Domain:
 
 @dataclass(frozen=True)
 class Task:
-    """The rows and features that every method gets, for one pair of domains and one seed."""
+    """The rows and features that every method gets, for one pair of domains and one seed.
+
+    Attributes
+    ----------
+    source : Domain
+        The labelled rows to learn from.
+    target : Domain
+        The rows to label. Its labels are there to score with.
+    data_version : str
+        The name of the data before any draw. It is the same for every seed of a task.
+    data_note : str
+        What a reader must know about the data, such as that an extract was used.
+    held_out : ndarray of bool, or None
+        The target rows that no fit sees, and that alone are scored. None means that all are fitted
+        and scored.
+    given : ndarray of bool, or None
+        The target rows whose labels the protocol hands to every method. They are never scored.
+    unscaled : Task or None
+        The same rows before scaling, if a method that chooses its own scaling is to get those.
+    digest : str
+        A hash of the rows and of their roles.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import TCA
+    >>> from viewshift.benchmarks import own_suite
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> suite = own_suite({"a": (X, y), "b": (X_target, y_target)}, scale="none")
+    >>> task = suite.draw("a->b", seed=0)
+    >>> source, target = task.source, task.target
+    >>> model = TCA(n_components=2).fit(source.views, source.labels, X_target=target.views)
+    >>> model.score(target.views, target.labels)
+    1.0
+    """
 
     source: Domain
     target: Domain
     data_version: str
-    """Names the data before any draw. It is the same for every seed of a task."""
     data_note: str = ""
-    """What a reader must know about the data, such as that an extract was used."""
     held_out: Booleans | None = None
-    """The target rows that no fit sees, and that alone are scored. None means all are both."""
     given: Booleans | None = None
-    """The target rows whose labels the protocol hands to every method. They are never scored."""
     unscaled: "Task | None" = None
-    """The same rows before scaling, if a method that chooses its own scaling is to get those."""
 
     @property
     def digest(self) -> str:

@@ -15,18 +15,52 @@ from viewshift.types import Booleans, Floats, Integers, Matrix, ViewsLike
 
 @dataclass(frozen=True)
 class Views:
-    """Rows as a method sees them: no NaN anywhere, and a record of what was really there.
+    """Rows as a method sees them: with no NaN, and with a record of what was really there.
 
     The matrices may share memory with the caller's. Never write to them.
+
+    Attributes
+    ----------
+    blocks : tuple of matrices
+        One float64 matrix for each view. Gaps hold the column's mean in the fitted domain.
+    present : ndarray of bool of shape (n_rows, n_views)
+        Whether each row has each view.
+    matrix : matrix of shape (n_rows, n_features)
+        The views side by side; sparse if any view is.
+    array : ndarray of shape (n_rows, n_features)
+        The views side by side, dense.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from viewshift import Views
+    >>> sizes, colours = np.array([[1.0], [2.0]]), np.array([[0.0, 1.0], [np.nan, np.nan]])
+    >>> views = Views.filled([sizes, colours], means=[np.array([1.5]), np.array([0.5, 0.5])])
+    >>> views.array.tolist()
+    [[1.0, 0.0, 1.0], [2.0, 0.5, 0.5]]
+    >>> views.present.tolist()
+    [[True, True], [True, False]]
     """
 
     blocks: tuple[Matrix, ...]
-    """One n x d_v float64 matrix per view. Gaps hold the column's mean in the fitted domain."""
     present: Booleans
-    """n x K: whether row i has view v."""
 
     @classmethod
     def filled(cls, blocks: Sequence[Matrix], means: Sequence[Floats]) -> "Views":
+        """Make views of matrices that may have gaps.
+
+        Parameters
+        ----------
+        blocks : list of matrices
+            One matrix for each view, in which NaN marks a gap.
+        means : list of ndarrays
+            For each view, the value that fills each column's gaps.
+
+        Returns
+        -------
+        Views
+            The filled views. A row that was all NaN in a view is recorded as lacking it.
+        """
         pairs = [_fill(block, mean) for block, mean in zip(blocks, means, strict=True)]
         return cls(tuple(block for block, _ in pairs), np.column_stack([has for _, has in pairs]))
 
@@ -34,6 +68,18 @@ class Views:
         return len(self.present)
 
     def take(self, rows: Integers | Booleans | slice) -> "Views":
+        """Pick some rows from every view.
+
+        Parameters
+        ----------
+        rows : ndarray or slice
+            Their positions, or a mask of them.
+
+        Returns
+        -------
+        Views
+            The views of those rows.
+        """
         return Views(tuple(block[rows] for block in self.blocks), self.present[rows])
 
     @cached_property

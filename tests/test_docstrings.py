@@ -5,14 +5,13 @@
 
 import doctest
 import inspect
-import tomllib
 from importlib import import_module
 from pkgutil import resolve_name
 
 import pytest
 from sklearn.base import BaseEstimator
 
-from docs.reference.public import ROOT, public_names
+from docs.reference.public import FOLDERS, ROOT, public_names
 from tests.docstring_rules import attribute_faults, faults, reference_faults, run_examples
 from viewshift.benchmarks.registry import BUILT_IN
 
@@ -27,8 +26,7 @@ CITING = {
 
 def with_examples():
     """Every module, class and function of the package whose docstring has an example."""
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    for package, folder in project["tool"]["setuptools"]["package-dir"].items():
+    for package, folder in FOLDERS.items():
         for path in sorted((ROOT / folder).rglob("*.py")):
             if ">>> " in path.read_text(encoding="utf-8"):
                 parts = path.relative_to(ROOT / folder).with_suffix("").parts
@@ -55,18 +53,22 @@ def test_it_is_described(name):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_the_example_runs(name):
-    thing = EXAMPLES[name]
-    complaints, made = run_examples(thing)
-    assert not complaints, complaints
-    if thing in PUBLIC.values() and inspect.isclass(thing) and issubclass(thing, BaseEstimator):
-        fitted = [value for value in made.values() if isinstance(value, thing)]
-        assert fitted or inspect.isabstract(thing), "the example must keep a fitted `model`"
-        found = [f for model in fitted for f in attribute_faults(thing, model, PUBLIC.values())]
-        assert not found, "\n".join(found)
+    check_example(EXAMPLES[name], skipped_too=False)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [n for n, thing in EXAMPLES.items() if "+SKIP" in thing.__doc__])
 def test_an_example_that_doctest_skips_runs_too(name):
-    complaints, _ = run_examples(EXAMPLES[name], skipped_too=True)
+    check_example(EXAMPLES[name], skipped_too=True)
+
+
+def check_example(thing, skipped_too):
+    """It prints what it shows, and the estimator that it fits has the listed attributes."""
+    complaints, made = run_examples(thing, skipped_too)
     assert not complaints, complaints
+    is_estimator = inspect.isclass(thing) and issubclass(thing, BaseEstimator)
+    if is_estimator and thing in PUBLIC.values() and (skipped_too or "+SKIP" not in thing.__doc__):
+        fitted = [value for value in made.values() if isinstance(value, thing)]
+        assert fitted, "the example must keep a fitted `model`"
+        found = [f for model in fitted for f in attribute_faults(thing, model, PUBLIC.values())]
+        assert not found, "\n".join(found)

@@ -26,32 +26,47 @@ def own_suite(
 ) -> Suite:
     """Make a suite of your own data, which `run` takes like a built-in one.
 
-    Each seed draws 80% of each source class, and the whole target. The suite takes every
-    protocol, such as `held_out`, as an option. The data is copied.
+    Each seed draws 80% of each source class, and the whole target. The suite takes every protocol,
+    such as `held_out`, as an option. The data is copied.
 
     Parameters
     ----------
-    domains : two or more `(X, y)` pairs by name. `X` is an array, a sparse matrix or a data
-        frame, or a list or dict of these with one per view; NaN marks a gap. `y` holds a class
-        for each row, in the rows' order. It may be None for a domain that is only a target.
-    name : what tables and options call the suite. The default is "own".
-    tasks : such as `["a->b"]` or `[("a", "b")]`. By default, from each domain that has labels to
-        every other.
-    scale : "source" (the default) gives columns z-scores by the source's statistics,
-        "per-domain" by each domain's own, and "none" leaves them alone. "auto" is "source",
-        except that a method that chooses its own scaling gets the columns as they are. Sparse
-        columns are divided but not centred; for TF-IDF, "none" usually does better.
-    description : a line about the data, for reports.
-    categories : columns of the data frames to read as categories though they hold numbers. A
-        column of words, or of the category type, is one without being named.
-    ignore : columns of the data frames to leave out.
-    text : columns of the data frames that hold free text. Each becomes a view.
-    text_encoder : "tfidf", or the name or folder of a sentence encoder. The default is a small
-        English one, which needs the `text` extra.
+    domains : dict
+        Two or more `(X, y)` pairs by name. `X` is an array, a sparse matrix or a data frame, or a
+        list or dict of these with one for each view; NaN marks a gap. `y` holds a class for each
+        row, in the rows' order. It may be None for a domain that is only a target.
+    name : str, default="own"
+        What tables and options call the suite.
+    tasks : list of str or of pairs, default=None
+        The tasks, such as `["a->b"]` or `[("a", "b")]`. None means from each domain that has labels
+        to every other.
+    scale : {"source", "per-domain", "none", "auto"}, default="source"
+        Whether columns get z-scores by the source's statistics, or by each domain's own, or are
+        left alone. "auto" is "source", except that a method that chooses its own scaling gets the
+        columns as they are. Sparse columns are divided but not centred; for TF-IDF, "none" usually
+        does better.
+    description : str, default=""
+        A line about the data, for reports.
+    categories : list of str, default=()
+        The columns of the data frames to read as categories though they hold numbers. A column of
+        words, or of the category type, is one without being named.
+    ignore : list of str, default=()
+        The columns of the data frames to leave out.
+    text : list of str, default=()
+        The columns of the data frames that hold free text. Each becomes a view.
+    text_encoder : str, default=None
+        Either "tfidf", or the name or folder of a sentence encoder. None means a small English one,
+        which needs the `text` extra.
+
+    Returns
+    -------
+    Suite
+        The suite, to pass to `run` or to draw tasks from.
 
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from viewshift.benchmarks import own_suite
     >>> X, y = load_iris(return_X_y=True)
     >>> suite = own_suite({"a": (X[::2], y[::2]), "b": (X[1::2] + 1, y[1::2])}, name="iris")
     >>> suite.info.tasks

@@ -47,6 +47,35 @@ class TaskMaker(ABC):
 
 @dataclass(frozen=True)
 class Suite:
+    """A benchmark: a data set with its tasks, its scaling, and the rows that each seed draws.
+
+    The built-in ones are in `viewshift.benchmarks.suites.SUITES`, by name, and `own_suite` makes
+    one of your data.
+
+    Attributes
+    ----------
+    info : SuiteInfo
+        Its `name`, `description` and `tasks`, and the settings that it fixes for methods.
+    options : dict
+        Every option that `--set SUITE.OPTION=VALUE` may change, with the value that it has.
+    defaults : dict
+        The usual value of each option.
+    protocol : dict
+        The options that do not have their usual values. Each protocol has tables of its own.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.benchmarks import own_suite
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> suite = own_suite({"a": (X, y), "b": (X_target, y_target)}).with_options({"held_out": 0.2})
+    >>> suite.protocol
+    {'held_out': 0.2}
+    >>> task = suite.draw("a->b", seed=0)
+    >>> len(task.source), len(task.target), int(task.held_out.sum())
+    (48, 50, 10)
+    """
+
     info: SuiteInfo
     make_task: Callable[[str, np.random.Generator, Mapping[str, Any]], "Task"]
     """From a task's name, a random stream and the options: scaled, drawn and shuffled rows."""
@@ -75,21 +104,69 @@ class Suite:
         return {**self.defaults, **self.changed}
 
     def draw(self, task: str, seed: int) -> "Task":
-        """The rows and features that every method gets for this task and seed."""
+        """Give the rows and features that every method gets for a task and a seed.
+
+        Parameters
+        ----------
+        task : str
+            One of the names in `info.tasks`.
+        seed : int
+            The seed of the draw. It changes nothing on a suite that draws no rows.
+
+        Returns
+        -------
+        Task
+            The source and the target, drawn, shuffled and scaled.
+        """
         return self.make_task(task, self._stream(task, seed), self.options)
 
     def draw_unscaled(self, task: str, seed: int) -> "Task":
-        """The rows of `draw` with their columns as a user would hold them. Gaps are NaN."""
+        """Give the rows of `draw` with their columns as a user would hold them.
+
+        Parameters
+        ----------
+        task : str
+            One of the names in `info.tasks`.
+        seed : int
+            The seed of the draw. It changes nothing on a suite that draws no rows.
+
+        Returns
+        -------
+        Task
+            The same rows before scaling, with NaN for gaps.
+        """
         if not isinstance(self.make_task, TaskMaker):
             raise InputError(f"The suite {self.info.name} has its rows only in their scaled form.")
         return self.make_task(task, self._stream(task, seed), self.options, scaled=False)
 
     def stream_name(self, task: str) -> str:
-        """What names the task to the methods' random streams."""
+        """Give the name from which the methods' seeds for a task are derived.
+
+        Parameters
+        ----------
+        task : str
+            One of the names in `info.tasks`.
+
+        Returns
+        -------
+        str
+            The task's own name, unless a subclass says otherwise.
+        """
         return task
 
     def with_options(self, options: Mapping[str, Any]) -> "Suite":
-        """A copy with these options set, beside any that were set before."""
+        """Give a copy with some options changed, beside any that were changed before.
+
+        Parameters
+        ----------
+        options : dict
+            The new values by name, such as `{"held_out": 0.3}`.
+
+        Returns
+        -------
+        Suite
+            The suite under that protocol.
+        """
         for name in options:
             if name not in self.defaults:
                 hint = nearest_match(name, self.defaults)
@@ -102,7 +179,20 @@ class Suite:
         return replace(self, info=info, changed=changed)
 
     def parameters(self, method: str, task: str) -> dict[str, Any]:
-        """The parameters that this suite fixes for a method on a task."""
+        """Give the parameters that this suite fixes for a method on a task.
+
+        Parameters
+        ----------
+        method : str
+            The method's name, such as "tca".
+        task : str
+            One of the names in `info.tasks`.
+
+        Returns
+        -------
+        dict
+            The values by name. It is empty if the method runs with its defaults.
+        """
         return {
             setting.parameter: setting.value
             for setting in self.info.settings

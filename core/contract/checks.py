@@ -11,15 +11,35 @@ CHECKS = {check.__name__: check for check in (*interface.CHECKS, *behaviour.CHEC
 
 
 def check_method(estimator: Any, skip: Collection[str] = ()) -> None:
-    """Raise `ContractError`, naming each check that an unfitted estimator fails and why.
+    """Check that an estimator behaves as the harness and scikit-learn expect of a method.
 
-    The estimator need not extend a class of ours. Copies of it are fitted about 30 times, on at
-    most 60 source rows. `skip` names checks to leave out.
+    Copies of it are fitted about 30 times, on at most 60 source rows. The checks cover cloning and
+    pickling, repeatable results, every form of input, missing views and awkward data. Nothing is
+    returned if all of them pass.
+
+    Parameters
+    ----------
+    estimator : estimator
+        An unfitted instance with `fit(X, y, *, X_target)` and `predict(X, domain)`. It need not
+        extend a class of this project.
+    skip : collection of str, default=()
+        The names of checks to leave out, as a `ContractError` gives them.
+
+    Raises
+    ------
+    ContractError
+        If any check fails. The message names each such check, with its reason.
 
     Examples
     --------
-    >>> from viewshift.baselines.source_nn import SourceNN
+    >>> from viewshift import check_method
+    >>> from viewshift.baselines import Majority, SourceNN
     >>> check_method(SourceNN())
+    >>> check_method(Majority())
+    Traceback (most recent call last):
+        ...
+    viewshift.contract.trial.ContractError: Majority breaks the contract:
+    - learns_an_easy_problem: ...
     """
     if isinstance(estimator, type) or not hasattr(estimator, "get_params"):
         raise InputError("check_method takes an instance of a scikit-learn style estimator.")

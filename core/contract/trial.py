@@ -24,7 +24,7 @@ OUTPUTS = ("predict", "predict_proba", "transform")
 
 
 class ContractError(AssertionError):
-    """A method breaks the estimator contract."""
+    """A method fails `check_method`. The message names each failed check, with its reason."""
 
 
 def require(holds: Any, complaint: str) -> None:
