@@ -25,11 +25,14 @@ def list_everything() -> None:
 
 
 def method_table(style: str) -> str:
-    """With the style "github", each name links to the manual and each fidelity to its test."""
+    """With the style "github", each name links to the manual, and each test is named."""
     methods = known_methods().values()
     if style == "github":
-        header = ["method", "fidelity", "source", "note"]
-        rows = [[*_links(m), m.citation, _note(m)] for m in methods]
+        header = ["method", "fidelity", "source", "note", "test"]
+        rows = [
+            [f"[{m.name}]({m.manual})", m.fidelity.value, m.citation, _note(m), _test_file(m)]
+            for m in methods
+        ]
     else:
         header = ["method", "fidelity", "page in docs/methods", "source", "note"]
         rows = [
@@ -39,9 +42,8 @@ def method_table(style: str) -> str:
     return tabulate(rows, header, tablefmt=style)
 
 
-def _links(method: MethodInfo) -> list[str]:
-    test_file = method.test.partition("::")[0]
-    return [f"[{method.name}]({method.manual})", f"[{method.fidelity}](../../tests/{test_file})"]
+def _test_file(method: MethodInfo) -> str:
+    return f"`{method.test.partition('::')[0]}`"
 
 
 def _note(method: MethodInfo) -> str:

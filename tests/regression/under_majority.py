@@ -1,6 +1,6 @@
 """The methods that lose to always naming the commonest class, and where the manual says why."""
 
-_PAGE = "methods/subspace-baselines.md"
+_PAGE = "methods/shortfalls.md"
 
 # The suite (None for any), the section, and the methods.
 EXPLAINED = [
