@@ -9,6 +9,8 @@ from pathlib import PurePath
 
 import griffe
 
+from docs.reference.public import own_methods
+
 SYMBOL = re.compile(r"(\w|alpha|beta|gamma|delta|epsilon|eta|lambda|mu|rho|sigma|tau)[;,.:]", re.I)
 
 
@@ -21,7 +23,7 @@ def faults(thing):
         found.append("there is no example")
     if inspect.isclass(thing):
         found += _entry_faults(_sections(thing).get("attributes", []))
-        for name, method in _own_methods(thing):
+        for name, method in own_methods(thing).items():
             found += [f"{name}(): {fault}" for fault in _signature_faults(method)]
     return found
 
@@ -67,16 +69,6 @@ def _text(thing):
 def _sections(thing):
     parsed = griffe.Docstring(_text(thing)).parse("numpy", warnings=False)
     return {(section.title or section.kind.value).lower(): section.value for section in parsed}
-
-
-def _own_methods(cls):
-    """Its public methods that are not a library's. An override may leave its docstring out."""
-    packages = {"viewshift", cls.__module__.partition(".")[0]}
-    for name, method in inspect.getmembers(cls, inspect.isroutine):
-        package = (getattr(method, "__module__", None) or "").partition(".")[0]
-        if package in packages and not name.startswith(("_", "set_")):
-            documented = (getattr(base, name, None) for base in cls.__mro__)
-            yield name, next((m for m in documented if m and m.__doc__), method)
 
 
 def _signature_faults(thing):

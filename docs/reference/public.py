@@ -1,10 +1,11 @@
 """Finds the public classes and functions, for the API reference and for the docstrings' test."""
 
 import re
+import tomllib
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from inspect import isclass, isfunction
+from inspect import getmembers, isclass, isfunction, isroutine
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -12,6 +13,8 @@ from typing import Any
 from viewshift.benchmarks.registry import BUILT_IN
 
 ROOT = Path(__file__).resolve().parents[2]
+_PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+FOLDERS = _PROJECT["tool"]["setuptools"]["package-dir"]
 PACKAGES = ("viewshift", "viewshift.algorithms", "viewshift.baselines", "viewshift.benchmarks")
 
 
@@ -24,6 +27,17 @@ def public_names() -> dict[str, Any]:
         if isclass(found) or isfunction(found):
             names.setdefault(found, name)
     return {name: found for found, name in names.items()}
+
+
+def own_methods(cls: type) -> dict[str, Any]:
+    """Its public methods that are not a library's. An override with no docstring gives way."""
+    methods = {}
+    for name, method in getmembers(cls, isroutine):
+        is_ours = (getattr(method, "__module__", None) or "").startswith("viewshift")
+        if is_ours and not name.startswith(("_", "set_")):
+            documented = (getattr(base, name, None) for base in cls.__mro__)
+            methods[name] = next((each for each in documented if each and each.__doc__), method)
+    return methods
 
 
 def _exported() -> Iterator[str]:

@@ -1,14 +1,14 @@
 import re
 import sys
 from importlib.metadata import EntryPoint
-from pathlib import Path
 
 import pytest
 
+from tests.manual import DOCS, text_of
 from tests.synthetic import shifted_blobs
 from viewshift.benchmarks import registry
 
-PAGE = (Path(__file__).parents[2] / "docs" / "guide/extending.md").read_text(encoding="utf-8")
+PAGE = text_of(DOCS / "guide/extending.md")
 MODULE, CHECK = re.findall(r"```python\n(.*?)```", PAGE, flags=re.DOTALL)
 
 

@@ -17,7 +17,7 @@ from sklearn.model_selection import (
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 
-from tests.manual import DOCS, code_blocks
+from tests.manual import run_page
 from tests.synthetic import shifted_blobs
 from viewshift import DomainWarning, LabelFreeSearch, source_scorer
 from viewshift.baselines import DASA, TCA, LinearOT
@@ -150,4 +150,4 @@ def test_a_split_that_tests_on_the_target_is_silent():
 
 def test_the_manuals_examples_run():
     with config_context():
-        exec("".join(code for _, code in code_blocks(DOCS / "guide/scikit-learn.md")), {})
+        run_page("guide/scikit-learn.md")
