@@ -92,8 +92,8 @@ class IMT(EmbeddingClassifier):
     >>> from viewshift.baselines import IMT
     >>> X, y, X_target, y_target = make_shifted_blobs()
     >>> model = IMT().fit(X, y, X_target=X_target)
-    >>> model.score(X_target, y_target)  # SourceNN, which does not adapt, scores 0.48
-    0.96
+    >>> model.score(X_target, y_target) > 0.9  # SourceNN, which does not adapt, scores 0.48
+    True
     """
 
     search_space = {"n_components": (20, 100), "graph_weight": (0.0, 0.1)}

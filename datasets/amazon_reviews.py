@@ -8,6 +8,7 @@ from viewshift.tasks import Domain
 
 @cache
 def load_amazon_reviews(domain: str) -> Domain:
+    """The reviews of one product: "books", "dvd", "electronics" or "kitchen"."""
     stem = "elec" if domain == "electronics" else domain
     shares, labels = read_variables(f"amazon_review_400/{stem}_400.mat", "fts", "labels")
     return Domain(domain, {"words": shares}, as_labels(labels))

@@ -18,6 +18,7 @@ def corel_index() -> list[dict[str, str]]:
 
 
 def load_corel(backbones: Sequence[Backbone] = DEFAULT_BACKBONES) -> dict[str, Domain]:
+    """All three domains by name. Views that are not stored or cached are extracted first."""
     return Album("corel", corel_index(), "class", DEFAULT_BACKBONES).domains(backbones)
 
 

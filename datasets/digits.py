@@ -15,6 +15,7 @@ _CACHE_VERSION = 1
 
 
 def load_offline_digits(domain: str) -> Domain:
+    """MNIST or OptDigits at 8 x 8, as views of pixels, gradients, and row and column sums."""
     if domain == "MNIST":
         stored = cached_arrays("mnist", (_CACHE_VERSION, version("mlxtend")), _framed_mnist)
         images, labels = stored["images"], stored["labels"]

@@ -12,6 +12,7 @@ _LOWEST_GOOD_QUALITY = 6
 
 @cache
 def load_wine(domain: str) -> Domain:
+    """The "red" or the "white" wines. A quality of 6 or more is "good"."""
     file = fetch_listed(f"wine_quality/winequality-{domain}.csv")
     table = np.loadtxt(file, delimiter=",", skiprows=1)
     labels = np.where(table[:, -1] >= _LOWEST_GOOD_QUALITY, "good", "poor")
