@@ -11,11 +11,13 @@ from viewshift.benchmarks.fitting.model import Predictor as Predictor
 from viewshift.benchmarks.planning.request import DEFAULT_METHOD
 from viewshift.benchmarks.suites.user_inputs import Reading, read_inputs, without_header
 from viewshift.benchmarks.suites.user_scaling import check_scale
+from viewshift.datasets.progress import step
 from viewshift.datasets.user.options import Roles
 from viewshift.datasets.user.reading import TableLike
 from viewshift.errors import InputError
 
 
+@step("Fitting")
 def fit_predictor(
     source: TableLike,
     target: "TableLike | None" = None,

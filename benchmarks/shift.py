@@ -8,6 +8,7 @@ import numpy as np
 
 from viewshift.benchmarks.suites.user_inputs import Inputs, Reading, read_inputs, without_header
 from viewshift.datasets.encoders import fit_vocabularies
+from viewshift.datasets.progress import step
 from viewshift.datasets.user.cells import as_text, distinct_keys, text_gap_keys
 from viewshift.datasets.user.encoding import encode
 from viewshift.datasets.user.kinds import Kind
@@ -26,6 +27,7 @@ from viewshift.shift.measure import compare_columns
 from viewshift.types import Floats
 
 
+@step("Measuring the shift")
 def measure_shift(
     source: TableLike,
     target: "TableLike | None" = None,
@@ -81,6 +83,7 @@ def measure_shift(
     )
 
 
+@step("Measuring the shift")
 def shift_of(inputs: Inputs) -> ShiftReport:
     source, target, roles = inputs.source, inputs.target, inputs.roles
     schema, left_out = plan_schema(source, roles)

@@ -21,13 +21,15 @@ from viewshift.atomic import atomic_write
 from viewshift.errors import InputError
 
 FORMAT = "viewshift model"
-FORMAT_VERSION = 2
-"""Version 2 added encoders, a calibration and what fitting saw. The container is unchanged."""
+FORMAT_VERSION = 3
+"""Version 2 added encoders, a calibration and what fitting saw, and version 3 sparse views of
+categories. The container is unchanged."""
 MANIFEST = "model.json"
 MAX_FILE_BYTES = 16 * 10**9
 
 # Flags, numbers, text, dates and durations: the dtypes whose bytes hold no pointers.
 _PLAIN_KINDS = "biufUSMm"
+_JSON_VALUES = (str, float, int, type(None))
 _OWN_MODULE = re.compile(r"viewshift(\.[a-z][a-z0-9_]*)+")
 _DAMAGE = (
     zipfile.BadZipFile, EOFError, LookupError, ValueError, TypeError, AttributeError,
@@ -90,20 +92,17 @@ def is_own_estimator(cls: Any) -> bool:
 def _encode(value: Any, arrays: list[Any], place: str) -> Any:
     """The JSON form of `value`. Its arrays are appended to `arrays`; `place` is for messages."""
 
-    def entries(mapping: Mapping[Any, Any]) -> dict[str, Any]:
-        return {name: _encode(item, arrays, f"{place}.{name}") for name, item in mapping.items()}
-
     if isinstance(value, np.generic):
         return {"kind": "scalar", "array": _encode(np.asarray(value), arrays, place)}
-    if value is None or isinstance(value, int | float | str):
+    if isinstance(value, _JSON_VALUES):
         return value
     if isinstance(value, list):
         return [_encode(item, arrays, place) for item in value]
     if isinstance(value, tuple):
         return {"kind": "tuple", "items": _encode(list(value), arrays, place)}
     if isinstance(value, Mapping):
-        keys = _encode(list(value), arrays, place)
-        return {"kind": "dict", "keys": keys, "values": list(entries(value).values())}
+        keys, entries = _encode(list(value), arrays, place), _entries(value, arrays, place)
+        return {"kind": "dict", "keys": keys, "values": list(entries.values())}
     if isinstance(value, np.ndarray) and value.dtype == object:
         items = _encode(list(value.flat), arrays, place)
         return {"kind": "objects", "shape": value.shape, "items": items}
@@ -123,13 +122,17 @@ def _encode(value: Any, arrays: list[Any], place: str) -> Any:
         return {
             "kind": "estimator",
             "class": f"{cls.__module__}:{cls.__qualname__}",
-            "parameters": entries(value.get_params(deep=False)),
-            "state": entries(state),
+            "parameters": _entries(value.get_params(deep=False), arrays, place),
+            "state": _entries(state, arrays, place),
         }
     raise InputError(
         f"A model file cannot hold {cls.__module__}.{cls.__qualname__} (at {place}). It holds "
         "only arrays, plain values and viewshift's own methods; use pickle for others."
     )
+
+
+def _entries(mapping: Mapping[Any, Any], arrays: list[Any], place: str) -> dict[str, Any]:
+    return {name: _encode(item, arrays, f"{place}.{name}") for name, item in mapping.items()}
 
 
 class _Reader:

@@ -10,7 +10,7 @@ import numpy as np
 
 from viewshift.datasets.fetch import DownloadError, file_sha256
 from viewshift.datasets.locations import offline
-from viewshift.datasets.progress import with_progress
+from viewshift.datasets.progress import step
 from viewshift.errors import DataUnavailableError, InputError
 from viewshift.extras import install_advice
 from viewshift.types import Floats
@@ -65,8 +65,9 @@ def extract_features(backbone: Backbone, find_images: Callable[[], Sequence[Path
     model = _load_model(backbone)
     paths = find_images()
     batches = [paths[start : start + BATCH_SIZE] for start in range(0, len(paths), BATCH_SIZE)]
-    tracked = with_progress(batches, len(batches), f"Extracting {Path(backbone.view).name}")
-    return np.vstack([_pooled_output(model, batch, backbone) for batch in tracked])
+    with step(f"Extracting {Path(backbone.view).name}", len(batches)) as work:
+        rows = [_pooled_output(model, batch, backbone) for batch in work.counting(batches)]
+    return np.vstack(rows)
 
 
 def read_image(path: Path) -> Floats:
@@ -114,6 +115,7 @@ def _parse_one(name: str) -> Backbone:
     return Backbone(name, model, revision or "main")
 
 
+@step("Loading the image network")
 def _load_model(backbone: Backbone) -> Any:
     if not (find_spec("transformers") and find_spec("PIL")):
         raise DataUnavailableError(

@@ -11,6 +11,7 @@ from typing import TypeVar
 import numpy as np
 
 from viewshift.datasets.locations import cache_folder
+from viewshift.datasets.progress import step
 from viewshift.types import Floats
 
 Item = TypeVar("Item")
@@ -40,13 +41,16 @@ def cached_features(
             for (row,) in store.execute("SELECT row FROM features WHERE key = ?", (key,)):
                 features[key] = np.frombuffer(row, "<f4")
     new = [key for key in items if key not in features]
-    for start in range(0, len(new), ITEMS_PER_SAVE):
-        computed = compute({key: items[key] for key in new[start : start + ITEMS_PER_SAVE]})
-        rows = {key: row.astype("<f4") for key, row in computed.items()}
-        features |= rows
-        with _opened(path) as store:
-            entries = ((key, row.tobytes()) for key, row in rows.items())
-            store.executemany("INSERT OR REPLACE INTO features VALUES (?, ?)", entries)
+    starts = range(0, len(new), ITEMS_PER_SAVE)
+    n_parts = len(starts) if len(starts) > 1 else None
+    with step(f"Computing the features of {len(new):,} items", n_parts) as work:
+        for start in work.counting(starts):
+            computed = compute({key: items[key] for key in new[start : start + ITEMS_PER_SAVE]})
+            rows = {key: row.astype("<f4") for key, row in computed.items()}
+            features |= rows
+            with _opened(path) as store:
+                entries = ((key, row.tobytes()) for key, row in rows.items())
+                store.executemany("INSERT OR REPLACE INTO features VALUES (?, ?)", entries)
     return features
 
 

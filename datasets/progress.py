@@ -1,13 +1,122 @@
-"""A progress bar on standard error, for steps that take minutes."""
+"""Progress on standard error, for work that turns out to take a while.
 
+Steps nest, and one thread watches them all, so many short steps count as one long piece of work.
+A terminal gets one line that is redrawn and then erased. A log, a pipe or a notebook gets plain
+lines, ever further apart.
+"""
+
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from multiprocessing import parent_process
+from threading import Event, Lock, Thread
+from time import monotonic
 from typing import TypeVar
-
-from rich.console import Console
-from rich.progress import track
 
 Item = TypeVar("Item")
 
+QUIET_SECONDS = 2.0
+"""Work that ends within this time shows nothing."""
+_REDRAW_SECONDS = 0.125
+_PAUSE_GROWTH, _LONGEST_PAUSE = 3, 300
+
+
+@dataclass(eq=False)
+class Step:
+    description: str
+    total: int | None = None
+    done: int = 0
+
+    def __str__(self) -> str:
+        share = f" {min(self.done / self.total, 1):.0%}" if self.total else ""
+        return f"{self.description}{share}"
+
+    def counting(self, items: Iterable[Item]) -> Iterator[Item]:
+        """Each item is done when the next is asked for."""
+        for item in items:
+            yield item
+            self.done += 1
+
+
+_under_way: list[Step] = []
+_watched = Lock()
+
+
+@contextmanager
+def step(description: str, total: int | None = None) -> Iterator[Step]:
+    """Say what is being done meanwhile. With a `total`, the caller counts what is done."""
+    _under_way.append(this := Step(description, total))
+    try:
+        with _watching():
+            yield this
+    finally:
+        _under_way.remove(this)
+
 
 def with_progress(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
-    yield from track(items, description, total=total, console=Console(stderr=True))
+    with step(description, total) as this:
+        yield from this.counting(items)
+
+
+@contextmanager
+def _watching() -> Iterator[None]:
+    # A sweep's workers share their parent's terminal, where the sweep has its own bar.
+    if parent_process() is not None or not _watched.acquire(blocking=False):
+        yield
+        return
+    finished = Event()
+    watcher = Thread(target=_watch, args=(finished,), daemon=True)
+    try:
+        watcher.start()
+        yield
+    finally:
+        finished.set()
+        _watched.release()
+        watcher.join()
+
+
+def _watch(finished: Event) -> None:
+    started = monotonic()
+    if not finished.wait(QUIET_SECONDS) and sys.stderr is not None:
+        (_draw if _can_redraw() else _write_lines)(finished, started)
+
+
+def _can_redraw() -> bool:
+    from rich.console import Console
+    from rich.file_proxy import FileProxy
+
+    is_taken = isinstance(sys.stderr, FileProxy)
+    return not is_taken and sys.stderr.isatty() and Console(stderr=True).is_interactive
+
+
+def _status(started: float) -> str:
+    """The innermost step, after those around it that are counted."""
+    steps = _under_way.copy()
+    shown = [outer for outer in steps[:-1] if outer.total] + steps[-1:]
+    text = "".join(c if c.isprintable() else "?" for c in ", ".join(map(str, shown)))
+    return f"{text} ({monotonic() - started:.0f} s)"
+
+
+def _write_lines(finished: Event, started: float) -> None:
+    pause = QUIET_SECONDS
+    while not finished.is_set():
+        sys.stderr.write(f"{_status(started)}\n")
+        pause = min(_PAUSE_GROWTH * pause, _LONGEST_PAUSE)
+        finished.wait(pause)
+
+
+def _draw(finished: Event, started: float) -> None:
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
+    from rich.text import Text
+
+    spinner, console = Spinner("line"), Console(stderr=True, soft_wrap=True)
+    with Live(
+        spinner, console=console, auto_refresh=False, transient=True, redirect_stdout=False
+    ) as live:
+        while not finished.is_set():
+            spinner.update(text=Text(_status(started)))
+            live.refresh()
+            finished.wait(_REDRAW_SECONDS)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from viewshift.datasets.backbones import BATCH_SIZE, Backbone, load_pretrained
-from viewshift.datasets.progress import with_progress
+from viewshift.datasets.progress import step
 from viewshift.errors import DataUnavailableError
 from viewshift.extras import install_advice
 from viewshift.types import Floats
@@ -20,6 +20,7 @@ MAX_TOKENS = 128
 _PREFIX = "query: "
 
 
+@step("Loading the sentence encoder")
 def encode_sentences(texts: Sequence[str], encoder: Backbone = SENTENCE_ENCODER) -> Floats:
     """One row per text: the mean of the encoder's outputs over its first 128 tokens.
 
@@ -33,8 +34,9 @@ def encode_sentences(texts: Sequence[str], encoder: Backbone = SENTENCE_ENCODER)
     order = np.argsort([len(text) for text in texts], kind="stable")
     prompts = [_PREFIX + texts[row].strip() for row in order]
     batches = [prompts[start : start + BATCH_SIZE] for start in range(0, len(texts), BATCH_SIZE)]
-    tracked = with_progress(batches, len(batches), f"Encoding {len(texts):,} texts")
-    return np.vstack([_mean_output(model, tokenizer, batch) for batch in tracked])[order.argsort()]
+    with step(f"Encoding {len(texts):,} texts", len(batches)) as work:
+        rows = [_mean_output(model, tokenizer, batch) for batch in work.counting(batches)]
+    return np.vstack(rows)[order.argsort()]
 
 
 def _mean_output(model: Any, tokenizer: Any, prompts: list[str]) -> Floats:

@@ -11,6 +11,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def no_progress(monkeypatch):
+    """What a test finds on standard error must not depend on the machine's speed."""
+    monkeypatch.setattr("viewshift.datasets.progress.QUIET_SECONDS", 3600)
+
+
 @pytest.fixture(scope="session")
 def data_folder():
     if not os.environ.get("VIEWSHIFT_DATA"):

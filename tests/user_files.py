@@ -33,6 +33,19 @@ def city(n_rows=60, seed=0, warmer=0.0):
     return frame
 
 
+def orders(n_rows, n_shops, seed=0):
+    """Ten numbers, and a column of categories for each of `n_shops`. Both bear on the label."""
+    rng = np.random.default_rng(seed)
+    numbers = rng.normal(size=(n_rows, 10))
+    frame = pd.DataFrame(50 + seed + 10 * numbers.round(3)).add_prefix("x")
+    score = numbers[:, :3].sum(axis=1)
+    for position, n_values in enumerate(n_shops):
+        shop = rng.integers(n_values, size=n_rows)
+        frame[f"shop{position}"] = np.char.add("s", shop.astype(str))
+        score += shop % 3 - 1
+    return frame.assign(label=np.where(score > 0, "kept", "returned"))
+
+
 def save(frame, path, **options):
     if path.suffix == ".xlsx":
         frame.to_excel(path, index=False, **options)

@@ -14,7 +14,8 @@ from viewshift.benchmarks.fitting.training import (
     labelled,
     takes_target_labels,
 )
-from viewshift.benchmarks.suites.user_scaling import fit_scaler, scaled
+from viewshift.benchmarks.suites.user_scaling import fit_scaler, scalable, scaled
+from viewshift.datasets.progress import step
 from viewshift.datasets.user.pairs import Pair
 from viewshift.datasets.user.summary import describe
 from viewshift.selection.search import LabelFreeSearch
@@ -36,11 +37,14 @@ def fit_pair(pair: Pair, name: str, estimator: Any, scale: str, seed: int) -> Pr
     understood = describe(pair)
     logger.info("%s", "\n".join(understood))
     mode, scaling = _scaling(scale, getattr(estimator, "estimator", estimator))
-    scaler = fit_scaler(mode, pair.source.views, pair.target.views)
+    source_part, target_part = (scalable(d.views, pair.schema) for d in (pair.source, pair.target))
+    scaler = fit_scaler(mode, source_part, target_part)
     source = replace(pair.source, views=scaled(pair.source.views, "source", scaler, pair.schema))
     target = replace(pair.target, views=scaled(pair.target.views, "target", scaler, pair.schema))
     given = labelled(target)
-    fitted, account = fit_method(estimator, source, target, given), [f"Method: {name}; {scaling}."]
+    with step(f"Fitting {name} on {len(source):,} rows"):
+        fitted = fit_method(estimator, source, target, given)
+    account = [f"Method: {name}; {scaling}."]
     if isinstance(fitted, LabelFreeSearch):
         account.append(f"Chosen by {fitted.rule}: {fitted.best_params_}")
         fitted = fitted.best_estimator_
@@ -51,7 +55,8 @@ def fit_pair(pair: Pair, name: str, estimator: Any, scale: str, seed: int) -> Pr
         account += [explanation] if isinstance(explanation, str) else explanation
     else:
         tasks = Task(source, target, ""), Task(pair.source, pair.target, "")
-        calibration, shares, right = calibrate_method(fitted, *tasks, seed)
+        with step("Calibrating the confidence"):
+            calibration, shares, right = calibrate_method(fitted, *tasks, seed)
         model = replace(model, calibration=calibration)
         account.append(_calibration_text(right))
     found = model.label(pair.target.views)

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 
 from viewshift import confidence
+from viewshift.base import PREDICTION_BLOCK_ROWS
 from viewshift.benchmarks.fitting import remarks
 from viewshift.benchmarks.fitting.training import votes_of
 from viewshift.benchmarks.suites.user_inputs import read_later
-from viewshift.benchmarks.suites.user_scaling import scaled
+from viewshift.benchmarks.suites.user_scaling import fit_scaler, scalable, scaled
+from viewshift.datasets.progress import step
 from viewshift.datasets.user.cells import distinct_keys, value_key
 from viewshift.datasets.user.encoding import Encoded, encode
 from viewshift.datasets.user.options import ReadOptions
@@ -75,6 +77,7 @@ class Predictor:
     calibration: confidence.Calibration | None = field(default=None, repr=False)
     """None if the method calibrates itself."""
 
+    @step("Labelling the rows")
     def predict(
         self,
         data: TableLike,
@@ -92,6 +95,7 @@ class Predictor:
         table = read_later(data, self.schema, reading)
         return self.predict_table(table, probabilities=probabilities, review_share=review_share)
 
+    @step("Labelling the rows")
     def predict_table(
         self, table: UserTable, *, probabilities: bool = False, review_share: float | None = None
     ) -> pd.DataFrame:
@@ -114,6 +118,7 @@ class Predictor:
             columns["review"] = ranks < np.ceil(round(review_share * len(table), 6))
         return pd.DataFrame(columns, index=table.frame.index)
 
+    @step("Labelling the rows")
     def predict_proba(self, data: TableLike, reading: ReadOptions | None = None) -> pd.DataFrame:
         """Calibrated probabilities, with a column for each class. The prediction's is largest."""
         self._require_probabilities()
@@ -121,6 +126,7 @@ class Predictor:
         found = self.label(self._encode(table).views)
         return pd.DataFrame(found.probabilities, table.frame.index, self.class_values)
 
+    @step("Estimating the accuracy")
     def estimate_accuracy(
         self, data: TableLike, reading: ReadOptions | None = None
     ) -> ExpectedAccuracy:
@@ -130,6 +136,7 @@ class Predictor:
         views = self._encode(read_later(data, self.schema, reading)).views
         return self.expectation(views, self.label(views))
 
+    @step("Picking rows")
     def suggest(
         self, rows: TableLike, n: int = 20, reading: ReadOptions | None = None
     ) -> pd.DataFrame:
@@ -140,6 +147,7 @@ class Predictor:
         table = read_later(rows, self.schema, reading)
         return table.frame.iloc[self.suggest_positions(table, n)]
 
+    @step("Picking rows")
     def suggest_positions(self, table: UserTable, n: int) -> Integers:
         encoded = self._encode(table)
         offered = encoded.has_values
@@ -150,13 +158,20 @@ class Predictor:
                 f"{table.origin} has no value in any view, so no row is worth a label."
             )
         views = {name: view[offered] for name, view in encoded.views.items()}
-        chosen = suggest_rows(self.label(views).probabilities, side_by_side([*views.values()]), n)
+        probabilities = self.label(views).probabilities
+        if self.schema.get("sparse_views"):
+            # `suggest_rows` standardises a dense matrix only.
+            numbers = scalable(views, self.schema)
+            views = scaled(views, "target", fit_scaler("source", numbers, numbers), self.schema)
+        chosen = suggest_rows(probabilities, side_by_side([*views.values()]), n)
         return np.flatnonzero(offered)[chosen]
 
+    @step("Saving the model")
     def save(self, path: str | os.PathLike[str]) -> None:
         save_model(path, {field.name: getattr(self, field.name) for field in fields(self)})
 
     @classmethod
+    @step("Opening the model")
     def load(cls, path: str | os.PathLike[str]) -> Self:
         contents = load_model(path)
         required = {field.name for field in fields(cls) if field.default is MISSING}
@@ -177,6 +192,15 @@ class Predictor:
 
     def label(self, views: Mapping[str, Matrix]) -> Labelling:
         """Label rows that are encoded, and not yet scaled."""
+        n_rows, parts = next(iter(views.values())).shape[0], []
+        starts = range(0, n_rows, PREDICTION_BLOCK_ROWS)
+        with step(f"Labelling {n_rows:,} rows", len(starts)) as labelling:
+            for start in labelling.counting(starts):
+                rows = slice(start, start + PREDICTION_BLOCK_ROWS)
+                parts.append(self._label_block({name: view[rows] for name, view in views.items()}))
+        return Labelling(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _label_block(self, views: Mapping[str, Matrix]) -> Labelling:
         given = scaled(views, "target", self.scaler, self.schema)
         votes = votes_of(self.estimator, given, self.estimator.classes_)
         if self.calibration is None:
@@ -199,6 +223,7 @@ class Predictor:
         if not self._has_probabilities:
             raise InputError("This model was saved without probabilities; fit it again.")
 
+    @step("Examining the columns")
     def _encode(self, table: UserTable) -> Encoded:
         encoded = encode(table, self.schema)
         for note in (*table.notes, *encoded.notes):

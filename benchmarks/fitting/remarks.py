@@ -1,15 +1,15 @@
 """What `fit` and `predict` say about how far to trust the labels."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from scipy.stats import entropy
 
-from viewshift.datasets.user.encoding import width
-from viewshift.datasets.user.schema import Feature, Schema, listed
-from viewshift.shift.batches import Seen, departure, seen_in
-from viewshift.shift.columns import ColumnPair, share_text
+from viewshift.datasets.indicators import gathered
+from viewshift.datasets.user.schema import Feature, Schema, listed, sizes
+from viewshift.shift.batches import Seen, departure, seen_in_columns
+from viewshift.shift.columns import share_text
 from viewshift.trust import ExpectedAccuracy
 from viewshift.types import Floats, Integers, Matrix
 
@@ -66,18 +66,20 @@ def columns_seen(
     schema: Schema, source: Mapping[str, Matrix], target: Mapping[str, Matrix]
 ) -> dict[str, Seen]:
     """What a model keeps of the unscaled columns, to check later rows against."""
-    both = zip(_columns(schema, source), _columns(schema, target), strict=True)
-    return {
-        feature["name"]: seen_in(ColumnPair(feature["name"], was, now), bool(feature["categories"]))
-        for (feature, was), (_, now) in both
-    }
+    seen: dict[str, Seen] = {}
+    for view, features in schema["views"].items():
+        was, now = _columns(source[view], features), _columns(target[view], features)
+        found = seen_in_columns(was, now, [bool(feature["categories"]) for feature in features])
+        seen |= zip((feature["name"] for feature in features), found, strict=True)
+    return seen
 
 
 def departures(schema: Schema, seen: Mapping[str, Seen], views: Mapping[str, Matrix]) -> list[str]:
     """A warning that names the columns which have left what fitting saw."""
     found = [
         f"  {feature['name']!r}: {how}"
-        for feature, values in _columns(schema, views)
+        for view, features in schema["views"].items()
+        for feature, values in zip(features, _columns(views[view], features), strict=True)
         if (how := departure(seen[feature["name"]], values, len(seen)))
     ]
     if not found:
@@ -91,9 +93,9 @@ def departures(schema: Schema, seen: Mapping[str, Seen], views: Mapping[str, Mat
     return ["\n".join([heading, *found])]
 
 
-def _columns(schema: Schema, views: Mapping[str, Matrix]) -> Iterator[tuple[Feature, Floats]]:
-    """A column of categories comes as 1 where it matches none of them."""
-    for view, features in schema["views"].items():
-        blocks = np.split(views[view], np.cumsum([width(f) for f in features])[:-1], axis=1)
-        for feature, block in zip(features, blocks, strict=True):
-            yield feature, 1 - block.sum(axis=1) if feature["categories"] else block[:, 0]
+def _columns(view: Matrix, features: list[Feature]) -> Floats:
+    """A row for each feature. One of categories comes as 1 where it matches none of them."""
+    values = gathered(view, counts := sizes(features)).T.copy()
+    is_category = np.greater(counts, 0)
+    values[is_category] = 1 - np.sign(values[is_category])
+    return values

@@ -18,6 +18,7 @@ from viewshift.confidence import (
     witnessed,
 )
 from viewshift.errors import ViewshiftError
+from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.fingerprints import row_fingerprints
 from viewshift.numerics.linear_models import stratified_folds
 from viewshift.numerics.matrices import one_hot
@@ -56,12 +57,19 @@ def fit_method(estimator: Any, source: Domain, target: Domain, given: Booleans) 
 
 def votes_of(estimator: Any, views: ViewsLike, classes: Labels) -> Votes:
     """The rows are taken to be the target's. `classes` may be more than the estimator knows."""
-    labels = np.searchsorted(classes, estimator.predict(views, domain="target"))
-    if not hasattr(estimator, "predict_proba"):
+    own = None
+    if hasattr(estimator, "predict_proba"):
+        own = estimator.predict_proba(views, domain="target")
+    if own is not None and isinstance(estimator, ProbabilisticClassifier):
+        # Its `predict` would compute the probabilities again.
+        predictions = estimator.classes_[own.argmax(axis=1)]
+    else:
+        predictions = estimator.predict(views, domain="target")
+    labels = np.searchsorted(classes, predictions)
+    if own is None:
         return Votes(labels, one_hot(labels, len(classes)))
     probabilities = np.zeros((len(labels), len(classes)))
-    columns = np.searchsorted(classes, estimator.classes_)
-    probabilities[:, columns] = estimator.predict_proba(views, domain="target")
+    probabilities[:, np.searchsorted(classes, estimator.classes_)] = own
     return Votes(labels, probabilities)
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from viewshift.datasets.user.encoding import width
+from viewshift.datasets.indicators import gathered
 from viewshift.datasets.user.pairs import Pair
+from viewshift.datasets.user.schema import sizes
 from viewshift.datasets.user.table import listed
 from viewshift.types import Booleans, Floats, Integers
 
@@ -19,11 +20,7 @@ def giveaway_notes(pair: Pair) -> list[str]:
     labels = np.unique(pair.source.labels[rows], return_inverse=True)[1]
     names = []
     for view, features in pair.schema["views"].items():
-        widths = [width(feature) for feature in features]
-        starts = np.cumsum([0, *widths[:-1]])
-        # Weighted and summed, a category's indicators become one number for it.
-        weights = np.arange(sum(widths)) - np.repeat(starts, widths) + 1
-        values = np.add.reduceat(pair.source.views[view][rows] * weights, starts, axis=1)
+        values = gathered(pair.source.views[view][rows], sizes(features))
         names += [features[i]["name"] for i in np.flatnonzero(_decide_labels(values, labels))]
     label = pair.schema["naming"]["label"]
     notes = [

@@ -125,6 +125,7 @@ class OwnDomains:
         schema, left_out = plan_schema(stacked, roles)
         if DEFAULT_VIEW in schema["views"]:
             schema["views"] = {view: schema["views"][DEFAULT_VIEW]}
+            schema["sparse_views"] = [view] if schema["sparse_views"] else []
         fit_vocabularies(
             schema["encoders"],
             lambda column: [cell for t in seen for cell in as_text(t.column(column)).to_pylist()],

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from viewshift.benchmarks.suites.giveaways import giveaway_notes
+from viewshift.datasets.progress import step
 from viewshift.datasets.user.cells import distinct_keys, value_key
 from viewshift.datasets.user.options import Naming, ReadOptions, Roles
 from viewshift.datasets.user.pairs import Pair, make_pair
@@ -62,6 +63,7 @@ class Inputs:
         ]
         return replace(first, origin="The source", frame=frame, notes=tuple(notes))
 
+    @step("Examining the columns")
     def pair(
         self,
         read_target_labels: bool = True,
@@ -124,6 +126,7 @@ def check_arrangement(
         raise InputError("With --domain-column one file holds every domain; name no other.")
 
 
+@step("Reading the tables")
 def read_domains(
     files: Mapping[str, tuple[TableLike, ReadOptions | None]],
     roles: Roles,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from viewshift.benchmarks.suites.scaling import fit_scaler as fit_scaler
-from viewshift.benchmarks.suites.scaling import only_numbers
+from viewshift.benchmarks.suites.scaling import only_numbers, scalable_part
 from viewshift.benchmarks.suites.scaling_rules import SCALES
 from viewshift.benchmarks.suites.user_tasks import number_columns
 from viewshift.datasets.encoders import TFIDF
@@ -24,11 +24,17 @@ def scaled_columns(schema: Schema) -> dict[str, Sequence[int] | None]:
     return {**number_columns(schema), **dict.fromkeys(networks)}
 
 
+def scalable(views: Mapping[str, Matrix], schema: Schema) -> dict[str, Matrix]:
+    """What the scaler is given of each view."""
+    numbers = scaled_columns(schema)
+    return {name: scalable_part(view, numbers.get(name)) for name, view in views.items()}
+
+
 def scaled(
     views: Mapping[str, Matrix], domain: Side, scaler: ViewScaler, schema: Schema
 ) -> dict[str, Matrix]:
     numbers = scaled_columns(schema)
     return {
         name: only_numbers(view, views[name], numbers[name]) if name in numbers else views[name]
-        for name, view in scaler.transform(views, domain=domain).items()
+        for name, view in scaler.transform(scalable(views, schema), domain=domain).items()
     }

@@ -28,6 +28,7 @@ from viewshift.benchmarks.suites.user_tasks import (
 )
 from viewshift.benchmarks.suites.user_tasks import UserSuite as UserSuite
 from viewshift.datasets.encoders import images_digest
+from viewshift.datasets.progress import step
 from viewshift.datasets.user.cells import distinct_keys, distinct_texts, text_gap_keys
 from viewshift.datasets.user.labels import source_labels
 from viewshift.datasets.user.pairs import Pair
@@ -143,6 +144,7 @@ def user_suite(recipe: Mapping[str, Any]) -> Suite:
     return UserData(recipe).suite()
 
 
+@step("Checking the tasks")
 def suite_from_toml(path: Path) -> Suite:
     """Read and check every task now, so that bad input stops before any method runs."""
     data = UserData(recipe_from_toml(path))

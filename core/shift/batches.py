@@ -4,6 +4,8 @@ A batch may hold one class, one customer or one day, so a mere difference in dis
 cause for a warning. Only values that fitting never met are.
 """
 
+import math
+from collections.abc import Sequence
 from typing import TypedDict
 
 import numpy as np
@@ -36,23 +38,39 @@ class Seen(TypedDict):
 
 def seen_in(column: ColumnPair, is_category: bool) -> Seen:
     """A column of categories is given as 1 where the source lacks the category, and else 0."""
-    tally = column.tally()
-    sides = np.flatnonzero(tally.filled).tolist()
-    bounds, new_share = [], None
-    if is_category:
-        new_share = float(np.mean(column.target == 1))
-    elif len(sides):
-        deciles = np.array([tally.quantiles(side, [0.1, 0.9]) for side in sides])
-        bounds = np.array(
-            [tally.values[0], deciles.min(), deciles.max(), tally.values[-1]]
-        ).tolist()
-    return Seen(
-        rows=int(tally.rows.sum()),
-        gap_share=float((tally.gaps / tally.rows).max()),
-        commonest_share=float((tally.counts[sides] / tally.filled[sides, None]).max(initial=0)),
-        bounds=bounds,
-        new_share=new_share,
-    )
+    return seen_in_columns(column.source[None], column.target[None], [is_category])[0]
+
+
+def seen_in_columns(source: Floats, target: Floats, are_categories: Sequence[bool]) -> list[Seen]:
+    """`seen_in` for many columns at once, each given as a row of `source` and of `target`."""
+    gaps, commonest, bounds = zip(_profile(source), _profile(target), strict=True)
+    limits = np.hstack([np.fmin(*bounds)[:, :2], np.fmax(*bounds)[:, 2:]]).tolist()
+    shares = np.column_stack([np.fmax(*gaps), np.fmax(*commonest), np.mean(target == 1, axis=1)])
+    return [
+        Seen(
+            rows=source.shape[1] + target.shape[1],
+            gap_share=gap_share,
+            commonest_share=commonest_share,
+            bounds=[] if is_category or math.isnan(ends[0]) else ends,
+            new_share=new_share if is_category else None,
+        )
+        for (gap_share, commonest_share, new_share), ends, is_category in zip(
+            shares.tolist(), limits, are_categories, strict=True
+        )
+    ]
+
+
+def _profile(columns: Floats) -> tuple[Floats, Floats, Floats]:
+    """For each column: its share of gaps, its commonest value's share, and its `bounds`."""
+    ordered, places = np.sort(columns, axis=1), np.arange(columns.shape[1])
+    filled = np.count_nonzero(~np.isnan(columns), axis=1)
+    ranks = np.ceil(np.outer(filled, [0, 0.1, 0.9, 1])).astype(np.intp)
+    bounds = np.take_along_axis(ordered, np.maximum(ranks - 1, 0), axis=1)
+    # Gaps sort last, and each is a run of its own.
+    is_first = np.diff(ordered, axis=1, prepend=np.nan) != 0
+    longest_run = (places - np.maximum.accumulate(is_first * places, axis=1)).max(axis=1) + 1
+    commonest = np.minimum(longest_run, filled) / np.maximum(filled, 1)
+    return (len(places) - filled) / len(places), commonest, bounds
 
 
 def departure(seen: Seen, values: Floats, n_columns: int) -> str | None:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -23,6 +24,7 @@ _FRACTION = re.compile(r"[+-]?\d+[.,]\d+(e[+-]?\d{1,2})?", re.ASCII)
 _RUN_CELLS = 1_000_000
 
 
+@lru_cache(2**16)
 def fold(text: str) -> str:
     """`text` without the differences of letter case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -12,9 +12,12 @@ from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pandas.arrays import ArrowStringArray
 
+from viewshift.datasets.progress import step
 from viewshift.datasets.user import limits
 from viewshift.datasets.user.grid import HEAD_ROWS, Row, check_header, named
 from viewshift.datasets.user.options import PER_FILE, Naming, ReadOptions
@@ -55,7 +58,9 @@ def read_delimited(path: Path, options: ReadOptions, naming: Naming | None = Non
     head = list(islice(rows, HEAD_ROWS))
     check_header(str(path), head, options)
     limits.check_shape(str(path), n_lines - 1, len(head[0].cells))
-    grid = UserTable(str(path), _frame(path, head, rows, separator), separator, options.decimal)
+    with step(f"Reading {path.name}", n_lines) as reading:
+        frame = _frame(path, head, reading.counting(rows), separator)
+    grid = UserTable(str(path), frame, separator, options.decimal)
     return named(grid, options, naming or Naming())
 
 
@@ -149,9 +154,10 @@ def _frame(path: Path, head: list[Row], rest: Iterator[Row], separator: str) -> 
             blocks.append(pa.array(block, pa.large_string()))
             block = []
     cells = pa.concat_arrays([*blocks, pa.array(block, pa.large_string())])
-    columns = pa.table({str(position): cells[position::width] for position in range(width)})
-    frame: pd.DataFrame = columns.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
-    return frame.set_axis(numbers, axis="index")
+    # One pass puts each column's cells together, so that the columns are mere slices.
+    cells, height = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel()), len(numbers)
+    columns = {at: ArrowStringArray(cells.slice(at * height, height)) for at in range(width)}
+    return pd.DataFrame(columns, numbers, copy=False)
 
 
 def _row_width(head: list[Row]) -> int:
@@ -159,7 +165,7 @@ def _row_width(head: list[Row]) -> int:
 
     Any other difference is refused, since a stray separator moves values into other columns.
     """
-    used = [max(end for end, cell in enumerate(row.cells, 1) if cell.strip()) for row in head]
+    used = [next(n for n in range(len(r), 0, -1) if r[n - 1].strip()) for _, r in head]
     widths = {len(row.cells) for row in head[1:]}
     only_padded = len(widths) == 1 and max(used) == used[0]
     return max(used[0], *widths) if only_padded else len(head[0].cells)

@@ -4,24 +4,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from viewshift.datasets.encoders import encode_cells
+from viewshift.datasets.indicators import spread
 from viewshift.datasets.user import limits
 from viewshift.datasets.user.cells import distinct_keys, text_gap_keys
 from viewshift.datasets.user.grid import check_no_sums
 from viewshift.datasets.user.numeric import read_columns
-from viewshift.datasets.user.schema import Feature, Schema, listed
+from viewshift.datasets.user.schema import Feature, Schema, listed, sizes
 from viewshift.datasets.user.table import UserTable
 from viewshift.errors import InputError
-from viewshift.numerics.matrices import one_hot
 from viewshift.types import Booleans, Floats, Matrix
+from viewshift.views import count_gaps
 
 
 @dataclass(frozen=True)
 class Encoded:
     views: dict[str, Matrix]
-    """Unscaled, with a row for each of the table's. A gap is NaN, in all columns of a category."""
+    """Unscaled, with a row for each of the table's. A gap is NaN."""
     notes: list[str]
 
     @property
@@ -31,9 +31,7 @@ class Encoded:
 
 
 def present(view: Matrix) -> Booleans:
-    if sparse.issparse(view):
-        return np.asarray(~np.isnan(view.sum(axis=1)))
-    return np.asarray(~np.isnan(view).all(axis=1))
+    return np.asarray(count_gaps(view, axis=1) < view.shape[1])
 
 
 def width(feature: Feature) -> int:
@@ -47,18 +45,19 @@ def encode(table: UserTable, schema: Schema) -> Encoded:
     if table.omits_zeros:
         table = replace(table, frame=table.frame.reindex(columns=names, fill_value=0.0))
     _check_columns(table, names, schema["matrix_widths"])
+    is_sparse = {view: view in schema.get("sparse_views", ()) for view in schema["views"]}
+    held = sum(1 if is_sparse[v] else width(f) for v in is_sparse for f in schema["views"][v])
     origin = f"{table.origin}, with its categories spread over columns,"
-    limits.check_shape(origin, len(table), sum(map(width, features)))
+    limits.check_shape(origin, 1, sum(map(width, features)), len(table) * held)
     numbers = read_columns(table, [f["name"] for f in features if not f["categories"]], gaps)
     check_no_sums(table, numbers, schema.get("naming", {}).get("label", ""))
     notes: list[str] = []
     views, remaining, gap_keys = {}, iter(numbers), text_gap_keys(gaps)
     for view, members in schema["views"].items():
-        blocks = [
-            _indicators(table, f, gaps, notes) if f["categories"] else next(remaining)
-            for f in members
+        columns = [
+            _places(table, f, gaps, notes) if f["categories"] else next(remaining) for f in members
         ]
-        views[view] = np.column_stack(blocks)
+        views[view] = spread(np.transpose(columns), sizes(members), is_sparse[view])
     for view, encoder in encoders.items():
         codes, cells, keys = distinct_keys(table.column(encoder["column"]))
         cells = ["" if key in gap_keys else cell for cell, key in zip(cells, keys, strict=True)]
@@ -83,15 +82,11 @@ def _check_columns(table: UserTable, names: list[str], widths: Mapping[str, int]
             )
 
 
-def _indicators(
-    table: UserTable, feature: Feature, gaps: list[str] | None, notes: list[str]
-) -> Floats:
-    """A column of 0 and 1 for each category. A value that the source lacks gives all zeros."""
+def _places(table: UserTable, feature: Feature, gaps: list[str] | None, notes: list[str]) -> Floats:
+    """Each cell's place among the categories, from 1. A value that the source lacks gives 0."""
     name, gap_keys = feature["name"], text_gap_keys(gaps)
     codes, spellings, keys = distinct_keys(table.column(name))
-    positions = {key: position for position, key in enumerate(feature["categories"] or ())}
-    indicators = one_hot(np.array([positions.get(key, -1) for key in keys])[codes], len(positions))
-    indicators[np.array([key in gap_keys for key in keys])[codes]] = np.nan
+    positions = {key: position for position, key in enumerate(feature["categories"] or (), 1)}
     gap_words = gap_keys - {""} if gaps is None else set()
     fates = {
         "is not in the source, so it matches no category": set(keys) - set(positions) - gap_keys,
@@ -101,4 +96,4 @@ def _indicators(
         if found := [code for code, key in enumerate(keys) if key in among]:
             shown = listed((repr(spellings[code]) for code in found), 5)
             notes.append(f"{table.place(int(np.argmax(codes == found[0])), name)}: {shown} {fate}.")
-    return indicators
+    return np.where(np.isin(keys, [*gap_keys]), np.nan, [positions.get(k, 0) for k in keys])[codes]

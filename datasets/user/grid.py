@@ -29,6 +29,8 @@ def check_header(origin: str, head: Sequence[Row], options: ReadOptions | None =
     """Refuse a file whose first row, of these that are not blank, is not its header."""
     if not head:
         raise InputError(f"{origin} has no rows; export it again, or lower --skip-rows.")
+    if sum(not is_blank(cell) for cell in head[0].cells) >= max(len(row.cells) for row in head):
+        return
     counts = [sum(not is_blank(cell) for cell in row.cells) for row in head]
     # One name may be absent: pandas and R write none over the index.
     enough = max(max(counts) - 1, min(max(counts), 2))
@@ -58,8 +60,9 @@ def named(grid: UserTable, options: ReadOptions, naming: Naming) -> UserTable:
     # Files of one set may differ in having a header. Positions could be data, so prove none.
     repeats_names = list(map(fold, first)) == list(map(fold, names)) and names[0] != "0"
     if options.has_header or repeats_names:
-        table = replace(grid, frame=frame.iloc[1:].set_axis(first, axis="columns"))
-        check_body(table)
+        body = frame.iloc[1:]
+        body.columns = first
+        check_body(table := replace(grid, frame=body))
         return table
     return replace(grid, frame=frame.set_axis(names or range(len(first)), axis="columns"))
 

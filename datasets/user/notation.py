@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from viewshift.datasets.user.cells import matches, may_hold
@@ -59,9 +58,9 @@ def proven_decimal(columns: Iterable[Any]) -> str | None:
 
 def to_floats(text: Any, decimal: str) -> Floats:
     """The values of text that matches `number_pattern(decimal)`."""
-    marks = THOUSANDS_MARK[decimal] + _SPACERS
-    # Searching is cheaper than replacing, and few files group their thousands.
-    if may_hold(text, marks):
-        text = pc.replace_substring_regex(text, f"[{marks}]", "")
-    plain = pc.replace_substring(pc.replace_substring(text, ",", "."), "−", "-")
-    return np.asarray(pc.cast(plain, pa.float64()))
+    # Searching is cheaper than replacing, and few files have any of these.
+    for marks, plain in ((THOUSANDS_MARK[decimal] + _SPACERS, ""), ("−", "-")):
+        if may_hold(text, marks):
+            text = pc.replace_substring_regex(text, f"[{marks}]", plain)
+    text = text if decimal == "." else pc.replace_substring(text, ",", ".")
+    return np.asarray(pc.cast(text, "float64"))

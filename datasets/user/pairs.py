@@ -83,8 +83,8 @@ def _encode_rows(
     """The views of the tables' rows, and whether each row has a value in any."""
     parts = [encode(table, schema) for table in tables]
     for table, part in zip(tables, parts, strict=True):
-        if not part.has_values.any():
+        if not (has_values := part.has_values).any():
             raise InputError(f"{table.origin} has no value in any view's columns; check --view.")
-        notes += part.notes + table.note(~part.has_values, "rows with no value are left out")
+        notes += part.notes + table.note(~has_values, "rows with no value are left out")
     views = {name: stack_rows([part.views[name] for part in parts]) for name in parts[0].views}
     return views, np.concatenate([part.has_values for part in parts])

@@ -15,6 +15,7 @@ from pyarrow.parquet import ParquetFile
 from scipy.io.matlab import MatReadError
 
 from viewshift.datasets.image_folders import list_images
+from viewshift.datasets.progress import step
 from viewshift.datasets.user import limits
 from viewshift.datasets.user.arrays import read_mat, read_npz
 from viewshift.datasets.user.delimited import OPENERS, read_delimited
@@ -59,7 +60,8 @@ def read_table(
         if not path.is_file():
             problem = "is not a regular file" if path.exists() else "does not exist"
             raise InputError(f"{path} {problem}; check the path.")
-        return replace(_read_file(path, options, naming), folder=path.parent)
+        with step(f"Reading {path.name}"):
+            return replace(_read_file(path, options, naming), folder=path.parent)
     except InputError:
         raise
     except PermissionError:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NotRequired, TypedDict
 
 from viewshift.datasets.encoders import ColumnEncoder, choose_encoders
+from viewshift.datasets.indicators import is_mostly_zeros
 from viewshift.datasets.user import limits
 from viewshift.datasets.user.cells import distinct_keys, fold, text_gap_keys
 from viewshift.datasets.user.kinds import Kind, kinds_of
@@ -34,6 +35,8 @@ class Schema(TypedDict):
     """The views of text and images, which `views` does not hold."""
     naming: NotRequired[dict[str, Any]]
     """The fields of a `Naming`, for later files."""
+    sparse_views: NotRequired[list[str]]
+    """Those of `views` that have so many categories that their matrices are sparse."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,13 @@ def plan_schema(source: UserTable, roles: Roles) -> tuple[Schema, dict[str, str]
     gaps = None if roles.gaps is None else list(map(str, roles.gaps))
     naming = {"label": label or "label", "image": roles.image or "image", "columns": source.names}
     schema = Schema(views=views, gaps=gaps, matrix_widths=widths, encoders=encoders, naming=naming)
+    schema["sparse_views"] = [view for view in views if is_mostly_zeros(sizes(views[view]))]
     return schema, left_out
+
+
+def sizes(features: list[Feature]) -> list[int]:
+    """How many categories each has."""
+    return [len(feature["categories"] or ()) for feature in features]
 
 
 def _features(

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from viewshift.datasets.indicators import gathered
 from viewshift.datasets.user.encoding import present, width
 from viewshift.datasets.user.pairs import Pair
-from viewshift.datasets.user.schema import Feature, listed
+from viewshift.datasets.user.schema import Feature, listed, sizes
 from viewshift.moved import forwarded
 from viewshift.tasks import Domain
-from viewshift.types import Floats, Labels
+from viewshift.types import Labels, Matrix
 
 
 def describe(pair: Pair) -> list[str]:
@@ -53,10 +54,8 @@ def _columns(features: list[Feature]) -> str:
     return "; ".join(f"{kind} {names}" for kind, names in kinds.items() if names)
 
 
-def _gaps(view: Floats, features: list[Feature]) -> str:
-    first_columns = np.cumsum([0, *map(width, features)])[:-1]
-    has_view = present(view)
-    gaps = np.isnan(view[:, first_columns])
+def _gaps(view: Matrix, features: list[Feature]) -> str:
+    has_view, gaps = present(view), np.isnan(gathered(view, sizes(features)))
     empty = listed(features[position]["name"] for position in np.flatnonzero(gaps.all(axis=0)))
     counts = f"missing in {(~has_view).sum():,} rows, {gaps[has_view].sum():,} single gaps filled"
     return f"{counts}; no values at all in {empty}" if empty else counts

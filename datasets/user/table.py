@@ -9,7 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from viewshift.datasets.user.cells import column_runs, fold, holds_stored_numbers, split_cells
+from viewshift.datasets.user.cells import (
+    as_text,
+    column_runs,
+    fold,
+    holds_stored_numbers,
+    may_hold,
+    split_cells,
+)
 from viewshift.datasets.user.notation import proven_decimal
 from viewshift.errors import InputError
 from viewshift.moved import forwarded
@@ -69,6 +76,9 @@ class UserTable:
         """The decimal mark of numbers written as text, or None if nothing settles it."""
         if self.stated_decimal:
             return self.stated_decimal
+        whole = (as_text(cells, trim=False) for _, cells in self.runs)
+        if self.separator == "," and not any(may_hold(text, ",") for text in whole):
+            return "."
         texts = (split_cells(cells)[1] for _, cells in self.runs if not holds_stored_numbers(cells))
         return proven_decimal(texts) or ("." if self.separator == "," else None)
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from viewshift.atomic import atomic_write
+from viewshift.datasets.progress import step
 from viewshift.datasets.user.cells import as_text, fold, is_stored_number, matches
 from viewshift.datasets.user.notation import is_number
 from viewshift.datasets.user.numeric import read_numbers
@@ -54,13 +55,14 @@ def write_predictions(table: UserTable, predictions: pd.DataFrame, path: Path | 
     predictions = predictions.rename(columns=lambda name: _free_name(table, name))
     if path is None:
         text = io.BytesIO()
-        _write_text(table, predictions, text, table.separator or ",", "")
+        with step("Writing the rows"):
+            _write_text(table, predictions, text, table.separator or ",", "")
         sys.stdout.flush()
         sys.stdout.buffer.write(text.getvalue())
         return
     check_output_format(path)
     _, suffix, compression = split_name(path)
-    with atomic_write(path) as file:
+    with step(f"Writing {path.name}"), atomic_write(path) as file:
         if suffix in _TEXT_SUFFIXES:
             # Spreadsheets that save semicolons expect them back.
             separator = "\t" if suffix == ".tsv" else ";" if table.separator == ";" else ","

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.shifted_tables import columns
-from viewshift.shift.batches import departure, seen_in
+from viewshift.shift.batches import departure, seen_in, seen_in_columns
 from viewshift.shift.columns import ColumnPair
 
 AGES = np.random.default_rng(0).integers(29, 78, (3, 200)).astype(float)
@@ -48,3 +48,18 @@ def test_new_categories_count_only_beyond_those_that_the_target_had():
     batch = np.arange(40.0) % 2
     assert departure(seen(0.4), batch, 1) is None
     assert departure(seen(0), batch, 1) == "50% of rows have a new category"
+
+
+def test_what_is_seen_of_many_columns_is_what_their_tallies_hold():
+    rng = np.random.default_rng(0)
+    source, target = rng.integers(9, size=(20, 30)) / 2, rng.normal(size=(20, 7)).round()
+    source[rng.random(source.shape) < 0.3] = source[0] = target[:2] = np.nan
+    found = seen_in_columns(source, target, [False] * 20)
+    assert (found[0]["bounds"], found[0]["gap_share"], found[0]["commonest_share"]) == ([], 1, 0)
+    for seen, was, now in zip(found[1:], source[1:], target[1:], strict=True):
+        tally = ColumnPair("x", was, now).tally()
+        sides = np.flatnonzero(tally.filled)
+        deciles = np.array([tally.quantiles(side, [0.1, 0.9]) for side in sides])
+        assert seen["bounds"] == [tally.values[0], deciles.min(), deciles.max(), tally.values[-1]]
+        assert seen["gap_share"] == (tally.gaps / tally.rows).max()
+        assert seen["commonest_share"] == (tally.counts[sides] / tally.filled[sides, None]).max()
