@@ -9,30 +9,28 @@ from typing import Any
 
 from viewshift.benchmarks.cli import options as flag
 from viewshift.benchmarks.cli import own_options as own
-from viewshift.benchmarks.cli.options import OutputFormat
-from viewshift.benchmarks.planning.request import (
-    DEFAULT_METHOD,
-    DEFAULT_OUT,
-    DEFAULT_SEEDS,
+from viewshift.benchmarks.cli.file_flags import (
+    COLUMNS,
+    CONTENTS,
+    DOMAINS,
+    LAYOUT,
+    NOTATION,
+    FileFlags,
+    takes_flags,
 )
+from viewshift.benchmarks.cli.options import OutputFormat
+from viewshift.benchmarks.planning.request import DEFAULT_METHOD, DEFAULT_OUT, DEFAULT_SEEDS
+from viewshift.datasets.progress import step
 
 logger = logging.getLogger(__name__)
 
 
+@takes_flags(label=COLUMNS, scale=NOTATION, output_format=DOMAINS + CONTENTS + LAYOUT)
 def compare(
     source: own.Source,
     target: own.Target,
     label: own.Label,
-    views: own.Views = None,
-    categories: own.Categories = None,
-    ignore: own.Ignore = None,
-    gaps: own.Gaps = None,
     scale: own.Scale = "auto",
-    sep: own.Sep = None,
-    decimal: own.Decimal = None,
-    encoding: own.Encoding = None,
-    skip_rows: own.SkipRows = None,
-    sheet: own.Sheet = None,
     methods: flag.Methods = "core",
     seeds: flag.Seeds = DEFAULT_SEEDS,
     sets: flag.Sets = None,
@@ -43,33 +41,16 @@ def compare(
     timeout: flag.Timeout = None,
     out: flag.Out = DEFAULT_OUT,
     output_format: flag.Format = OutputFormat.MD,
-    sources: own.Sources = None,
-    domain_column: own.DomainColumn = None,
-    target_domain: own.TargetDomain = None,
-    unlabelled: own.Unlabelled = None,
-    class_order: own.ClassOrder = None,
-    text: own.Text = None,
-    image: own.Image = None,
-    text_encoder: own.TextEncoder = None,
-    backbones: own.Backbones = None,
-    no_header: own.NoHeader = False,
-    names: own.Names = None,
-    read_as: own.ReadAs = None,
     grids: flag.Grids = None,
+    *,
+    flags: FileFlags,
 ) -> None:
     """Compare methods on your own source and target files.
 
     If the target has no labels, the controls and auto join in, and a recommendation follows.
     Where the files differ, give a reading option twice: for the source, then for the target.
     """
-    roles = own.make_roles(
-        label, views, categories, ignore, gaps, unlabelled, class_order,
-        text, image, text_encoder, backbones,
-    )  # fmt: skip
-    for_source, for_target = own.make_readings(
-        2, no_header, sep=sep, decimal=decimal, encoding=encoding, skip_rows=skip_rows,
-        sheet=sheet, names=names, read_as=read_as,
-    )  # fmt: skip
+    roles, (for_source, for_target) = flags.roles(label), flags.readings(2)
     from viewshift.benchmarks import api
     from viewshift.benchmarks.cli.sweeping import exit_if_failed, print_run
     from viewshift.benchmarks.fitting.recommendation import recommend
@@ -79,15 +60,16 @@ def compare(
     from viewshift.datasets.user.summary import describe
 
     recipe = recipe_for_pair(
-        (source, target), (for_source, for_target), roles, scale,
-        sources=sources or (), domain_column=domain_column, target_domain=target_domain,
-    )  # fmt: skip
-    data = UserData(recipe)
-    pair = data.pair(*data.tasks)
-    _say([*describe(pair), "", *shift_of(data.inputs(*data.tasks)).lines()], output_format)
+        (source, target), (for_source, for_target), roles, scale, **flags.domains()
+    )
+    with step("Reading the tables"):
+        data = UserData(recipe)
+        pair, suite = data.pair(*data.tasks), data.suite()
+        account = [*describe(pair), "", *shift_of(data.inputs(*data.tasks)).lines()]
+    _say(account, output_format)
     is_unlabelled = pair.target.labels is None
     outcome = api.run(
-        data.suite(), f"{methods},controls,{DEFAULT_METHOD}" if is_unlabelled else methods,
+        suite, f"{methods},controls,{DEFAULT_METHOD}" if is_unlabelled else methods,
         seeds=seeds, set=sets, grid=grids, select=select, device=device, jobs=jobs,
         scheduler=scheduler, timeout=timeout, out=out,
     )  # fmt: skip
@@ -95,18 +77,13 @@ def compare(
 
     records = outcome.sweep.records if is_unlabelled and outcome.sweep else []
     if records and (advice := recommend(records, len(pair.target))):
-        flags = {
-            "label": label, "source": sources, "domain-column": domain_column,
-            "target-domain": target_domain, "view": views, "category": categories,
-            "ignore": ignore, "gap": gaps, "unlabelled": unlabelled, "class-order": class_order,
-            "text": text, "image": image, "text-encoder": text_encoder, "backbones": backbones,
-            "sep": sep, "decimal": decimal, "encoding": encoding, "skip-rows": skip_rows,
-            "sheet": sheet, "no-header": no_header, "names": names, "read-as": read_as,
+        for_fit = {
+            "label": label, **flags.by_flag(),
             "scale": None if scale == "auto" else scale, "method": advice.method,
             "set": [f"{advice.method}.{name}={value}" for name, value in advice.settings.items()],
             "model": f"{advice.method}.model",
         }  # fmt: skip
-        _say([*advice.reasons, "", fit_command([source, target], flags)], output_format)
+        _say([*advice.reasons, "", fit_command([source, target], for_fit)], output_format)
     exit_if_failed(outcome.sweep)
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from viewshift.benchmarks.cli import own_options as own
+from viewshift.benchmarks.cli.file_flags import LAYOUT, NOTATION, FileFlags, takes_flags
+from viewshift.datasets.progress import step
 from viewshift.datasets.user.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -22,18 +23,11 @@ Output = Annotated[
 ]
 
 
+@takes_flags(output=NOTATION + LAYOUT)
 def predict(
     model: Model,
     file: Annotated[Path, Argument(help="The rows to label, or a folder of images.")],
     output: Output = None,
-    sep: own.Sep = None,
-    decimal: own.Decimal = None,
-    encoding: own.Encoding = None,
-    skip_rows: own.SkipRows = None,
-    sheet: own.Sheet = None,
-    no_header: own.NoHeader = False,
-    names: own.Names = None,
-    read_as: own.ReadAs = None,
     probabilities: Annotated[
         bool, Option("--probabilities", help="Add a column with each class's probability.")
     ] = False,
@@ -46,16 +40,18 @@ def predict(
             help="Mark this share of the rows, the least sure, for a person to check.",
         ),
     ] = None,
+    *,
+    flags: FileFlags,
 ) -> None:
     """Label a file's rows with a saved model."""
-    (reading,) = own.make_readings(
-        1, no_header, sep=sep, decimal=decimal, encoding=encoding, skip_rows=skip_rows,
-        sheet=sheet, names=names, read_as=read_as,
-    )  # fmt: skip
+    (reading,) = flags.readings(1)
     from viewshift.datasets.user.writing import write_predictions
 
-    predictor, table = open_model_and_rows(model, file, reading, output)
-    found = predictor.predict_table(table, probabilities=probabilities, review_share=review_share)
+    with step("Labelling the rows"):
+        predictor, table = open_model_and_rows(model, file, reading, output)
+        found = predictor.predict_table(
+            table, probabilities=probabilities, review_share=review_share
+        )
     write_predictions(table, found, output)
     if output is not None:
         logger.info("Wrote %d rows to %s.", len(table), output)

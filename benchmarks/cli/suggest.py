@@ -7,35 +7,29 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from viewshift.benchmarks.cli import own_options as own
+from viewshift.benchmarks.cli.file_flags import LAYOUT, NOTATION, FileFlags, takes_flags
 from viewshift.benchmarks.cli.predict import Model, Output, open_model_and_rows
+from viewshift.datasets.progress import step
 
 logger = logging.getLogger(__name__)
 
 
+@takes_flags(output=NOTATION + LAYOUT)
 def suggest(
     model: Model,
     file: Annotated[Path, Argument(help="The rows to choose from: usually the target.")],
     rows: Annotated[int, Option("--rows", min=1, help="How many rows to pick.")] = 20,
     output: Output = None,
-    sep: own.Sep = None,
-    decimal: own.Decimal = None,
-    encoding: own.Encoding = None,
-    skip_rows: own.SkipRows = None,
-    sheet: own.Sheet = None,
-    no_header: own.NoHeader = False,
-    names: own.Names = None,
-    read_as: own.ReadAs = None,
+    *,
+    flags: FileFlags,
 ) -> None:
     """Pick the rows of a file that are most worth labelling by hand."""
-    (reading,) = own.make_readings(
-        1, no_header, sep=sep, decimal=decimal, encoding=encoding, skip_rows=skip_rows,
-        sheet=sheet, names=names, read_as=read_as,
-    )  # fmt: skip
+    (reading,) = flags.readings(1)
     from viewshift.datasets.user.writing import write_predictions
 
-    predictor, table = open_model_and_rows(model, file, reading, output)
-    chosen = table.frame.iloc[predictor.suggest_positions(table, rows)]
+    with step("Picking rows"):
+        predictor, table = open_model_and_rows(model, file, reading, output)
+        chosen = table.frame.iloc[predictor.suggest_positions(table, rows)]
     # The predictions are not shown, since they would sway whoever labels the rows.
     write_predictions(replace(table, frame=chosen), chosen.index.to_frame(name="row"), output)
     logger.info(
