@@ -165,6 +165,11 @@ def load_results(out: PathLike = DEFAULT_OUT) -> BenchmarkResults:
     folder = Path(out)
     is_export = Results.exist_in(folder) and not Store(folder).exists()
     results = Results.read(folder) if is_export else open_store(folder).results()
+    return loaded_from(folder, results)
+
+
+def loaded_from(folder: Path, results: Results) -> BenchmarkResults:
+    """What `load_results` gives, for a folder that has just been read."""
     if results.cells.empty:
         raise InputError(f"No cell in {folder} has finished yet.")
     return BenchmarkResults(results, catalogue())

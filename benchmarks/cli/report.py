@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -10,6 +10,9 @@ from viewshift.benchmarks.cli import options as flag
 from viewshift.benchmarks.cli.options import OutputFormat
 from viewshift.benchmarks.planning.request import DEFAULT_OUT
 from viewshift.errors import InputError
+
+if TYPE_CHECKING:
+    from viewshift.benchmarks.outcome import BenchmarkResults
 
 logger = logging.getLogger(__name__)
 
@@ -37,12 +40,10 @@ def report(
             "--suite, --methods and --against print one table, as md, latex or csv. "
             "Leave them out for --export or --format html."
         )
-    from viewshift.benchmarks.api import load_results
     from viewshift.benchmarks.cli.sweeping import print_run
     from viewshift.reports.render import write_report
 
-    _refresh_table(out)
-    loaded = load_results(out)
+    loaded = _load_and_refresh(out)
     if one_table:
         table = loaded.table(against, suite=suite, methods=methods)
         print(getattr(table, _WRITERS[output_format])().rstrip("\n"))
@@ -55,12 +56,16 @@ def report(
             print(path)
 
 
-def _refresh_table(out: Path) -> None:
+def _load_and_refresh(out: Path) -> "BenchmarkResults":
+    from viewshift.benchmarks.api import load_results, loaded_from
     from viewshift.benchmarks.storage.store import Store
     from viewshift.reports.results import CELLS_FILE
 
+    if not (store := Store(out)).exists():
+        return load_results(out)
     try:
-        if (store := Store(out)).exists():
-            store.write_results()
+        results = store.write_results()
     except OSError as error:
         logger.warning("%s was not refreshed: %s.", out / CELLS_FILE, error.strerror)
+        results = store.results()
+    return loaded_from(out, results)

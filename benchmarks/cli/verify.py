@@ -1,15 +1,12 @@
 """`viewshift verify`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from viewshift.benchmarks.cli import options as flag
 from viewshift.benchmarks.planning.request import DEFAULT_OUT, Options
 from viewshift.errors import InputError
-
-if TYPE_CHECKING:
-    pass
 
 
 def verify(

@@ -23,6 +23,7 @@ class Store:
         self._cells = folder / "cells"
         self._lock = FileLock(folder / ".cells.lock")
         self._final: dict[str, Record] = {}
+        self._table: tuple[list[Record], Results] | None = None
         self._damaged: set[str] = set()
 
     def exists(self) -> bool:
@@ -88,7 +89,11 @@ class Store:
                     self._write(replace(record, requested=now))
 
     def results(self) -> Results:
-        return current_results(self.records())
+        """The table is made again only if a record has come, gone or changed."""
+        records = self.records()
+        if self._table is None or self._table[0] != records:
+            self._table = records, current_results(records)
+        return self._table[1]
 
     def write_results(self) -> Results:
         """Write the results table beside the records, and return it."""

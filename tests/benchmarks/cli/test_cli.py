@@ -3,7 +3,9 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from importlib.metadata import version
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -11,6 +13,7 @@ from tests.benchmarks.toy import TOY
 from tests.processes import environment, viewshift
 from viewshift.benchmarks.cli import main
 from viewshift.benchmarks.registry import BUILT_IN
+from viewshift.benchmarks.storage import store
 from viewshift.benchmarks.suites import SUITES
 from viewshift.datasets.fetch import DownloadError
 from viewshift.errors import DataUnavailableError
@@ -82,6 +85,19 @@ def test_an_export_renders_the_same_tables_with_no_store(out, tmp_path, capsys):
     assert r"\begin{tabular}" in tables[0]
 
 
+def test_report_makes_the_table_once_and_refreshes_its_file(out, monkeypatch):
+    monkeypatch.setattr(store, "current_results", made := Mock(wraps=store.current_results))
+    (out / "results.csv").unlink()
+    assert call("report", "--out", out) == 0
+    assert made.call_count == 1
+    assert len(Results.read(out).cells) == 8
+
+
+def test_the_version_is_the_package_s(capsys):
+    assert call("--version") == 0
+    assert capsys.readouterr().out == f"{version('viewshift')}\n"
+
+
 def test_report_prints_one_table_with_the_chosen_rows(out, capsys):
     chosen = ["--suite", "digits-offline", "--methods", "source-nn", "--format", "latex"]
     assert call("report", "--out", out, *chosen) == 0
@@ -142,18 +158,24 @@ def test_verify_names_what_differs(out, capsys):
         ("run --methods dlcr", "Did you mean 'dlrc'"),
         ("run --set n_layers=3", "takes the form"),
         ("run --device tpu", "no device 'tpu'"),
-        ("run usps-mnist --methods source-nn", "USPS_vs_MNIST.mat"),
         ("study deph", "Did you mean 'depth'"),
         ("report", "holds no stored cells"),
         ("verify", "holds no stored cells"),
         ("ui", "holds no stored cells"),
     ],
 )
-def test_bad_input_gives_one_message_and_status_2(arguments, message, tmp_path):
+def test_bad_input_gives_one_message_and_status_2(arguments, message, tmp_path, capsys):
+    status, printed = call(*arguments.split(), "--out", tmp_path / "out"), capsys.readouterr()
+    assert (status, printed.out) == (2, "")
+    assert message in printed.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_absent_data_is_named_with_status_2(tmp_path):
     empty = str(tmp_path / "empty")
     env = environment(VIEWSHIFT_DATA=empty, VIEWSHIFT_CACHE=empty)
-    answer = viewshift(*arguments.split(), "--out", tmp_path / "out", env=env)
+    answer = viewshift("run", "usps-mnist", "--out", tmp_path / "out", env=env)
     assert (answer.returncode, answer.stdout) == (2, "")
-    assert message in answer.stderr
+    assert "USPS_vs_MNIST.mat" in answer.stderr
     assert "Traceback" not in answer.stderr
     assert not (tmp_path / "out").exists()
