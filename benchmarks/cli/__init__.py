@@ -1,5 +1,7 @@
 """The command line. Commands import the heavy packages only when they run."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -87,6 +89,8 @@ def _print_any_character() -> None:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Python would spend up to a second collecting garbage that exiting frees anyway.
+    atexit.register(gc.freeze)
     _print_any_character()
     logger = logging.getLogger("viewshift")
     logger.handlers, logger.propagate = [_StandardError()], False

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from viewshift.atomic import atomic_write
 from viewshift.benchmarks.cli import options as flag
 from viewshift.benchmarks.cli.options import OutputFormat
+from viewshift.benchmarks.importing import lasting_imports
 from viewshift.benchmarks.planning.request import DEFAULT_OUT, DEFAULT_SEEDS, parse_grid
 from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE
 from viewshift.errors import InputError
@@ -34,8 +35,9 @@ def run(
     grids: flag.Grids = None,
 ) -> None:
     """Run methods on suites (by default digits-offline), computing only what is missing."""
-    from viewshift.benchmarks import api
-    from viewshift.benchmarks.cli.sweeping import exit_if_failed, print_run
+    with lasting_imports():
+        from viewshift.benchmarks import api
+        from viewshift.benchmarks.cli.sweeping import exit_if_failed, print_run
 
     outcome = api.run(
         suites or DEFAULT_SUITE,

@@ -132,17 +132,20 @@ def plan(grid: Workload) -> list[Batch]:
 
 def _task_batches(grid: Workload, name: str) -> Iterator[Batch]:
     resolved = [resolve(v, grid.suite, name, grid.device, bool(grid.study)) for v in grid.variants]
-    task = draw_task(grid.suite, name, 0, grid.lost_views)
-    # The first seed's rows show any change to the data, the scaling or the way of drawing.
-    basis = short_hash(
-        task.data_version + (grid.suite.draw(name, 0) if grid.lost_views else task).digest
-    )
+    task, basis = first_draw(grid, name)
     for seed in range(grid.seeds):
         if seed and _seeds_draw(grid):
             task = draw_task(grid.suite, name, seed, grid.lost_views)
         cells = _distinct([_cell(grid, method, name, seed, task, basis) for method in resolved])
         if cells := [cell for cell in cells if seed == 0 or not cell.once]:
             yield Batch(grid.suite, cells)
+
+
+def first_draw(grid: Workload, name: str) -> tuple[Task, str]:
+    """Seed 0's rows, and a hash that shows any change to the data, scaling or way of drawing."""
+    task = draw_task(grid.suite, name, 0, grid.lost_views)
+    whole = grid.suite.draw(name, 0) if grid.lost_views else task
+    return task, short_hash(task.data_version + whole.digest)
 
 
 def _seeds_draw(grid: Workload) -> bool:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 PROJECT = "viewshift"
 NUMERICAL_PACKAGES = ("numpy", "scipy", "scikit-learn", "torch", "pandas", "skada")
+PARTS = ("baselines", "algorithms", "datasets", "reports", "benchmarks")
 # These are too large to read, and nobody edits them: their version stands for their source.
 _BY_VERSION = {"sklearn" if name == "scikit-learn" else name: name for name in NUMERICAL_PACKAGES}
 
@@ -30,6 +31,21 @@ def source_digest(modules: Iterable[str]) -> str:
 def own_source_digest(modules: Iterable[str]) -> str:
     """The same for these modules alone, whatever they import."""
     return short_hash(json.dumps({module: _code(module) for module in sorted(modules)}))
+
+
+def package_digest() -> str:
+    """A hash of every byte of viewshift. It is quick, since nothing is imported or parsed."""
+    digest = hashlib.sha256()
+    for path in _package_files():
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest()
+
+
+def _package_files() -> list[Path]:
+    # In an editable installation the parts do not lie inside the package's own folder.
+    starts = filter(None, map(_source_file, [PROJECT, *(f"{PROJECT}.{part}" for part in PARTS)]))
+    paths = {path for start in starts for path in start.parent.rglob("*.*")}
+    return sorted(path for path in paths if "__pycache__" not in path.parts and path.is_file())
 
 
 def reread_sources() -> None:

@@ -1,6 +1,5 @@
 """What a worker process does. It imports nothing heavy before its threads are limited."""
 
-import gc
 import multiprocessing
 import os
 import pickle
@@ -10,6 +9,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
+
+from viewshift.benchmarks.importing import lasting_imports
 
 if TYPE_CHECKING:
     from viewshift.benchmarks.planning.cell import Cell
@@ -36,14 +37,11 @@ def prepare(modules: list[str]) -> None:
     threadpool_limits(1)
     # Standard output belongs to the tables.
     os.dup2(2, 1)
-    # Modules last as long as the process, so searching them for garbage only takes time.
-    gc.disable()
-    for module in ["viewshift.benchmarks.running.execution", *modules]:
-        # Importing now keeps it out of the first cell's timeout. That cell reports any fault.
-        with suppress(Exception):
-            import_module(module)
-    gc.freeze()
-    gc.enable()
+    with lasting_imports():
+        for module in ["viewshift.benchmarks.running.execution", *modules]:
+            # Importing now keeps it out of the first cell's timeout. That cell reports any fault.
+            with suppress(Exception):
+                import_module(module)
 
 
 def run_on_draw(cell: "Cell", draw: int, pickled_task: bytes | None) -> "Record":

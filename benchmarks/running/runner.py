@@ -48,8 +48,9 @@ class Sweep:
         )
 
 
-def run_sweep(batches: Sequence[Batch], options: Options) -> Sweep:
-    store, started = Store(options.out), time.time()
+def run_sweep(batches: Sequence[Batch], options: Options, store: Store | None = None) -> Sweep:
+    """`store` is that of `options.out`, if some of it has been read already."""
+    store, started = store or Store(options.out), time.time()
     store.create()
     cells = {cell.key: cell for batch in batches for cell in batch.cells}
 

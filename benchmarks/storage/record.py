@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, Literal
 
@@ -16,6 +16,11 @@ from viewshift.resources import MEMORY_VARIABLE
 FORMAT_VERSION = 2
 
 Status = Literal["ok", "failed", "skipped"]
+
+
+def stored_values(cell: Cell) -> dict[str, Any]:
+    names = (each.name for each in fields(cell) if each.name != "prototype")
+    return {name: getattr(cell, name) for name in names}
 
 
 @dataclass(frozen=True)
@@ -79,9 +84,8 @@ class Record:
         return [self.classes[code] for code in results.unpack(self.predictions)]
 
     def to_json(self) -> str:
-        values = asdict(self)
-        del values["cell"]["prototype"]
-        return as_json({"format": FORMAT_VERSION, **values})
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return as_json(values | {"format": FORMAT_VERSION, "cell": stored_values(self.cell)})
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Record":
