@@ -127,6 +127,24 @@ def shared_stage(function: Callable[P, T]) -> Callable[P, T]:
     return stage
 
 
+def shared_steps(function: Callable[P, Iterator[T]]) -> Callable[P, Iterator[T]]:
+    """`shared_stage` for a generator, which must not change an item once it has yielded it.
+
+    Where stages are shared it runs to its end at once. Elsewhere its items come as they are made.
+    """
+
+    @shared_stage
+    @wraps(function)
+    def listed(*args: P.args, **kwargs: P.kwargs) -> list[T]:
+        return list(function(*args, **kwargs))
+
+    @wraps(function)
+    def steps(*args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
+        return iter((function if _session.get() is None else listed)(*args, **kwargs))
+
+    return steps
+
+
 def _observed(compute: Callable[[], T]) -> tuple[T, float, list[warnings.WarningMessage]]:
     """The result, its seconds (with those of any stages reused within it) and its warnings."""
     warned: list[warnings.WarningMessage] = []

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from viewshift import sharing
 from viewshift.baselines.source_linear import SourceLinear
-from viewshift.sharing import SharedStages, shared_stage, unshared_clock
+from viewshift.sharing import SharedStages, shared_stage, shared_steps, unshared_clock
 from viewshift.views import Views
 
 
@@ -110,6 +110,21 @@ def test_a_repeat_leaves_a_generator_where_computing_would():
     with SharedStages().in_use():
         assert draws() == draws() == afresh
     assert len(runs) == 4
+
+
+def test_steps_come_one_by_one_unless_they_are_shared():
+    made = []
+
+    @shared_steps
+    def count(stop):
+        for number in range(stop):
+            made.append(number)
+            yield number
+
+    assert (next(count(3)), made) == (0, [0])
+    with SharedStages().in_use():
+        assert list(count(3)) == list(count(stop=3)) == [0, 1, 2]
+    assert made == [0, 0, 1, 2]
 
 
 def test_a_repeat_warns_again(in_use):
