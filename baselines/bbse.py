@@ -49,6 +49,7 @@ class BBSE(ReweightedLinear):
     """
 
     _parameter_constraints = {**ReweightedLinear._parameter_constraints, "n_folds": COUNT_FROM_TWO}
+    _reads_control = True
 
     def __init__(self, cost: float | None = None, n_folds: int = 5) -> None:
         super().__init__(cost)

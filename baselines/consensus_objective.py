@@ -15,7 +15,7 @@ class ViewTerms:
     """One view in coordinates that suit L-BFGS: W = basis A, with an intercept as A's last row."""
 
     source: Matrix
-    """n_v x (r + 1): the source rows that have this view."""
+    """The source rows that have this view, less any first coordinates in which all are zero."""
     signs: Floats
     """C x n_v: +1 for a row's class, -1 for the others."""
     target: Matrix
@@ -38,16 +38,17 @@ def objective(
     parts = unpack(flat, terms, len(terms[0].signs))
     value, gradients = 0.0, []
     for view, A in zip(terms, parts, strict=True):
-        slack = np.maximum(1 - view.signs * (view.source @ A).T, 0)
-        penalised = view.penalties[:, None] * A
-        value += np.vdot(A, penalised) / 2 + cost * np.vdot(slack, slack)
-        gradients.append(penalised - 2 * cost * ((view.signs * slack) @ view.source).T)
+        reached = slice(-view.source.shape[1], None)
+        slack = np.maximum(1 - view.signs * _scores(view.source, A[reached]), 0)
+        gradients.append(view.penalties[:, None] * A)
+        value += np.vdot(A, gradients[-1]) / 2 + cost * np.vdot(slack, slack)
+        gradients[-1][reached] -= 2 * cost * _sums(view.signs * slack, view.source)
     if weight > 0:
-        scores = np.stack([(view.target @ A).T for view, A in zip(terms, parts, strict=True)])
+        scores = np.stack([_scores(view.target, A) for view, A in zip(terms, parts, strict=True)])
         rewards, slopes = consensus(np.ascontiguousarray(scores), shares, anchor)
         value -= weight * rewards.sum()
         for gradient, view, slope in zip(gradients, terms, slopes, strict=True):
-            gradient -= weight * (slope @ view.target).T
+            gradient -= weight * _sums(slope, view.target)
     return float(value), np.concatenate([gradient.ravel() for gradient in gradients])
 
 
@@ -63,6 +64,21 @@ def consensus(
     weighted *= pull - np.einsum("vcn,cn->vn", per_view, pull)[:, None]
     weighted *= 2 * n_classes / (n_classes - 1)
     return (n_classes * squares - 1) / (n_classes - 1), weighted
+
+
+def _scores(X: Matrix, A: Floats) -> Floats:
+    """(X A)'."""
+    return np.asarray(np.matvec(X, A.T.copy()) if _by_class(X, A.shape[1]) else (X @ A).T)
+
+
+def _sums(slopes: Floats, X: Matrix) -> Floats:
+    """(slopes X)'."""
+    return np.asarray(np.vecmat(slopes, X) if _by_class(X, len(slopes)) else slopes @ X).T
+
+
+def _by_class(X: Matrix, n_classes: int) -> bool:
+    """A matrix product first copies X into panels, which costs more than reading it a few times."""
+    return isinstance(X, np.ndarray) and n_classes <= 4
 
 
 def unpack(flat: Floats, terms: Sequence[ViewTerms], n_classes: int) -> list[Floats]:

@@ -7,12 +7,14 @@ from scipy import optimize, sparse
 from scipy.special import softmax
 
 from viewshift.baselines.agreement import Anchor
+from viewshift.baselines.consensus_basis import balanced_basis as balanced_basis
+from viewshift.baselines.consensus_basis import spanning_basis
 from viewshift.baselines.consensus_objective import ViewTerms as ViewTerms
 from viewshift.baselines.consensus_objective import consensus as consensus
 from viewshift.baselines.consensus_objective import objective as objective
 from viewshift.baselines.consensus_objective import unpack as unpack
 from viewshift.heads import ProbabilisticClassifier
-from viewshift.numerics.matrices import one_hot, side_by_side, stack_rows
+from viewshift.numerics.matrices import dense, one_hot, side_by_side, stack_rows
 from viewshift.numerics.pooling import pooled_moments
 from viewshift.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE
 from viewshift.problem import Problem
@@ -139,9 +141,15 @@ class ConsensusSVM(ProbabilisticClassifier):
         scales = 1 / pooled_moments(*domains)[1] if self.standardise else np.ones(source.shape[1])
         if self.view_variance is not None:
             scales *= np.sqrt(self.view_variance / total_variance(*domains, scales))
-        basis, penalties = balanced_basis(source, scales, 2 * self.cost * ACTIVE_SHARE)
+        curvature = 2 * self.cost * ACTIVE_SHARE
+        if sparse.issparse(source) or source.shape[1] <= source.shape[0]:
+            basis, penalties = balanced_basis(source, scales, curvature)
+            reached = basis
+        else:
+            basis, penalties, n_reached = spanning_basis(source, dense(target), scales, curvature)
+            reached = basis[:, -n_reached:]
         return ViewTerms(
-            source=_in_basis(source, basis),
+            source=_in_basis(source, reached),
             signs=np.ascontiguousarray(2 * one_hot(labels, problem.n_classes).T - 1),
             target=_in_basis(target, basis),
             penalties=penalties,
@@ -163,28 +171,6 @@ def vote_shares(present: Booleans, trained: Booleans) -> Floats:
     voters = present & trained
     voters[~voters.any(axis=1)] = trained
     return np.ascontiguousarray(voters.T / voters.sum(axis=1))
-
-
-def balanced_basis(source: Matrix, scales: Floats, curvature: float) -> tuple[Matrix, Floats]:
-    """A change of variables that brings the Hessian I + curvature X'X near to I, and its penalties.
-
-    A tall dense view is whitened. Other views are only rescaled, which keeps sparse ones sparse.
-    """
-    n_rows, width = source.shape
-    intercept = (curvature * n_rows) ** -0.5
-    centre = np.zeros(width) if sparse.issparse(source) else source.mean(axis=0)
-    if sparse.issparse(source) or width > n_rows:
-        spread = pooled_moments(source, source[:0])[1] * scales
-        lengths = np.full(width, (1 + curvature * n_rows * np.mean(spread**2)) ** -0.5)
-        weights = sparse.diags_array(scales * lengths)
-        blocks = [[weights, None], [-centre[None] @ weights, [[intercept]]]]
-        return sparse.block_array(blocks, format="csr"), np.append(lengths**2, 0)
-    centred = (source - centre) * scales
-    squares, axes = np.linalg.eigh(centred.T @ centred)
-    lengths = (1 + curvature * squares.clip(min=0)) ** -0.5
-    weights = scales[:, None] * axes * lengths
-    basis = np.block([[weights, np.zeros((width, 1))], [-centre @ weights, intercept]])
-    return basis, np.append(lengths**2, 0)
 
 
 def _in_basis(X: Matrix, basis: Matrix) -> Matrix:

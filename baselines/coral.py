@@ -4,6 +4,8 @@ import numpy as np
 
 from viewshift.heads import FeatureLearner
 from viewshift.numerics.linear_models import linear_scores
+from viewshift.numerics.matrices import squared_row_norms
+from viewshift.numerics.quick_axes import SINGLE_PRECISION_RATIO, is_large_and_dense
 from viewshift.numerics.scaled_linear import fit_scaled_linear
 from viewshift.numerics.subspaces import principal_axes
 from viewshift.parameters import POSITIVE
@@ -57,7 +59,8 @@ class CORAL(FeatureLearner):
         rows = views.array
         if domain == "source":
             for axes, gains in self.roots_:
-                rows = rows + (rows @ axes * gains) @ axes.T
+                held = rows.astype(axes.dtype, copy=False)
+                rows = rows + (held @ axes * gains) @ axes.T
         return rows
 
     def _predict(self, views: Views, domain: Side) -> Integers:
@@ -67,5 +70,7 @@ class CORAL(FeatureLearner):
 
 def covariance_power(X: Matrix, ridge: float, power: float) -> tuple[Floats, Floats]:
     """V and g with (cov(X) / ridge + I)^power = I + V diag(g) V'. The scale cancels in A."""
+    if is_large_and_dense(X) and squared_row_norms(X).mean() <= SINGLE_PRECISION_RATIO * ridge:
+        X, ridge = (X / np.sqrt(ridge)).astype(np.float32), 1
     scatter, axes = principal_axes(X)
     return axes, (1 + scatter / (ridge * max(X.shape[0] - 1, 1))) ** power - 1

@@ -99,7 +99,8 @@ class ViewModel:
         self.sparsity, self.mmd = sparsity, mmd
         self.sizes = Xs.shape[0], Xt.shape[0]
         self.deviations = pooled_moments(Xs, Xt)[1]
-        self.X = stack_rows([Xs, Xt]) @ sparse.diags_array(1 / self.deviations)
+        X, scales = stack_rows([Xs, Xt]), 1 / self.deviations
+        self.X = X @ sparse.diags_array(scales) if sparse.issparse(X) else X * scales
         self.gap = mean_gap(*self.sizes) @ self.X
         self.W: Floats = np.zeros((Xs.shape[1], n_classes))
         self.penalties = np.full(Xs.shape[1], sparsity)

@@ -23,7 +23,7 @@ from viewshift.numerics.pooling import pooled_moments
 from viewshift.numerics.trees import Tree, fit_tree, tree_labels
 from viewshift.parameters import COUNT, FLAG, OPTIONAL_COUNT, POSITIVE
 from viewshift.problem import Problem
-from viewshift.types import Booleans, Floats, Integers, Side
+from viewshift.types import Booleans, Floats, Integers, Matrix, Side
 from viewshift.views import Views
 
 N_FOLDS = 3
@@ -109,14 +109,13 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
         self._keep_rounds(problem, self._boost(problem, source_codes, guide, told_labels))
         if not self.fall_back or len(told) < 2:
             return
-        control, lead = fit_told_rows(rows.matrix, told_labels, n_classes), 0
+        control = fit_told_rows(rows.matrix, told_labels, n_classes)
+        # Boosting's lead if it made no errors. Once its errors use that up, no fold can restore it.
+        lead = _held_out_errors(rows.matrix, told_labels, n_classes, control["cost"])
         for out in stratified_folds(told_labels, N_FOLDS):
-            rounds = list(self._boost(problem, source_codes, guide[~out], told_labels[~out]))
-            rival = fit_linear(
-                rows.matrix[~out], told_labels[~out], n_classes, cost=control["cost"]
-            )
-            lead += np.sum(_later_vote(rounds, guide[out], n_classes) == told_labels[out])
-            lead -= np.sum(linear_scores(rival, rows.matrix[out]).argmax(1) == told_labels[out])
+            if lead > 0:
+                rounds = list(self._boost(problem, source_codes, guide[~out], told_labels[~out]))
+                lead -= int(np.sum(_later_vote(rounds, guide[out], n_classes) != told_labels[out]))
         if lead <= 0:
             self.control_, self.fall_back_ = control, True
             problem.report(len(self.rounds_) + 1, lambda: self._predict(problem.target, "target"))
@@ -205,6 +204,15 @@ def tradaboost(
         learn, labels, is_target, weights, n_classes, n_rounds
     ):
         yield Voter(tree=tree, error=error, say=say)
+
+
+def _held_out_errors(X: Matrix, labels: Integers, n_classes: int, cost: float) -> int:
+    """How many rows the linear control gets wrong from the other folds."""
+    errors = 0
+    for out in stratified_folds(labels, N_FOLDS):
+        model = fit_linear(X[~out], labels[~out], n_classes, cost=cost)
+        errors += int(np.sum(linear_scores(model, X[out]).argmax(axis=1) != labels[out]))
+    return errors
 
 
 def _later_vote(rounds: Sequence[Sequence[Voter]], codes: Floats, n_classes: int) -> Integers:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg.blas import dtrmm
 from scipy.special import softmax
 
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
@@ -60,13 +61,15 @@ class LinearOT(FeatureLearner, ProbabilisticClassifier):
         identity = np.eye(source.shape[1])
         self.stretch_ = float(np.sqrt(target_floor / source_floor))
         self.basis_ = span.lift(identity)
-        self.bend_ = monge_matrix(source_covariance, target_covariance) - self.stretch_ * identity
+        monge = monge_matrix(source_covariance, target_covariance)
+        self.bend_ = monge - self.stretch_ * identity
         self.means_ = [self.basis_ @ rows.mean(axis=0) for rows in (source, target)]
 
-        moved = self._embed(problem.source, "source")
+        moved = target.mean(axis=0) + (source - source.mean(axis=0)) @ monge
         self.model_ = fit_scaled_linear(
             moved, problem.labels, problem.n_classes, "logistic", self.cost
         )
+        self.model_["weights"] = self.basis_ @ self.model_["weights"]
         self.cost_ = self.model_["cost"]
 
     def _covariance(self, rows: Floats, n_columns: int) -> tuple[Floats, float, float]:
@@ -106,7 +109,8 @@ def ledoit_wolf(centred: Floats, sample: Floats, n_columns: int) -> float:
 def monge_matrix(source: Floats, target: Floats) -> Floats:
     """A = L^(-T) (L'Ct L)^(1/2) L^(-1), where L L' = Cs. It needs one eigendecomposition."""
     root = linalg.cholesky(source, lower=True)
-    values, vectors = linalg.eigh(root.T @ target @ root, driver="evd")
+    inner = dtrmm(1, root, dtrmm(1, root, target, lower=True, side=1), lower=True, trans_a=True)
+    values, vectors = linalg.eigh(inner, driver="evd")
     half = vectors * np.maximum(values, 0) ** 0.25
     half = linalg.solve_triangular(root, half, lower=True, trans="T")
     return np.asarray(half @ half.T)

@@ -1,7 +1,7 @@
 """Marginalised stacked denoising auto-encoders."""
 
 from collections.abc import Iterator
-from typing import TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 from scipy import linalg
@@ -18,7 +18,7 @@ from viewshift.numerics.neighbours import nearest_labels, squared_distances, vot
 from viewshift.parameters import COUNT, FLAG, SHARE_BELOW_ONE, one_of
 from viewshift.problem import Problem
 from viewshift.resources import require_memory
-from viewshift.types import Floats, Integers, Matrix, Side
+from viewshift.types import Booleans, Floats, Integers, Matrix, Side
 from viewshift.views import Views
 
 RIDGE = 1e-5
@@ -89,7 +89,8 @@ class MSDA(FeatureLearner):
 
         given = self.corruption
         self.corruption_ = self._cross_validate(problem) if given is None else given
-        self.layers_, features = self._fit_stack(source, target, self.corruption_)
+        layers, outputs = zip(*self._fit_stack(source, target, self.corruption_), strict=True)
+        self.layers_, features = list(layers), np.hstack([dense(source), *outputs])
         if self.classifier == "svm":
             self.svm_ = _fit_svm(features, problem.labels, problem.n_classes)
         else:
@@ -97,43 +98,42 @@ class MSDA(FeatureLearner):
 
     def _fit_stack(
         self, source: Matrix, target: Matrix, corruption: float
-    ) -> tuple[list[DenoisingLayer], Floats]:
-        """The layers, and the source's features."""
+    ) -> Iterator[tuple[DenoisingLayer, Floats]]:
+        """Each layer, and its output for the source."""
         precision = "float32" if corruption >= SINGLE_PRECISION_CORRUPTION else "float64"
         X: Floats = self._first_input(stack_rows([source, target])).astype(precision)
-        layers, features = [], [dense(source)]
         for _ in range(self.n_layers):
             layer, X = fit_layer(X, corruption)
-            layers.append(layer)
-            features.append(X[: source.shape[0]].copy())
-        return layers, np.hstack(features)
+            yield layer, X[: source.shape[0]].copy()
 
     def _cross_validate(self, problem: Problem) -> float:
         sample = slice(VALIDATION_ROWS)
         source, target = problem.source.matrix[sample], problem.target.matrix[sample]
-
-        def n_correct(corruption: float) -> int:
-            features = self._fit_stack(source, target, corruption)[1]
-            return sum(self._fold_scores(features, problem.labels[sample], problem.n_classes))
-
-        return max(reversed(CORRUPTIONS), key=n_correct)
-
-    def _fold_scores(self, features: Floats, labels: Integers, n_classes: int) -> Iterator[int]:
-        """How many rows of each fold the classifier gets right from the other folds."""
-        distances = squared_distances(features, features)
-        for held_out in stratified_folds(labels, N_FOLDS):
+        labels, correct = problem.labels[sample], {}
+        folds = list(stratified_folds(labels, N_FOLDS))
+        truth = np.concatenate([labels[out] for out in folds])
+        input_distances = squared_distances(source, source)
+        for corruption in reversed(CORRUPTIONS):
+            outputs = [output for _, output in self._fit_stack(source, target, corruption)]
             if self.classifier == "svm":
-                svm = _fit_svm(features[~held_out], labels[~held_out], n_classes)
-                found = linear_scores(svm, features[held_out]).argmax(axis=1)
+                features = np.hstack([dense(source), *outputs])
+                found = (_svm_labels(features, labels, problem.n_classes, out) for out in folds)
             else:
-                found = vote_among_nearest(distances[held_out][:, ~held_out], labels[~held_out])
-            yield int((found == labels[held_out]).sum())
+                distances = sum(map(_distances_within, outputs), input_distances)
+                found = (vote_among_nearest(distances[out][:, ~out], labels[~out]) for out in folds)
+            correct[corruption] = int((np.concatenate(list(found)) == truth).sum())
+            if correct[corruption] == len(labels):  # A tie goes to the earlier.
+                break
+        return max(correct, key=correct.__getitem__)
 
     def _first_input(self, X: Matrix) -> Floats:
         return dense(X > 0 if self.binarise else X)
 
     def _embed(self, views: Views, domain: Side) -> Floats:
-        X: Floats = self._first_input(views.matrix).astype(np.float64, copy=False)
+        return self._features(views, np.dtype(np.float64))
+
+    def _features(self, views: Views, precision: np.dtype[Any]) -> Floats:
+        X: Floats = self._first_input(views.matrix).astype(precision, copy=False)
         features = [views.array]
         for layer in self.layers_:
             X = apply_layer(layer, X)
@@ -141,7 +141,8 @@ class MSDA(FeatureLearner):
         return np.hstack(features)
 
     def _predict(self, views: Views, domain: Side) -> Integers:
-        features = self._embed(views, domain)
+        # The source's features have only the layers' precision, so more would buy nothing.
+        features = self._features(views, self.layers_[0]["bias"].dtype)
         if self.classifier == "svm":
             return np.asarray(linear_scores(self.svm_, features).argmax(axis=1))
         return nearest_labels(features, self.source_embedding_, self.source_labels_)
@@ -166,8 +167,10 @@ def fit_layer(X: Floats, corruption: float) -> tuple[DenoisingLayer, Floats]:
         V[np.diag_indices_from(V)] += 1
         factors, mapped_mean, mapped = [V / q], mean @ V, centred @ V
     else:
-        left, right = (A / noise_root).T, _inverse_plus_identity(A @ A.T) @ centred
-        factors, mapped_mean, mapped = [left / q, right], mean @ left @ right, centred - right
+        right = _inverse_plus_identity(A @ A.T) @ centred
+        A /= q * noise_root
+        centred -= right
+        factors, mapped_mean, mapped = [A.T, right], q * (A @ mean) @ right, centred
     bias = mean - mapped_mean
     mapped += mapped_mean + q * bias
     mapped /= q
@@ -188,6 +191,17 @@ def _inverse_plus_identity(gram: Floats) -> Floats:
     root, _ = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
     lower = np.tril(linalg.get_lapack_funcs("potri", (root,))(root, lower=True)[0])
     return np.asarray(lower + np.tril(lower, -1).T)
+
+
+def _distances_within(X: Floats) -> Floats:
+    """Squared distances between the rows. Centring keeps single precision's digits for them."""
+    centred = X - X.mean(axis=0)
+    return squared_distances(centred, centred)
+
+
+def _svm_labels(features: Floats, labels: Integers, n_classes: int, held_out: Booleans) -> Integers:
+    svm = _fit_svm(features[~held_out], labels[~held_out], n_classes)
+    return np.asarray(linear_scores(svm, features[held_out]).argmax(axis=1))
 
 
 def _fit_svm(features: Floats, labels: Integers, n_classes: int) -> LinearModel:

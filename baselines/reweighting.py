@@ -14,12 +14,18 @@ class ReweightedLinear(SourceLinear):
     So the weights alone account for any difference from that control.
     """
 
+    # Whether the weights come from the control's `model_`.
+    _reads_control = False
+
     @abstractmethod
     def _source_weights(self, problem: Problem) -> Floats:
-        """Not negative, and in any unit. `model_` and `cost_` are still the control's."""
+        """Not negative, and in any unit. `cost_` is the control's."""
 
     def _fit(self, problem: Problem) -> None:
-        super()._fit(problem)
+        if self.cost is None or self._reads_control:
+            super()._fit(problem)
+        else:
+            self.cost_ = self.cost
         weights = self._source_weights(problem)
         weights = weights / weights.mean()
         self.effective_rows_ = float(weights.sum() ** 2 / (weights**2).sum())

@@ -1,13 +1,20 @@
 """Least squares with a quadratic penalty, always through the smaller system."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
+from viewshift.numerics.precision import weighted_sums
 from viewshift.resources import require_memory
 from viewshift.types import Floats, Matrix
 
 CG_TOLERANCE = 1e-6
+# Single precision halves the cost of a dense system with at least this many unknowns. It is used
+# while the system's condition, which its trace bounds, leaves the solution several digits.
+SINGLE_PRECISION_SIZE = 128
+SINGLE_PRECISION_TRACE = 1e5
 
 
 def ridge_towards(prior: Floats, basis: Floats, wanted: Floats, weight: float = 1.0) -> Floats:
@@ -33,17 +40,28 @@ class WeightedRidge:
             self.rows = rows - np.outer(loadings, offset)
             if rows.shape[1] <= rows.shape[0]:
                 self.gram = self.rows.T @ self.rows
+            self.energies = np.einsum("ij,ij->j", self.rows, self.rows)
 
     def solve(self, targets: Floats, penalties: Floats, start: Floats) -> Floats:
         """W (d x C). The sparse solver iterates from `start`; the dense ones are direct."""
         if not isinstance(self.rows, np.ndarray):
             return self._conjugate_gradients(targets, penalties, start)
-        if self.gram is not None:
-            return _solve_shifted(self.gram.copy(), penalties, self.rows.T @ targets)
+        is_large = min(self.rows.shape) >= SINGLE_PRECISION_SIZE
+        is_single = is_large and (self.energies / penalties).sum() <= SINGLE_PRECISION_TRACE
+        rows, gram = self._single if is_single else (self.rows, self.gram)
+        if gram is not None:
+            return _solve_shifted(gram.copy(), penalties, weighted_sums(targets.T, rows).T)
         roots = penalties**-0.5
-        scaled = self.rows * roots
-        duals = _solve_shifted(scaled @ scaled.T, np.ones(len(scaled)), targets)
-        return np.asarray((duals.T @ scaled * roots).T)
+        scaled = rows * roots.astype(rows.dtype)
+        # Only the triangle that the factorisation reads.
+        gram = linalg.get_blas_funcs("syrk", (scaled,))(1, scaled.T, trans=True, lower=True).T
+        duals = _solve_shifted(gram, np.ones(len(scaled)), targets)
+        return np.asarray((weighted_sums(duals.T, scaled) * roots).T)
+
+    @cached_property
+    def _single(self) -> tuple[Floats, Floats | None]:
+        rows = np.ascontiguousarray(self.rows, dtype=np.float32)
+        return rows, None if self.gram is None else self.gram.astype(np.float32)
 
     def _conjugate_gradients(self, targets: Floats, penalties: Floats, start: Floats) -> Floats:
         columns, shape = self.rows.T.tocsr(), start.shape
@@ -72,4 +90,5 @@ def _solve_shifted(gram: Floats, shift: Floats, right: Floats) -> Floats:
     """Solve (gram + diag(shift)) X = right, overwriting `gram`."""
     gram[np.diag_indices_from(gram)] += shift
     factor = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    return np.asarray(linalg.cho_solve(factor, right, check_finite=False))
+    solution = linalg.cho_solve(factor, right.astype(gram.dtype), check_finite=False)
+    return np.asarray(solution, dtype=np.float64)

@@ -23,7 +23,7 @@ def fit_tree(X: Floats, labels: Integers, weights: Floats, depth: int) -> Tree:
     # The seed only settles equally good splits.
     model = DecisionTreeClassifier(max_depth=depth, random_state=0)
     with config_context(skip_parameter_validation=True):
-        nodes = model.fit(X, labels, sample_weight=weights).tree_
+        nodes = model.fit(X.astype(np.float32), labels, weights, check_input=False).tree_
     return Tree(
         left=nodes.children_left.copy(),
         right=nodes.children_right.copy(),

@@ -115,3 +115,13 @@ def test_errors_of_the_size_of_rounding_change_no_label(task):
     first, second = fitted(), fitted()
     np.testing.assert_allclose(first, second, atol=1e-5)
     np.testing.assert_array_equal(first.argmax(axis=1), second.argmax(axis=1))
+
+
+@pytest.mark.parametrize("n_target", [15, 60])
+def test_a_wide_view_reaches_in_its_span_what_it_does_in_its_columns(n_target):
+    Xs, ys, Xt, _ = shifted_blobs(18, n_target, 40, noise=2.0)
+    spanned, plain = (
+        ConsensusSVM(tolerance=1e-13).fit(form(Xs), ys, X_target=form(Xt)).weights_[0]
+        for form in (np.array, sparse.csr_array)
+    )
+    np.testing.assert_allclose(spanned, plain, atol=1e-4)

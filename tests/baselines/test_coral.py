@@ -6,7 +6,7 @@ from tests.subspace_oracles import (
     fit,
 )
 from tests.synthetic import shifted_blobs
-from viewshift.baselines.coral import CORAL
+from viewshift.baselines.coral import CORAL, covariance_power
 from viewshift.errors import NotApplicableError
 
 
@@ -36,3 +36,13 @@ def test_wide_sparse_data_that_would_not_fit_once_dense_is_refused(monkeypatch):
     monkeypatch.setenv("VIEWSHIFT_MEMORY_GB", "0.03")
     with pytest.raises(NotApplicableError, match="CORAL"):
         CORAL().fit(X, np.arange(60) % 2, X_target=X)
+
+
+@pytest.mark.parametrize(("ridge", "precision"), [(0.5, np.float32), (1e-6, np.float64)])
+def test_large_data_takes_single_precision_only_where_the_ridge_allows(ridge, precision):
+    X = np.random.default_rng(0).normal(size=(200, 220))
+    axes, gains = covariance_power(X, ridge, -0.5)
+    root = np.eye(220) + (axes * gains) @ axes.T
+    assert axes.dtype == precision
+    whitened = root @ (np.cov(X.T) / ridge + np.eye(220)) @ root
+    np.testing.assert_allclose(whitened, np.eye(220), atol=1e-4)

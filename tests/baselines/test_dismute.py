@@ -60,3 +60,16 @@ def test_noise_columns_get_rows_near_zero():
     Xs, Xt = (np.hstack([X, rng.normal(size=(len(X), 10))]) for X in (Xs, Xt))
     (scores,) = DISMUTE(sparsity_weight=0.1).fit(Xs, ys, X_target=Xt).feature_scores_
     assert scores[6:].max() < 0.02 * scores[:6].max()
+
+
+def test_large_views_follow_the_literal_form_in_single_precision():
+    Xs, ys, Xt, _ = shifted_blobs(135, 30, (130, 200), noise=2.0)
+    found = DISMUTE(max_iter=4, tolerance=0).fit(Xs, ys, X_target=Xt).predict_proba(Xt)
+    np.testing.assert_allclose(found, literal_labels(Xs, ys, Xt, 4), atol=1e-3)
+
+
+def test_a_penalty_too_small_for_single_precision_is_solved_in_double():
+    Xs, ys, Xt, _ = shifted_blobs(135, 30, 200, noise=2.0)
+    Xs[1], ys[1] = Xs[0], ys[0]
+    model = DISMUTE(1e-9, 0, 0, max_iter=1).fit(Xs, ys, X_target=Xt)
+    np.testing.assert_allclose(model.predict_proba(Xs), np.eye(3)[ys], atol=1e-6)
