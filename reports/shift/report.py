@@ -23,10 +23,45 @@ SHARES_CAVEAT = "They are rough if the classes themselves look different in the 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ShiftReport(Shift):
-    """What shifted between two tables. Print it for a short table.
+    """What shifted between two tables, as `measure_shift` returns it. Print it for a short table.
 
-    It has the attributes of `viewshift.shift.measure.Shift`, such as `columns`, `shifted`,
-    `alarm`, `overlap` and `class_shares`.
+    Attributes
+    ----------
+    alarm : bool
+        Whether anything shifted, in one column or between columns.
+    columns : list of ColumnShift
+        Every column that was compared, with those that shifted first. Each has the fields of
+        `to_frame`, and a `name`. It is empty if fewer than five rows of either table are left to
+        compare.
+    shifted : list of ColumnShift
+        The columns that moved further than chance explains.
+    auc : float or None
+        How well a forest tells the tables' rows apart: 0.5 is not at all, and 1 is always.
+    separable : bool
+        Whether that is better than chance explains.
+    class_shares : dict or None
+        By class, its share of the source and its estimated share of the target. None without
+        labels.
+    overlap : Overlap
+        How many of the target's rows equal a source row (`n_rows`), and whether they were
+        `left_out`.
+    n_rows : tuple of two ints
+        The number of rows in the source and in the target.
+    names : tuple of two strs
+        What the source and the target are called.
+    notes : list of str
+        Columns that were not compared, and whatever was read in a way that may surprise.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from viewshift.benchmarks import measure_shift
+    >>> source = pd.DataFrame({"age": [30, 41, 52, 63] * 10, "city": ["A", "B"] * 20})
+    >>> report = measure_shift(source, source.assign(age=0))
+    >>> report.verdict()
+    '1 of 2 columns shifted.'
+    >>> report.to_frame().loc["age", "what"]
+    'gone constant: always 0 (was 30 to 63)'
     """
 
     names: tuple[str, str]
@@ -35,7 +70,15 @@ class ShiftReport(Shift):
     """Columns that were not compared, and whatever was read in a way that may surprise."""
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each column, in order of rank."""
+        """Give a row for each column, in order of rank.
+
+        Returns
+        -------
+        DataFrame
+            Whether the column "shifted"; the share of the target's rows that "moved"; with labels,
+            the share of a model's predicted probability that this shift alone moves ("matters");
+            the "p_value", corrected for the number of columns; and "what" happened, in words.
+        """
         fields = ["shifted", "moved", "matters", "p_value", "what"]
         rows = [[getattr(column, field) for field in fields] for column in self.columns]
         index = pd.Index([column.name for column in self.columns], name="column")
@@ -43,7 +86,13 @@ class ShiftReport(Shift):
         return frame if self.class_shares else frame.drop(columns="matters")
 
     def to_html(self) -> str:
-        """One page that needs no other file, no script and no network."""
+        """Give the report as a page, with each column's two distributions plotted.
+
+        Returns
+        -------
+        str
+            One page that needs no other file, no script and no network.
+        """
         environment = Environment(
             autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
@@ -59,11 +108,24 @@ class ShiftReport(Shift):
         )
 
     def heading(self) -> list[str]:
+        """Say which tables were compared.
+
+        Returns
+        -------
+        list of str
+            A line for each, with its name and its number of rows.
+        """
         sides = zip(("Source", "Target"), self.names, self.n_rows, strict=True)
         return [f"{side}: {n_rows:,} rows ({name})" for side, name, n_rows in sides]
 
     def verdict(self) -> str:
-        """The answer, in a sentence."""
+        """Say whether anything shifted.
+
+        Returns
+        -------
+        str
+            The answer, in one sentence.
+        """
         if not self.columns:
             if self.overlap.left_out and self.overlap.n_rows == self.n_rows[1]:
                 return "Every row of the target is in the source, so there is no shift to measure."
@@ -77,7 +139,13 @@ class ShiftReport(Shift):
         )
 
     def remarks(self) -> list[str]:
-        """Sentences on the overlap, and on all columns together."""
+        """Describe the overlap, and the shift in all columns together.
+
+        Returns
+        -------
+        list of str
+            A line on each, where there is something to say.
+        """
         lines = []
         if n_copies := self.overlap.n_rows:
             rows = f"{n_copies:,} of the target's rows ({share_text(n_copies / self.n_rows[1])})"
@@ -95,7 +163,13 @@ class ShiftReport(Shift):
         return lines
 
     def lines(self) -> list[str]:
-        """The verdict and the short table, without the row counts and notes."""
+        """Give the verdict and the short table, without the row counts and notes.
+
+        Returns
+        -------
+        list of str
+            The lines, ready to print.
+        """
         lines = [self.verdict()]
         if self.shifted:
             lines += ["", *self._table(), ""]
