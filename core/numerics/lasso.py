@@ -57,7 +57,7 @@ class _FullGram:
         return rows @ self.gram
 
     def mix(self, rows: Floats) -> Floats:
-        return rows @ self.mixing
+        return np.asarray(rows @ self.mixing)
 
 
 class _ThinGram:
