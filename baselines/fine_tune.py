@@ -1,7 +1,8 @@
 """The MVT-DAE paper's "fine tuning": a network on the views side by side, trained on the source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from viewshift.iterations import MaxIterMixin
 from viewshift.numerics.matrices import dense, one_hot
 from viewshift.numerics.networks import (
     Dense,
+    Layers,
     Network,
     apply_layer,
     batches_of,
@@ -24,6 +26,7 @@ from viewshift.numerics.networks import (
 )
 from viewshift.problem import Problem
 from viewshift.resources import torch_device
+from viewshift.sharing import shared_steps
 from viewshift.types import Floats, Side
 from viewshift.views import Views
 
@@ -84,26 +87,20 @@ class FineTune(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
         self.max_iter = max_iter
 
     def _fit(self, problem: Problem) -> None:
-        with torch.inference_mode():
-            self._train(problem, torch_device(self.device))
-
-    def _train(self, problem: Problem, device: torch.device) -> None:
-        rng = np.random.default_rng(self.random_state)
+        device, rng = str(torch_device(self.device)), np.random.default_rng(self.random_state)
         hidden = [max(self.n_units // divisor, 1) for divisor in (1, 2, 4)]
         shapes = pairwise([self.n_features_in_, *hidden, problem.n_classes])
         names = ("first", "second", "third", "label")
-        network = Network(random_layers(dict(zip(names, shapes, strict=True)), rng), device)
+        start = random_layers(dict(zip(names, shapes, strict=True)), rng)
         source = (dense(problem.source.matrix), one_hot(problem.labels, problem.n_classes))
-        batches = batches_of(source, self.batch_size, self.iteration_limit, rng, device)
+        schedule = _Schedule(
+            self.iteration_limit, self.batch_size, self.learning_rate, self.weight_decay, device
+        )
         self.history_: list[dict[str, float]] = []
-        for step, (inputs, members) in enumerate(batches, start=1):
-            logits = set_gradient(list(network.layers.values()), inputs, members)
-            network.update(self.learning_rate, self.weight_decay)
-            if is_stage(step, self.iteration_limit):
-                self.history_.append({"step": step, "loss": cross_entropy(logits, members)})
-            # Labelling the target costs as much as ten steps, so it is done less often.
-            if is_stage(step, self.iteration_limit, n_stages=5):
-                self.layers_ = network.arrays()
+        for step, loss, layers in _train(start, source, schedule, rng):
+            self.history_.append({"step": step, "loss": loss})
+            if layers is not None:
+                self.layers_ = layers
                 problem.report(step, lambda: self._predict(problem.target, "target"))
 
     def _embed(self, views: Views, domain: Side) -> Floats:
@@ -115,6 +112,32 @@ class FineTune(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
     def _probabilities(self, views: Views, domain: Side) -> Floats:
         logits = apply_layer(self.layers_["label"], self._embed(views, domain))
         return np.asarray(softmax(logits, axis=1))
+
+
+class _Schedule(NamedTuple):
+    n_steps: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    device: str
+
+
+@shared_steps
+@torch.inference_mode()
+def _train(
+    start: Layers, source: Sequence[Floats], schedule: _Schedule, rng: np.random.Generator
+) -> Iterator[tuple[int, float, Layers | None]]:
+    """After each twentieth of the steps, the step and its loss; after each fifth, the weights."""
+    n_steps, device = schedule.n_steps, torch.device(schedule.device)
+    network = Network(start, device)
+    batches = batches_of(source, schedule.batch_size, n_steps, rng, device)
+    for step, (inputs, members) in enumerate(batches, start=1):
+        logits = set_gradient(list(network.layers.values()), inputs, members)
+        network.update(schedule.learning_rate, schedule.weight_decay)
+        if is_stage(step, n_steps):
+            # Labelling the target costs as much as ten steps, so it is done less often.
+            layers = network.arrays() if is_stage(step, n_steps, n_stages=5) else None
+            yield step, cross_entropy(logits, members), layers
 
 
 def set_gradient(layers: Sequence[Dense], inputs: Tensor, members: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ source codes (KQ) -> source_encoder -> label -> rebuild -> source_decoder -> KQ
 pooled codes (Q)  -> target_encoder -> label -> rebuild -> target_decoder -> Q
 """
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -77,10 +78,10 @@ class JointAutoEncoders:
 
     def set_gradient(self, batch: Batch, jmmd_weight: float, measure: bool) -> dict[str, float]:
         """Fill the network's gradient. If `measure`, also return the terms of the loss."""
-        layers, n = self.layers, len(batch.codes)
+        layers, n = self.layers, batch.codes.shape[0]
         pooled, members = batch.pooled_target, batch.members
         if self.anchored:
-            pooled = torch.cat([batch.codes.amax(dim=1), pooled])
+            pooled = torch.cat([reduce(torch.maximum, batch.codes.unbind(dim=1)), pooled])
             members = torch.cat([members, members])
         embedding = torch.cat(
             [layers["source_encoder"](batch.codes.flatten(1)), layers["target_encoder"](pooled)]
@@ -97,9 +98,20 @@ class JointAutoEncoders:
         )
 
         n_values = batch.pooled_target.numel()
+        terms = {}
+        if measure:
+            terms = {
+                "source_reconstruction": float(source_errors.square().sum()) / n_values,
+                "target_reconstruction": float(target_errors.square().sum()) / n_values,
+                "classification": cross_entropy(logits[:-n], members) * len(members) / n,
+                "jmmd": float(discrepancy),
+            }
+            if batch.guesses is not None:
+                terms["self_training"] = cross_entropy(logits[-n:], batch.guesses)
+
         slope = torch.zeros_like(rebuilt)
-        slope[:n] = layers["source_decoder"].backward(source_errors.flatten(1) * (2 / n_values))
-        slope[-n:] = layers["target_decoder"].backward(target_errors * (2 / n_values))
+        slope[:n] = layers["source_decoder"].backward(source_errors.flatten(1).mul_(2 / n_values))
+        slope[-n:] = layers["target_decoder"].backward(target_errors.mul_(2 / n_values))
         slope[compared].add_(to_rebuilt, alpha=jmmd_weight)
         slope = through_relu(layers["rebuild"].backward(through_relu(slope, rebuilt)), scores)
         slope[:-n].add_(probabilities[:-n] - members, alpha=1 / n)
@@ -113,17 +125,6 @@ class JointAutoEncoders:
         slope = through_relu(slope, embedding)
         layers["source_encoder"].learn(slope[:n])
         layers["target_encoder"].learn(slope[n:])
-
-        if not measure:
-            return {}
-        terms = {
-            "source_reconstruction": float(source_errors.square().sum()) / n_values,
-            "target_reconstruction": float(target_errors.square().sum()) / n_values,
-            "classification": cross_entropy(logits[:-n], members) * len(members) / n,
-            "jmmd": float(discrepancy),
-        }
-        if batch.guesses is not None:
-            terms["self_training"] = cross_entropy(logits[-n:], batch.guesses)
         return terms
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from viewshift.numerics.lasso import sparse_codes
 from viewshift.numerics.matrices import squared_row_norms
+from viewshift.sharing import shared_stage
 from viewshift.types import Floats
 from viewshift.views import Views
 
@@ -23,6 +24,7 @@ def divided(views: Views, lengths: Sequence[float]) -> Views:
     return Views(tuple(blocks), views.present)
 
 
+@shared_stage
 def view_codes(views: Views, dictionaries: Sequence[Floats], sparsity: float) -> Floats:
     """n x K x Q: the s >= 0 that minimises |x_v - s D_v|^2 + sparsity |s|_1; 0 if v is missing."""
     codes = np.zeros((*views.present.shape, len(dictionaries[0])))

@@ -8,10 +8,11 @@ of S and a scaled multiplier A_m.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from viewshift.numerics.matrices import dense, squared_row_norms
 from viewshift.numerics.proximal import shrink_singular_values
+from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats, Matrix
 from viewshift.views import Views
 
@@ -26,63 +27,80 @@ STARTING_NOISE = 1e-2
 
 
 class ViewDictionary:
-    """One view's atoms while they are learned, held as mixtures of its rows: D = W X.
+    """One view's atoms while they are learned.
 
-    Every update needs X D' and D D' only, so a wide view costs no more than its N x N Gram matrix.
+    Every update needs X D' and D D' only. So where columns outnumber rows, the atoms are held as
+    mixtures of the rows, D = W X, and the view costs no more than its N x N Gram matrix. Otherwise
+    `weights` is D itself.
     """
 
     def __init__(self, X: Matrix, present: Booleans, mixtures: Floats) -> None:
         self.present = present
         self.X = X[present]
         n_rows, width = self.X.shape
+        self.is_wide = width > n_rows
         n_values = self.X.nnz if sparse.issparse(X) else n_rows * width
-        self.row_gram = dense(self.X @ self.X.T) if n_rows**2 < 2 * n_values else None
+        needs_gram = self.is_wide and n_rows**2 < 2 * n_values
+        self.row_gram = dense(self.X @ self.X.T) if needs_gram else None
         self.squared_norm = float(squared_row_norms(self.X).sum())
-        self._set_atoms(mixtures[:, present])
+        self._set_atoms(self._as_weights(mixtures[:, present]))
 
     def atoms(self) -> Floats:
         """D, Q x d."""
-        return np.asarray(self.mixtures @ self.X)
+        return np.asarray(self.weights @ self.X) if self.is_wide else self.weights
 
     def best_codes(self, anchor: Floats) -> Floats:
         """S = (X D' + c anchor) (D D' + c I)^-1, with c = 3 mu / 2; N x Q.
 
         `anchor` is the mean of T_m - A_m. A row that lacks the view has no data term and takes it.
+        With more atoms than columns, S = anchor + (X - anchor D) (D'D + c I)^-1 D' costs less.
         """
-        pull = N_MODES * PENALTY / 2
-        inverse = np.linalg.inv(self.gram + pull * np.eye(len(self.gram)))
-        codes = anchor.copy()
-        codes[self.present] = (self.correlations + pull * anchor[self.present]) @ inverse
+        pull, codes, start = N_MODES * PENALTY / 2, anchor.copy(), anchor[self.present]
+        if not self.is_wide and len(self.weights) > self.X.shape[1]:
+            D = self.weights
+            codes[self.present] = start + (dense(self.X) - start @ D) @ _solve(D.T @ D, pull, D.T)
+        else:
+            codes[self.present] = _solve(self.gram, pull, (self.correlations + pull * start).T).T
         return codes
 
-    def refit(self, codes: Floats) -> None:
-        """D = (S'S + delta I)^-1 (S'X + delta D), scaled to unit atoms.
+    def refit(self, codes: Floats) -> float:
+        """D = (S'S + delta I)^-1 (S'X + delta D), scaled to unit atoms. Returns |X - S D|^2.
 
         That is least squares, with the directions that a low-rank S leaves open kept as they were.
         """
         codes = codes[self.present].astype(np.float64)
         usage = codes.T @ codes
         damping = DAMPING * (usage.diagonal().mean() or 1.0)
-        inverse = np.linalg.inv(usage + damping * np.eye(len(usage)))
-        self._set_atoms(inverse @ (codes.T + damping * self.mixtures))
+        self._set_atoms(_solve(usage, damping, self._as_weights(codes.T) + damping * self.weights))
+        explained = 2 * np.vdot(codes, self.correlations) - np.vdot(usage, self.gram)
+        return self.squared_norm - float(explained)
 
-    def squared_error(self, codes: Floats) -> float:
-        """|X - S D|^2 over the rows that have the view."""
-        codes = codes[self.present]
-        return self.squared_norm + float(np.vdot(codes, codes @ self.gram - 2 * self.correlations))
+    def _as_weights(self, mixtures: Floats) -> Floats:
+        return mixtures if self.is_wide else np.asarray(mixtures @ self.X)
 
-    def _set_atoms(self, mixtures: Floats) -> None:
-        if self.row_gram is None:
-            correlations = self.X @ (self.X.T @ mixtures.T)
+    def _set_atoms(self, weights: Floats) -> None:
+        if not self.is_wide:
+            correlations = self.X @ weights.T
+        elif self.row_gram is None:
+            correlations = self.X @ (self.X.T @ weights.T)
         else:
-            correlations = self.row_gram @ mixtures.T
-        gram = mixtures @ correlations
+            correlations = self.row_gram @ weights.T
+        gram = weights @ (correlations if self.is_wide else weights.T)
         lengths = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
-        self.mixtures: Floats = mixtures / lengths[:, None]
+        self.weights: Floats = weights / lengths[:, None]
         self.correlations: Floats = correlations / lengths
         self.gram: Floats = gram / np.outer(lengths, lengths)
 
 
+def _solve(gram: Floats, ridge: float, right: Floats) -> Floats:
+    """(gram + ridge I)^-1 right."""
+    system = np.array(gram.T, order="F")
+    system.flat[:: len(system) + 1] += ridge
+    factor = linalg.cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
+    return np.asarray(linalg.cho_solve(factor, right, check_finite=False))
+
+
+@shared_stage
 def learn_dictionaries(
     source: Views,
     n_atoms: int,
@@ -108,8 +126,7 @@ def learn_dictionaries(
     for step in range(1, max_passes + 1):
         previous, anchors = codes, (copies - multipliers).mean(axis=0)
         codes = np.stack([view.best_codes(anchors[v]) for v, view in enumerate(views)])
-        for v, view in enumerate(views):
-            view.refit(codes[v])
+        error = sum(view.refit(codes[v]) for v, view in enumerate(views)) / len(source)
         for mode, threshold in enumerate(thresholds):
             copies[mode] = shrink_mode(codes + multipliers[mode], mode, threshold)
         gaps = codes - copies
@@ -118,7 +135,6 @@ def learn_dictionaries(
         size = float(np.linalg.norm(codes)) or 1.0
         residual = max(float(np.linalg.norm(gap)) for gap in gaps) / size
         change = float(np.linalg.norm(codes - previous)) / size
-        error = sum(view.squared_error(codes[v]) for v, view in enumerate(views)) / len(source)
         history.append({"step": step, "error": error, "residual": residual, "change": change})
         if max(residual, change) < TOLERANCE:
             break

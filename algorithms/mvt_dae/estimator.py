@@ -1,14 +1,9 @@
 """MVT-DAE: multi-view transfer by low-rank dictionaries and joint auto-encoders."""
 
-from collections.abc import Iterator
-
 import numpy as np
-import torch
 
 from viewshift import parameters
 from viewshift.algorithms.mvt_dae.auto_encoders import (
-    Batch,
-    JointAutoEncoders,
     class_probabilities,
     encode,
     starting_layers,
@@ -21,10 +16,10 @@ from viewshift.algorithms.mvt_dae.codes import (
     view_codes,
 )
 from viewshift.algorithms.mvt_dae.dictionaries import learn_dictionaries
+from viewshift.algorithms.mvt_dae.training import Schedule, Stages, train_on_codes
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
 from viewshift.iterations import MaxIterMixin
 from viewshift.numerics.matrices import one_hot
-from viewshift.numerics.networks import Network, batches_of, is_stage
 from viewshift.problem import Problem
 from viewshift.resources import torch_device
 from viewshift.types import Floats, Side
@@ -129,7 +124,7 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
         self.max_iter = max_iter
 
     def _fit(self, problem: Problem) -> None:
-        device, rng = torch_device(self.device), np.random.default_rng(self.random_state)
+        schedule, rng = self._schedule(), np.random.default_rng(self.random_state)
         problem = problem.capped(self.max_target_rows)
         self.view_lengths_ = typical_lengths(problem.source)
         rows, self.n_atoms_ = self._dictionary_task(problem)
@@ -147,46 +142,41 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
 
         n_views = len(self.dictionaries_)
         self.layers_ = starting_layers(n_views, self.n_atoms_, self.n_units, problem.n_classes, rng)
-        with torch.inference_mode():
-            batches = self._batches(problem, source, target, device, rng)
-            self._train(problem, Network(self.layers_, device), batches, pooled(target))
+        self.history_: list[dict[str, float]] = []
+        inputs = pooled(target)
+        for record, layers in self._train(problem, source, target, schedule, rng):
+            self.layers_ = layers
+            self.history_.append(record)
+            problem.report(
+                int(record["step"]),
+                lambda: self._classify(problem.target, inputs, "target").argmax(axis=1),
+            )
+
+    def _schedule(self) -> Schedule:
+        return Schedule(
+            n_steps=self.iteration_limit,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            weight_decay=self.weight_decay,
+            jmmd_weight=self.jmmd_weight,
+            anchored=self.anchor_target_encoder,
+            device=str(torch_device(self.device)),
+        )
 
     def _dictionary_task(self, problem: Problem) -> tuple[Views, int]:
         """The rows that the dictionaries are learned on, and the number of atoms."""
         return problem.source, self.n_atoms
 
-    def _batches(
+    def _train(
         self,
         problem: Problem,
         source_codes: Floats,
         target_codes: Floats,
-        device: torch.device,
+        schedule: Schedule,
         rng: np.random.Generator,
-    ) -> Iterator[Batch]:
-        members = one_hot(problem.labels, problem.n_classes)
-        source, target = (source_codes, problem.source.present, members), (pooled(target_codes),)
-        for labelled, unlabelled in zip(
-            batches_of(source, self.batch_size, self.iteration_limit, rng, device),
-            batches_of(target, self.batch_size, self.iteration_limit, rng, device),
-            strict=True,
-        ):
-            yield Batch(*labelled, *unlabelled)
-
-    def _train(
-        self, problem: Problem, network: Network, batches: Iterator[Batch], pooled_target: Floats
-    ) -> None:
-        auto_encoders = JointAutoEncoders(network, self.batch_size, self.anchor_target_encoder)
-        self.history_: list[dict[str, float]] = []
-        for step, batch in enumerate(batches, start=1):
-            alpha = self.jmmd_weight * step / self.iteration_limit
-            losses = auto_encoders.set_gradient(batch, alpha, is_stage(step, self.iteration_limit))
-            network.update(self.learning_rate, self.weight_decay)
-            if losses:
-                self.layers_ = network.arrays()
-                self.history_.append({"step": step, **losses})
-                problem.report(
-                    step, lambda: self._classify(problem.target, pooled_target, "target").argmax(1)
-                )
+    ) -> Stages:
+        source = (source_codes, problem.source.present, one_hot(problem.labels, problem.n_classes))
+        return train_on_codes(self.layers_, source, pooled(target_codes), schedule, rng)
 
     def _codes(self, views: Views) -> Floats:
         codes = view_codes(divided(views, self.view_lengths_), self.dictionaries_, self.sparsity)

@@ -10,13 +10,15 @@ BANDWIDTH_ROWS = 16
 LEAST_BANDWIDTH = 1e-6
 
 
-def bandwidth(layer: Tensor) -> Tensor:
-    """The median squared distance among about 16 evenly spaced rows, which span both domains.
+def bandwidths(layers: Sequence[Tensor]) -> Tensor:
+    """Each layer's median squared distance among about 16 evenly spaced rows of both domains.
 
     The rows of a batch are in random order, so these pairs are a fair sample of all.
     """
-    sample = layer[:: max(len(layer) // BANDWIDTH_ROWS, 1)]
-    return torch.pdist(sample).median().square_().clamp_(min=LEAST_BANDWIDTH)
+    spacing = max(layers[0].shape[0] // BANDWIDTH_ROWS, 1)
+    distances = torch.stack([torch.pdist(layer[::spacing]) for layer in layers])
+    lower_middle = (distances.shape[1] + 1) // 2
+    return distances.kthvalue(lower_middle).values.square_().clamp_(min=LEAST_BANDWIDTH)
 
 
 def signed_weights(batch_size: int, device: torch.device) -> Tensor:
@@ -25,20 +27,22 @@ def signed_weights(batch_size: int, device: torch.device) -> Tensor:
     return torch.outer(signs, signs)
 
 
-def jmmd(layers: Sequence[Tensor], weights: Tensor) -> tuple[Tensor, list[Tensor]]:
+def jmmd(layers: Sequence[Tensor], weights: Tensor) -> tuple[Tensor, Sequence[Tensor]]:
     """sum_ij weights_ij prod_l exp(-|h_li - h_lj|^2 / b_l), and its slope in each layer h_l.
 
     The product of Gaussian kernels is one Gaussian kernel on z = [h_l / sqrt(b_l)], the layers
     side by side. With P = weights * kernel, the slope in z is 4 (P z - diag(P 1) z). The
     bandwidths b_l count as constants.
     """
-    scales = [bandwidth(layer).rsqrt_() for layer in layers]
-    joint = torch.cat([layer * scale for layer, scale in zip(layers, scales, strict=True)], dim=1)
-    joint -= joint.mean(dim=0)
-    lengths = joint.square().sum(dim=1, keepdim=True)
-    terms = torch.addmm(lengths, joint, joint.T, beta=-1, alpha=2).sub_(lengths.T)
-    terms.clamp_(min=-50, max=0).exp_().mul_(weights)
-    totals = terms.sum(dim=1, keepdim=True)
-    slope = torch.addmm(totals * joint, terms, joint, beta=-4, alpha=4)
-    parts = torch.split(slope, [layer.shape[1] for layer in layers], dim=1)
-    return totals.sum(), [part * scale for part, scale in zip(parts, scales, strict=True)]
+    widths = [layer.shape[1] for layer in layers]
+    pairs = zip(bandwidths(layers).rsqrt_().unbind(), widths, strict=True)
+    scales = torch.cat([scale.expand(width) for scale, width in pairs])
+    joint = torch.cat(list(layers), dim=1)
+    joint.sub_(joint.mean(dim=0)).mul_(scales)
+    terms = torch.mm(joint, joint.T)
+    halves = terms.diagonal() * 0.5
+    terms.sub_(halves).sub_(halves.unsqueeze(1)).mul_(2).clamp_(min=-50, max=0).exp_().mul_(weights)
+    totals = terms.sum(dim=1)
+    terms.diagonal().sub_(totals)
+    slope = torch.mm(terms, joint).mul_(scales.mul_(4))
+    return totals.sum(), slope.split_with_sizes(widths, dim=1)

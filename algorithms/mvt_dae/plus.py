@@ -28,6 +28,7 @@ from viewshift.algorithms.mvt_dae.self_training import (
     neighbour_walk,
     smoothed,
 )
+from viewshift.algorithms.mvt_dae.training import Schedule, Stages, train
 from viewshift.numerics.linear_models import (
     LinearModel,
     fit_linear,
@@ -170,21 +171,33 @@ class MVTDAEPlus(MVTDAE):
         blocks = tuple(map(stack_rows, zip(source.blocks, target.blocks, strict=True)))
         return Views(blocks, np.vstack([source.present, target.present])), self.n_atoms
 
-    def _batches(
+    def _train(
         self,
         problem: Problem,
         source_codes: Floats,
         target_codes: Floats,
-        device: torch.device,
+        schedule: Schedule,
         rng: np.random.Generator,
-    ) -> Iterator[Batch]:
-        """Rounds of batches. After a warm-up, each round starts by guessing the target's labels."""
+    ) -> Stages:
         held_out = next(stratified_folds(problem.labels, N_FOLDS))
         trial = self._ordinal_trial(problem, held_out)
         if trial is None and not (self.view_dropout or self.self_training_weight):
-            yield from super()._batches(problem, source_codes, target_codes, device, rng)
-            return
+            return super()._train(problem, source_codes, target_codes, schedule, rng)
         held_out &= trial is not None
+        batches = self._rounds(problem, source_codes, target_codes, trial, held_out, rng)
+        return train(self.layers_, batches, schedule)
+
+    def _rounds(
+        self,
+        problem: Problem,
+        source_codes: Floats,
+        target_codes: Floats,
+        trial: Floats | None,
+        held_out: Booleans,
+        rng: np.random.Generator,
+    ) -> Iterator[Batch]:
+        """Rounds of batches. After a warm-up, each round starts by guessing the target's labels."""
+        device = torch.device(self.device)
         source = (source_codes, problem.source.present, one_hot(problem.labels, problem.n_classes))
         n_neighbours = self.n_neighbours if self.self_training_weight else 0
         walk = neighbour_walk(problem.target, n_neighbours, problem.n_classes)

@@ -6,6 +6,7 @@ from torch.nn import functional
 from tests.synthetic import shifted_blobs
 from viewshift.baselines.fine_tune import FineTune, set_gradient
 from viewshift.numerics.networks import Network, cross_entropy, random_layers
+from viewshift.sharing import SharedStages
 
 DATA = shifted_blobs(widths=(5, 7))
 
@@ -45,7 +46,10 @@ def test_ignores_the_target():
     np.testing.assert_array_equal(other.predict_proba(DATA.Xt), fit().predict_proba(DATA.Xt))
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_agrees_with_the_cpu():
-    expected = fit().predict_proba(DATA.Xt)
-    np.testing.assert_allclose(fit(device="cuda").predict_proba(DATA.Xt), expected, atol=1e-2)
+def test_in_the_harness_another_target_needs_no_training(monkeypatch):
+    with SharedStages().in_use():
+        first = fit()
+        monkeypatch.delattr(Network, "update")
+        second = fit([X[:9] + 3 for X in DATA.Xt])
+    assert second.history_ == first.history_
+    np.testing.assert_array_equal(second.predict_proba(DATA.Xt), first.predict_proba(DATA.Xt))

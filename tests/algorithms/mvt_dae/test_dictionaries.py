@@ -47,10 +47,12 @@ def literal_dictionaries(views, n_atoms, rank_weights, n_passes):
     return D
 
 
+# The views have fewer columns than rows, and more; 11 atoms outnumber the columns of one.
+@pytest.mark.parametrize("n_atoms", [6, 11])
 @pytest.mark.parametrize("rank_weights", [(10, 0.3, 0.3), (1, 0.5, 2), (0, 0, 0)])
-def test_equals_the_literal_updates(rank_weights):
-    found, _ = learn(source(), rank_weights=rank_weights)
-    expected = literal_dictionaries(source(), 6, rank_weights, 5)
+def test_equals_the_literal_updates(rank_weights, n_atoms):
+    found, _ = learn(source(), n_atoms, rank_weights)
+    expected = literal_dictionaries(source(), n_atoms, rank_weights, 5)
     np.testing.assert_allclose(np.hstack(found), np.hstack(expected), atol=1e-3)
 
 
@@ -84,10 +86,11 @@ def test_what_fills_a_missing_view_is_never_read():
     np.testing.assert_array_equal(pooled(codes)[row], np.maximum(*codes[row, views.present[row]]))
 
 
-def test_sparse_views_give_the_same_atoms():
+@pytest.mark.parametrize("n_atoms", [6, 11])
+def test_sparse_views_give_the_same_atoms(n_atoms):
     views = source()
-    found, _ = learn(Views(tuple(map(sparse.csr_array, views.blocks)), views.present))
-    np.testing.assert_allclose(np.hstack(found), np.hstack(learn(views)[0]), atol=1e-4)
+    found, _ = learn(Views(tuple(map(sparse.csr_array, views.blocks)), views.present), n_atoms)
+    np.testing.assert_allclose(np.hstack(found), np.hstack(learn(views, n_atoms)[0]), atol=1e-4)
 
 
 def test_atoms_have_unit_length_even_when_they_outnumber_the_rows():

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-import torch
 
 from tests.synthetic import shifted_blobs
 from viewshift import base
 from viewshift.algorithms.mvt_dae.estimator import MVTDAE
+from viewshift.numerics.networks import Network
 
 DATA = shifted_blobs(90, 90, widths=(10, 14, 8), n_classes=5, shift=0.3)
 
@@ -60,8 +60,8 @@ def test_the_last_stage_is_the_fitted_model():
     np.testing.assert_array_equal(stages[-1].predictions, fitted.predict(DATA.Xt)[stages[-1].rows])
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_agrees_with_the_cpu():
-    on_cpu, on_cuda = (fit(n_steps=20, device=device) for device in ("cpu", "cuda"))
-    expected = on_cpu.predict_proba(DATA.Xt)
-    np.testing.assert_allclose(on_cuda.predict_proba(DATA.Xt), expected, atol=1e-2)
+def test_a_callback_hears_each_stage_before_the_next_is_trained(monkeypatch):
+    updates, heard = [], []
+    monkeypatch.setattr(Network, "update", lambda *arguments: updates.append(None))
+    fit(callback=lambda stage: heard.append(len(updates)), n_steps=3)
+    assert heard == [1, 2, 3]

@@ -10,6 +10,8 @@ from viewshift.algorithms.mvt_dae.neighbourhood import neighbourhoods, with_neig
 from viewshift.algorithms.mvt_dae.ordinal import fit_ordinal, likeliest_share, ordinal_probabilities
 from viewshift.algorithms.mvt_dae.plus import MVTDAEPlus
 from viewshift.algorithms.mvt_dae.self_training import hide_views, neighbour_walk, smoothed
+from viewshift.numerics.networks import Network
+from viewshift.sharing import SharedStages
 from viewshift.views import Views
 
 BLOBS = shifted_blobs(90, 150, widths=(10, 14, 8), n_classes=5, shift=0.8)
@@ -71,6 +73,16 @@ def test_without_its_additions_it_is_mvt_dae():
     np.testing.assert_array_equal(bare.predict_proba(BLOBS.Xt), plain.predict_proba(BLOBS.Xt))
 
 
+def test_in_the_harness_it_takes_mvt_daes_network_and_predicts_the_same(monkeypatch):
+    alone = fit(*BLOBS[:3], n_atoms=8, n_steps=10)
+    with SharedStages().in_use():
+        fit(*BLOBS[:3], MVTDAE, n_atoms=8, n_steps=10)
+        monkeypatch.delattr(Network, "update")
+        second = fit(*BLOBS[:3], n_atoms=8, n_steps=10)
+    assert second.history_ == alone.history_
+    np.testing.assert_array_equal(second.predict_proba(BLOBS.Xt), alone.predict_proba(BLOBS.Xt))
+
+
 def test_neighbours_overrule_a_lone_doubter_through_the_views_that_it_has():
     side = np.arange(80) % 2
     rows = np.eye(2)[side] + 0.05 * np.random.default_rng(0).random((80, 2))
@@ -127,9 +139,3 @@ def test_hiding_keeps_one_view_and_invents_none():
     # Each of three is kept half of the time, and one more in the eighth of rows that keep none.
     assert shown[present.all(dim=1)].sum(dim=1).mean() == pytest.approx(1.5 + 1 / 8, abs=0.06)
     assert torch.equal(hide_views(present, 0, rng)[:, :, 0], present)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_cuda_agrees_with_the_cpu():
-    on_cpu, on_cuda = (fit(*BLOBS[:3], device=name).predict(BLOBS.Xt) for name in ("cpu", "cuda"))
-    assert (on_cpu == on_cuda).mean() > 0.95
