@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewshift.numerics.linear_models import LinearModel, held_out_scores
+from viewshift.numerics.linear_models import LinearModel, fit_linear_by_cv, held_out_scores
 from viewshift.numerics.linear_path import Loss, weights_at
 from viewshift.numerics.row_span import RowSpan
 from viewshift.types import Floats, Integers
@@ -27,9 +27,19 @@ def fit_scaled_linear(
     costs = [unit / spread for unit in grid] if cost is None else [cost]
     mean = X.mean(axis=0)
     span = RowSpan(X - mean)
-    path = held_out_scores(span.coordinates, labels, n_classes, loss, costs, N_FOLDS)
+    if loss == "squared hinge":
+        model = _fit_svm_by_cv(span.coordinates, labels, n_classes, costs)
+    else:
+        model = fit_linear_by_cv(span.coordinates, labels, n_classes, loss, costs, N_FOLDS)
+    weights = span.lift(model["weights"])
+    intercepts = model["intercepts"] - mean @ weights
+    return LinearModel(weights=weights, intercepts=intercepts, cost=model["cost"])
+
+
+def _fit_svm_by_cv(X: Floats, labels: Integers, n_classes: int, costs: list[float]) -> LinearModel:
+    """`fit_linear_by_cv` on a warm path. liblinear reaches the minimum, so any path will do."""
+    path = held_out_scores(X, labels, n_classes, "squared hinge", costs, N_FOLDS)
     correct = [(scores.argmax(axis=1) == labels).sum() for scores in path]
     cost = costs[int(np.argmax(correct or [0]))]
-    table = weights_at(span.coordinates, labels, n_classes, loss, cost)
-    weights = span.lift(table[:-1])
-    return LinearModel(weights=weights, intercepts=table[-1] - mean @ weights, cost=cost)
+    table = weights_at(X, labels, n_classes, "squared hinge", cost)
+    return LinearModel(weights=table[:-1], intercepts=table[-1], cost=cost)
