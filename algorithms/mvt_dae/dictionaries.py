@@ -31,7 +31,7 @@ class ViewDictionary:
 
     Every update needs X D' and D D' only. So where columns outnumber rows, the atoms are held as
     mixtures of the rows, D = W X, and the view costs no more than its N x N Gram matrix. Otherwise
-    `weights` is D itself.
+    `weights` is D itself, and the view is thin if it also has fewer columns than atoms.
     """
 
     def __init__(self, X: Matrix, present: Booleans, mixtures: Floats) -> None:
@@ -39,6 +39,7 @@ class ViewDictionary:
         self.X = X[present]
         n_rows, width = self.X.shape
         self.is_wide = width > n_rows
+        self.is_thin = not self.is_wide and width < len(mixtures)
         n_values = self.X.nnz if sparse.issparse(X) else n_rows * width
         needs_gram = self.is_wide and n_rows**2 < 2 * n_values
         self.row_gram = dense(self.X @ self.X.T) if needs_gram else None
@@ -53,18 +54,18 @@ class ViewDictionary:
         """S = (X D' + c anchor) (D D' + c I)^-1, with c = 3 mu / 2; N x Q.
 
         `anchor` is the mean of T_m - A_m. A row that lacks the view has no data term and takes it.
-        With more atoms than columns, S = anchor + (X - anchor D) (D'D + c I)^-1 D' costs less.
+        For a thin view, S = anchor + (X - anchor D) (D'D + c I)^-1 D' costs less.
         """
         pull, codes, start = N_MODES * PENALTY / 2, anchor.copy(), anchor[self.present]
-        if not self.is_wide and len(self.weights) > self.X.shape[1]:
+        if self.is_thin:
             D = self.weights
             codes[self.present] = start + (dense(self.X) - start @ D) @ _solve(D.T @ D, pull, D.T)
         else:
             codes[self.present] = _solve(self.gram, pull, (self.correlations + pull * start).T).T
         return codes
 
-    def refit(self, codes: Floats) -> float:
-        """D = (S'S + delta I)^-1 (S'X + delta D), scaled to unit atoms. Returns |X - S D|^2.
+    def refit(self, codes: Floats) -> None:
+        """D = (S'S + delta I)^-1 (S'X + delta D), scaled to unit atoms.
 
         That is least squares, with the directions that a low-rank S leaves open kept as they were.
         """
@@ -72,8 +73,13 @@ class ViewDictionary:
         usage = codes.T @ codes
         damping = DAMPING * (usage.diagonal().mean() or 1.0)
         self._set_atoms(_solve(usage, damping, self._as_weights(codes.T) + damping * self.weights))
-        explained = 2 * np.vdot(codes, self.correlations) - np.vdot(usage, self.gram)
-        return self.squared_norm - float(explained)
+
+    def squared_error(self, codes: Floats) -> float:
+        """|X - S D|^2 over the rows that have the view."""
+        codes = codes[self.present]
+        if self.is_thin:
+            return float(np.square(dense(self.X) - codes @ self.weights).sum())
+        return self.squared_norm + float(np.vdot(codes, codes @ self.gram - 2 * self.correlations))
 
     def _as_weights(self, mixtures: Floats) -> Floats:
         return mixtures if self.is_wide else np.asarray(mixtures @ self.X)
@@ -126,7 +132,8 @@ def learn_dictionaries(
     for step in range(1, max_passes + 1):
         previous, anchors = codes, (copies - multipliers).mean(axis=0)
         codes = np.stack([view.best_codes(anchors[v]) for v, view in enumerate(views)])
-        error = sum(view.refit(codes[v]) for v, view in enumerate(views)) / len(source)
+        for v, view in enumerate(views):
+            view.refit(codes[v])
         for mode, threshold in enumerate(thresholds):
             copies[mode] = shrink_mode(codes + multipliers[mode], mode, threshold)
         gaps = codes - copies
@@ -135,6 +142,7 @@ def learn_dictionaries(
         size = float(np.linalg.norm(codes)) or 1.0
         residual = max(float(np.linalg.norm(gap)) for gap in gaps) / size
         change = float(np.linalg.norm(codes - previous)) / size
+        error = sum(view.squared_error(codes[v]) for v, view in enumerate(views)) / len(source)
         history.append({"step": step, "error": error, "residual": residual, "change": change})
         if max(residual, change) < TOLERANCE:
             break

@@ -10,15 +10,13 @@ BANDWIDTH_ROWS = 16
 LEAST_BANDWIDTH = 1e-6
 
 
-def bandwidths(layers: Sequence[Tensor]) -> Tensor:
-    """Each layer's median squared distance among about 16 evenly spaced rows of both domains.
+def bandwidth(layer: Tensor) -> Tensor:
+    """The median squared distance among about 16 evenly spaced rows, which span both domains.
 
     The rows of a batch are in random order, so these pairs are a fair sample of all.
     """
-    spacing = max(layers[0].shape[0] // BANDWIDTH_ROWS, 1)
-    distances = torch.stack([torch.pdist(layer[::spacing]) for layer in layers])
-    lower_middle = (distances.shape[1] + 1) // 2
-    return distances.kthvalue(lower_middle).values.square_().clamp_(min=LEAST_BANDWIDTH)
+    sample = layer[:: max(layer.shape[0] // BANDWIDTH_ROWS, 1)]
+    return torch.pdist(sample).median().square_().clamp_(min=LEAST_BANDWIDTH)
 
 
 def signed_weights(batch_size: int, device: torch.device) -> Tensor:
@@ -35,8 +33,7 @@ def jmmd(layers: Sequence[Tensor], weights: Tensor) -> tuple[Tensor, Sequence[Te
     bandwidths b_l count as constants.
     """
     widths = [layer.shape[1] for layer in layers]
-    pairs = zip(bandwidths(layers).rsqrt_().unbind(), widths, strict=True)
-    scales = torch.cat([scale.expand(width) for scale, width in pairs])
+    scales = torch.cat([bandwidth(layer).expand(layer.shape[1]) for layer in layers]).rsqrt_()
     joint = torch.cat(list(layers), dim=1)
     joint.sub_(joint.mean(dim=0)).mul_(scales)
     terms = torch.mm(joint, joint.T)

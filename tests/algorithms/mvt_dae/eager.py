@@ -6,7 +6,7 @@ from torch import nn
 from torch.nn import functional
 
 from viewshift.algorithms.mvt_dae.auto_encoders import Batch
-from viewshift.algorithms.mvt_dae.jmmd import bandwidths
+from viewshift.algorithms.mvt_dae.jmmd import bandwidth
 
 
 def random_batch(n_rows, n_views, n_atoms, n_classes, rng):
@@ -32,7 +32,7 @@ def joint_discrepancy(source_layers, target_layers):
         rows = torch.cat(pair)
         lengths = rows.square().sum(dim=1)
         distances = lengths[:, None] + lengths - 2 * rows @ rows.T
-        kernel = kernel * torch.exp(-distances / bandwidths([rows.detach()]))
+        kernel = kernel * torch.exp(-distances / bandwidth(rows.detach()))
     return kernel[:n, :n].mean() + kernel[n:, n:].mean() - 2 * kernel[:n, n:].mean()
 
 

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from tests.algorithms.mvt_dae.eager import EagerAutoEncoders, random_batch
 from viewshift.algorithms.mvt_dae.auto_encoders import JointAutoEncoders, starting_layers
-from viewshift.algorithms.mvt_dae.jmmd import bandwidths, jmmd, signed_weights
+from viewshift.algorithms.mvt_dae.jmmd import bandwidth, jmmd, signed_weights
 from viewshift.numerics.networks import Network
 
 CPU = torch.device("cpu")
@@ -41,8 +41,7 @@ def test_jmmd_is_the_distance_between_means_under_a_product_of_kernels():
 
 def test_sampled_bandwidth_is_near_the_median_of_all_pairs():
     rows = np.random.default_rng(0).normal(size=(192, 64))
-    (found,) = bandwidths([torch.tensor(rows)])
-    assert found == pytest.approx(np.median(pdist(rows) ** 2), rel=0.1)
+    assert bandwidth(torch.tensor(rows)) == pytest.approx(np.median(pdist(rows) ** 2), rel=0.1)
 
 
 def test_jmmd_of_a_dead_layer_is_zero_and_has_no_slope():
