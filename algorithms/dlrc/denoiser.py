@@ -11,6 +11,7 @@ Q = q^2 S + N, where N = p q diag(S) + ridge is diagonal. Three facts shrink the
   rotated too, and the directions that W all but erases may be dropped.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,11 @@ from viewshift.types import Floats, Matrix
 
 RIDGE = 1e-5
 # Squared lengths under which a direction is dropped. The codes move by a few parts in 100,000.
-INPUT_FLOOR = 2e-4
+INPUT_FLOOR = 1e-4
 OUTPUT_FLOOR = 1e-4
 ROUNDING_FLOOR = 1e-12
+# With less noise than this (p q), Q is too ill-conditioned for float32.
+SINGLE_PRECISION_NOISE = 0.15
 
 
 class Denoiser(NamedTuple):
@@ -40,36 +43,66 @@ class Denoiser(NamedTuple):
 def fit_denoiser(X: Matrix, corruption: float) -> Denoiser:
     """X is d x n, dense or sparse; `corruption` is p."""
     q, energies = 1 - corruption, squared_row_norms(X).astype(np.float64)
-    noise = corruption * q * energies + RIDGE
-    scaled = _fewer_rows(sparse.diags_array(noise**-0.5) @ X, INPUT_FLOOR)
-    root = linalg.cholesky(q**2 * (scaled @ scaled.T) + np.eye(len(scaled)), check_finite=False)
-    # Solving from the right takes the rows as they lie in memory.
-    inputs = linalg.blas.dtrsm(1.0, root, scaled.T, side=1, overwrite_b=True).T.astype(np.float32)
-
-    wide = X.shape[0] > X.shape[1]
-    clean = (_fewer_rows(X, ROUNDING_FLOOR) if wide else dense(X)).astype(np.float32, copy=False)
-    P = clean @ inputs.T * np.float32(q)
-    if not wide:
-        P = _project(P, (P @ (inputs @ inputs.T) @ P.T).astype(np.float64), OUTPUT_FLOOR)
+    scales = (corruption * q * energies + RIDGE) ** -0.5
+    if X.shape[0] > X.shape[1]:
+        inputs, P = _from_samples(X, scales, q)
+    else:
+        dtype = np.float32 if corruption * q >= SINGLE_PRECISION_NOISE else np.float64
+        inputs, P = _from_features(dense(X).astype(dtype, copy=False), scales.astype(dtype), q)
+    inputs, P = (array.astype(np.float32, copy=False) for array in (inputs, P))
     return Denoiser(inputs, P, float(np.sqrt(energies.sum())))
+
+
+def _from_samples(X: Matrix, scales: Floats, q: float) -> tuple[Floats, Floats]:
+    """The inputs and P where d > n. Roots of two n x n Gram matrices stand in for X."""
+    scaled = _fewer_rows(sparse.diags_array(scales) @ X, INPUT_FLOOR)
+    inputs = _solve_lower(_root_of_Q(scaled @ scaled.T, q), scaled).astype(np.float32)
+    clean = _fewer_rows(X, ROUNDING_FLOOR).astype(np.float32)
+    return inputs, clean @ inputs.T * np.float32(q)
+
+
+def _from_features(X: Floats, scales: Floats, q: float) -> tuple[Floats, Floats]:
+    """The inputs and P where d <= n. All but the inputs themselves follows from S."""
+    scaled, cross = scales[:, None] * X, scales[:, None] * (X @ X.T)
+    gram = cross * scales
+    if (basis := _basis(gram, INPUT_FLOOR)) is not None:
+        scaled, cross, gram = basis.T @ scaled, basis.T @ cross, basis.T @ gram @ basis
+    root = _root_of_Q(gram, q)
+    inputs, P = _solve_lower(root, scaled), _solve_lower(root, cross).T * q
+
+    # With Q = L L', the inputs' Gram matrix is (I - L^-1 L^-T) / q^2. This is that of P @ inputs.
+    shrunk = _solve_lower(root, P.T.copy(), transposed=True).T
+    basis = _basis((P @ P.T - shrunk @ shrunk.T) / q**2, OUTPUT_FLOOR)
+    return inputs, P if basis is None else basis.T @ P
+
+
+def _root_of_Q(gram: Floats, q: float) -> Floats:
+    """The lower triangle L with L L' = q^2 gram + I."""
+    Q = q**2 * gram
+    Q[np.diag_indices_from(Q)] += 1
+    return np.asarray(linalg.cholesky(Q.T, lower=True, overwrite_a=True, check_finite=False))
+
+
+def _solve_lower(L: Floats, M: Floats, transposed: bool = False) -> Floats:
+    """L^-1 M or L^-T M, written over M. It is solved from the side that suits M's layout."""
+    solve = partial(linalg.get_blas_funcs("trsm", [L]), 1.0, L, lower=True, overwrite_b=True)
+    if M.flags.f_contiguous:
+        return np.asarray(solve(M, trans_a=transposed))
+    return np.asarray(solve(M.T, side=1, trans_a=not transposed).T)
 
 
 def _fewer_rows(M: Matrix, floor: float) -> Floats:
     """F with F'F = M'M but for directions under `floor`, and no more rows than columns."""
     M = M.astype(np.float64, copy=False)
-    if M.shape[0] > M.shape[1]:
-        return np.ascontiguousarray(_gram_root(dense(M.T @ M), floor).T)
-    M = dense(M)
-    return _project(M, M @ M.T, floor)
+    return np.ascontiguousarray(_gram_root(dense(M.T @ M), floor).T)
 
 
-def _project(M: Floats, gram: Floats, floor: float) -> Floats:
-    """The columns of M in an orthonormal basis of the directions where `gram` passes `floor`."""
+def _basis(gram: Floats, floor: float) -> Floats | None:
+    """Orthonormal columns for the directions where `gram` passes `floor`; None if nearly all do."""
     root = _gram_root(gram, floor)
-    if root.shape[1] > 0.9 * len(M):
-        return M
-    basis = linalg.qr(root, mode="economic", overwrite_a=True, check_finite=False)[0]
-    return np.asarray(basis.T.astype(M.dtype) @ M)
+    if root.shape[1] > 0.9 * len(gram):
+        return None
+    return np.asarray(linalg.qr(root, mode="economic", overwrite_a=True, check_finite=False)[0])
 
 
 def _gram_root(gram: Floats, floor: float) -> Floats:
@@ -77,7 +110,7 @@ def _gram_root(gram: Floats, floor: float) -> Floats:
 
     It has at least one column.
     """
-    factor, pivots, rank, _ = linalg.lapack.dpstrf(gram.T, tol=floor, lower=True, overwrite_a=True)
-    root = np.zeros((len(gram), max(rank, 1)))
+    factor, pivots, rank, _ = linalg.get_lapack_funcs("pstrf", [gram])(gram.T, floor, lower=True)
+    root = np.zeros((len(gram), max(rank, 1)), gram.dtype)
     root[pivots - 1, :rank] = np.tril(factor[:, :rank])
     return root

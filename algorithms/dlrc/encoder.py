@@ -7,6 +7,7 @@ from scipy import linalg
 
 from viewshift.numerics.fingerprints import Fingerprints, find_rows, row_fingerprints
 from viewshift.numerics.matrices import dense, unit_rows
+from viewshift.sharing import shared_stage
 from viewshift.types import Floats, Matrix
 
 RIDGE = 0.3
@@ -20,6 +21,7 @@ class Encoder(TypedDict):
     """(X'X + ridge I)^-1 X' for the fitted rows X at unit length, d x n."""
 
 
+@shared_stage
 def fit_encoder(rows: Matrix) -> Encoder:
     weights = ridge_weights(unit_rows(rows), RIDGE)
     return Encoder(fingerprints=row_fingerprints([rows]), weights=weights)

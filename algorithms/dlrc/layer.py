@@ -7,6 +7,7 @@ Columns are samples: first the source's, then the other labelled ones, then the 
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -14,13 +15,21 @@ from torch import Tensor
 from torch.linalg import vector_norm
 
 from viewshift.algorithms.dlrc.denoiser import Denoiser
+from viewshift.algorithms.dlrc.frames import Frame, SampleFrame
+from viewshift.algorithms.dlrc.gram import lower_gram, shifted_root
+from viewshift.algorithms.dlrc.growing_frame import GrowingFrame
 from viewshift.algorithms.dlrc.thresholding import WarmThresholder
 from viewshift.types import Floats
 
 MAX_PENALTY = 1e6
 # Past this penalty (or its ratio to lambda), the systems are too ill-conditioned for float32.
 SINGLE_PRECISION_PENALTY = 50.0
-GRAM_BLOCK_ROWS = 256
+# The share of |W X| that a growing frame may leave out.
+MAP_TOLERANCE = 1e-5
+# Where each of the other frames starts to cost less than the plain one.
+SOURCE_ROWS_PER_MAP_ROW = 4
+MIN_GROWING_SOURCE = 400
+SAMPLE_FRAME_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -37,10 +46,17 @@ class LayerSettings:
     exact_unlabelled: bool
 
     @property
+    def penalties(self) -> list[float]:
+        """mu, at each pass."""
+        penalties = [self.penalty]
+        while len(penalties) < self.n_passes:
+            penalties.append(min(self.penalty_growth * penalties[-1], MAX_PENALTY))
+        return penalties
+
+    @property
     def dtype(self) -> torch.dtype:
-        last = math.log(self.penalty) + (self.n_passes - 1) * math.log(self.penalty_growth)
-        limit = math.log(SINGLE_PRECISION_PENALTY * min(1, self.denoising_weight))
-        return torch.float32 if last <= limit else torch.float64
+        limit = SINGLE_PRECISION_PENALTY * min(1, self.denoising_weight)
+        return torch.float32 if max(self.penalties) <= limit else torch.float64
 
     @property
     def svt_tolerance(self) -> float:
@@ -64,40 +80,61 @@ def solve_layer(
         torch.as_tensor(array, dtype=settings.dtype, device=device)
         for array in (denoiser.inputs, denoiser.P, structure)
     )
-    n_source, n_labelled = H.shape
+    n_labelled = H.shape[1]
     X, expansion = _merge_unlabelled(X, n_labelled)
-    Xs, mu = X[:, :n_source], settings.penalty
+    frame, penalties = _choose_frame(X, P, H, settings), settings.penalties
+    alpha, lam = settings.structure_weight, settings.denoising_weight
 
-    W, WR, Y1 = P, P @ X, X.new_zeros((len(P), X.shape[1]))
-    # `scaled_Y2` is Y2 / mu. These three are the large arrays, so they change in place.
-    Z, scaled_Y2, step = (X.new_zeros((n_source, X.shape[1])) for _ in range(3))
+    WR, Y1 = frame.P @ frame.X, X.new_zeros((len(P), X.shape[1]))
+    # `scaled_Y2` is Y2 / mu. These two are large, so they change in place.
+    Z, scaled_Y2 = (X.new_zeros((len(frame.H), X.shape[1])) for _ in range(2))
+    # Outside the frame they are z H and y H.
+    z = y = 0.0
     threshold = WarmThresholder(Z, settings.svt_tolerance)
+    map_tolerance = MAP_TOLERANCE * _norm(WR)
     residuals = []
-    for _ in range(settings.n_passes):
+    for mu, next_mu in pairwise([*penalties, penalties[-1]]):
         # J = SVT(Z + Y2 / mu, 1 / mu) is kept as its two factors.
-        J = threshold(scaled_Y2.add_(Z), 1 / mu)
+        J, y = threshold(scaled_Y2.add_(Z), 1 / mu), y + z
+        while frame.widen_for_J(J, y, threshold.allowed_error):
+            Z, scaled_Y2 = frame.caught_up(Z, z), frame.caught_up(scaled_Y2, y)
+            J = threshold(scaled_Y2, 1 / mu)
         remainder = scaled_Y2.addmm_(*J, alpha=-1)
 
-        _code_step(step, Z, H, remainder, W @ Xs, torch.add(Y1, WR, alpha=mu), mu, settings)
-        Z += step
+        pull = torch.add(Y1, WR, alpha=mu)
+        step = _code_step(Z, frame.H, remainder, frame.Psi(), pull, mu, settings)
+        step_outside = (2 * alpha * (1 - z) - mu * y) / (2 * alpha + mu)
+        Z, z = Z.add_(step), z + step_outside
 
-        R = torch.addmm(X, Xs, Z, alpha=-1)
-        W = _update_map(P, Y1, R, mu, settings.denoising_weight)
-        WR = W @ R
+        # Y2 += mu (Z - J).
+        scaled_Y2, y = remainder.add_(step).mul_(mu / next_mu), (y + step_outside) * mu / next_mu
+        rank_gap = math.hypot(_norm(torch.addmm(Z, *J, alpha=-1, out=step)), z * frame.H_outside)
+        rank_residual = _share(rank_gap, math.hypot(_norm(Z), z * frame.H_outside))
 
-        # Y1 += mu W R and Y2 += mu (Z - J).
-        next_mu = min(settings.penalty_growth * mu, MAX_PENALTY)
+        # W, and then Y1 += mu W R.
+        WR = frame.update_map(Z, Y1, mu, 2 * lam)
+        while frame.widen_for_W(torch.add(Y1, WR, alpha=mu), Z, z, 2 * lam * map_tolerance):
+            Z, scaled_Y2 = frame.caught_up(Z, z), frame.caught_up(scaled_Y2, y)
+            WR = frame.update_map(Z, Y1, mu, 2 * lam)
         Y1.add_(WR, alpha=mu)
-        scaled_Y2 = remainder.add_(step).mul_(mu / next_mu)
-        mu = next_mu
 
-        rank_gap = torch.addmm(Z, *J, alpha=-1, out=step)
-        residuals.append((_share(WR, denoiser.data_norm), _share(rank_gap, float(vector_norm(Z)))))
+        residuals.append((_share(_norm(WR), denoiser.data_norm), rank_residual))
         if max(residuals[-1]) < settings.tolerance:
             break
+    Z = frame.whole(Z, z)
     if expansion is not None:
         Z = torch.hstack([Z[:, :n_labelled], Z[:, n_labelled:] @ expansion])
     return Layer(Z.float().cpu().numpy(), residuals)
+
+
+def _choose_frame(X: Tensor, P: Tensor, H: Tensor, settings: LayerSettings) -> Frame:
+    """The cheapest for W's shape. All give the same codes."""
+    if len(H) >= max(SOURCE_ROWS_PER_MAP_ROW * len(P), MIN_GROWING_SOURCE):
+        # mu Z + Y2 holds at most sum(mu) H, and J keeps its singular values above 1.
+        return GrowingFrame(X, P, H, level=0.5 / sum(settings.penalties))
+    if min(P.shape) >= SAMPLE_FRAME_SHARE * X.shape[1]:
+        return SampleFrame(X, P, H)
+    return Frame(X, P, H)
 
 
 def _merge_unlabelled(X: Tensor, n_labelled: int) -> tuple[Tensor, Tensor | None]:
@@ -113,7 +150,6 @@ def _merge_unlabelled(X: Tensor, n_labelled: int) -> tuple[Tensor, Tensor | None
 
 
 def _code_step(
-    step: Tensor,
     Z: Tensor,
     H: Tensor,
     remainder: Tensor,
@@ -121,8 +157,8 @@ def _code_step(
     pull: Tensor,
     mu: float,
     settings: LayerSettings,
-) -> None:
-    """Write the change of Z into `step`. It solves
+) -> Tensor:
+    """The change of Z, which solves
 
         ((2 alpha + mu) I + mu Psi'Psi) step = 2 alpha (Hb - Z) - mu remainder + Psi' pull
 
@@ -131,13 +167,14 @@ def _code_step(
     """
     weight, n_labelled = 2 * settings.structure_weight, H.shape[1]
     labelled, unlabelled = slice(n_labelled), slice(n_labelled, None)
-    torch.mul(remainder, -mu, out=step)
+    step = remainder * -mu
     step[:, labelled].add_(H, alpha=weight).sub_(Z[:, labelled], alpha=weight)
     if settings.exact_unlabelled:
         _solve_shifted(step[:, labelled], Psi, pull[:, labelled], weight + mu, mu)
         _solve_shifted(step[:, unlabelled], Psi, pull[:, unlabelled], mu, mu)
     else:
         _solve_shifted(step, Psi, pull, weight + mu, mu)
+    return step
 
 
 def _solve_shifted(B: Tensor, Psi: Tensor, C: Tensor, shift: float, mu: float) -> None:
@@ -148,29 +185,16 @@ def _solve_shifted(B: Tensor, Psi: Tensor, C: Tensor, shift: float, mu: float) -
     """
     if len(Psi) < Psi.shape[1]:
         D = torch.addmm(C, Psi, B, alpha=-mu / shift)
-        inverse = torch.cholesky_inverse(_shifted_root(Psi, shift, mu))
+        inverse = torch.cholesky_inverse(shifted_root(lower_gram(Psi, mu), shift))
         B.addmm_(Psi.T @ inverse, D, beta=1 / shift)
     else:
-        B.copy_(torch.cholesky_inverse(_shifted_root(Psi.T, shift, mu)) @ B.addmm_(Psi.T, C))
+        inverse = torch.cholesky_inverse(shifted_root(lower_gram(Psi.T, mu), shift))
+        B.copy_(inverse @ B.addmm_(Psi.T, C))
 
 
-def _update_map(P: Tensor, Y1: Tensor, R: Tensor, mu: float, denoising_weight: float) -> Tensor:
-    """W = (2 lambda P - Y1 R') (2 lambda Q + mu R R')^-1, k x K, where Q = I."""
-    weight = 2 * denoising_weight
-    numerator = torch.addmm(P, Y1, R.T, beta=weight, alpha=-1)
-    return torch.cholesky_solve(numerator.T, _shifted_root(R, weight, mu)).T
+def _norm(A: Tensor) -> float:
+    return float(vector_norm(A))
 
 
-def _shifted_root(A: Tensor, shift: float, scale: float) -> Tensor:
-    """The Cholesky factor of shift I + scale A A'. Only the blocks that it reads are computed."""
-    gram = A.new_zeros((len(A), len(A)))
-    for start in range(0, len(A), GRAM_BLOCK_ROWS):
-        stop = start + GRAM_BLOCK_ROWS
-        gram[start:stop, :stop].addmm_(A[start:stop], A[:stop].T, alpha=scale)
-    gram.diagonal().add_(shift)
-    root: Tensor = torch.linalg.cholesky(gram)
-    return root
-
-
-def _share(gap: Tensor, whole: float) -> float:
-    return float(vector_norm(gap)) / whole if whole > 0 else 0.0
+def _share(gap: float, whole: float) -> float:
+    return gap / whole if whole > 0 else 0.0

@@ -1,6 +1,7 @@
 """What every stack of layers does: run one, and record its passes."""
 
 from dataclasses import fields, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,15 @@ from viewshift.parameters import (
 )
 from viewshift.problem import Problem
 from viewshift.resources import require_memory, torch_device
+from viewshift.sharing import shared_stage
 from viewshift.types import Floats, Integers, Matrix
+
+
+class Kernel(NamedTuple):
+    """How H compares samples."""
+
+    bandwidth: float
+    after_denoising: bool
 
 
 class LayerStack(MaxIterMixin, FeatureLearner):
@@ -73,19 +82,11 @@ class LayerStack(MaxIterMixin, FeatureLearner):
 
     def _code(self, X: Matrix, source_labels: Integers, pseudo: PseudoLabels) -> Floats:
         """Run one layer on the rows of X, the source's first. Returns Z', n x ns."""
-        n_source = len(source_labels)
-        labelled = np.concatenate([np.arange(n_source), n_source + pseudo.rows])
-        order = np.concatenate([labelled, np.setdiff1d(np.arange(X.shape[0]), labelled)])
-        denoiser = fit_denoiser(X[order].T, self.corruption)
-        if self.structure_distances == "denoised":
-            points = denoiser.inputs[:, : len(labelled)].T @ denoiser.P.T
-        else:
-            points = X[labelled]
-        labels = np.concatenate([source_labels, pseudo.labels])
-        H = structure_matrix(points, labels, n_source, self.bandwidth)
-        layer = solve_layer(denoiser, H, self.layer_settings(), torch_device(self.device))
-        self._record(layer.residuals)
-        return np.asarray(layer.Z.T[np.argsort(order)])
+        kernel = Kernel(self.bandwidth, self.structure_distances == "denoised")
+        settings = self.layer_settings()
+        codes, residuals = _run_layer(X, source_labels, pseudo, kernel, settings, self.device)
+        self._record(residuals)
+        return codes
 
     def _record(self, residuals: list[tuple[float, float]]) -> None:
         layer = self.history_[-1]["layer"] + 1 if self.history_ else 1
@@ -94,3 +95,28 @@ class LayerStack(MaxIterMixin, FeatureLearner):
             self.history_.append(
                 {**place, "constraint_residual": constraint, "rank_residual": rank}
             )
+
+
+# A layer does not know how many follow it, so stacks of several depths share their first layers.
+@shared_stage
+def _run_layer(
+    X: Matrix,
+    source_labels: Integers,
+    pseudo: PseudoLabels,
+    kernel: Kernel,
+    settings: LayerSettings,
+    device: str,
+) -> tuple[Floats, list[tuple[float, float]]]:
+    n_source = len(source_labels)
+    labelled = np.concatenate([np.arange(n_source), n_source + pseudo.rows])
+    order = np.concatenate([labelled, np.setdiff1d(np.arange(X.shape[0]), labelled)])
+    X = X[order]
+    denoiser = fit_denoiser(X.T, settings.corruption)
+    if kernel.after_denoising:
+        points = denoiser.inputs[:, : len(labelled)].T @ denoiser.P.T
+    else:
+        points = X[: len(labelled)]
+    labels = np.concatenate([source_labels, pseudo.labels])
+    H = structure_matrix(points, labels, n_source, kernel.bandwidth)
+    layer = solve_layer(denoiser, H, settings, torch_device(device))
+    return layer.Z.T[np.argsort(order)], layer.residuals

@@ -2,9 +2,14 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
+
+from viewshift.algorithms.dlrc.gram import lower_gram
 
 SPARE_DIRECTIONS = 8
 MAX_SWEEPS = 100
+# Once the block is this share of the height, one eigendecomposition costs less than its sweeps.
+WIDEST_BLOCK = 0.08
 
 
 class WarmThresholder:
@@ -19,26 +24,40 @@ class WarmThresholder:
         # A fixed start: any other gives the same result, to the tolerance.
         self.generator = torch.Generator().manual_seed(0)
         self.basis = like.new_empty((len(like), 0))
+        self.allowed_error = 0.0
+        """That of the last result."""
 
     def __call__(self, A: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
         """Factors (m x r and r x n) of SVT(A), which lowers each singular value by `threshold`."""
         size = float(torch.linalg.vector_norm(A))
+        self.allowed_error = self.tolerance * size
         if size <= threshold:
             return A[:, :0], A[:0]
-        block, rank = self.basis, 0
+        # Rounding in a Gram matrix moves the values near the threshold by eps size^2 / threshold.
+        precise = torch.finfo(A.dtype).eps * size > self.tolerance * threshold
+        # A may have gained rows since the last call.
+        block, rank = pad(self.basis, (0, 0, 0, len(A) - len(self.basis))), 0
         for _ in range(MAX_SWEEPS):
             block = self._widened(block, rank)
-            values, left, right = _ritz_triplets(A, block)
+            if block.shape[1] > WIDEST_BLOCK * len(A):
+                return self._directly(A, threshold, precise)
+            values, left, right = _ritz_triplets(A, block, precise)
             block = (right @ A.T).T / values
             rank = int((values > threshold).sum())
             # A Ritz pair's residual counts by how far its true value may lie above the threshold.
             residuals = torch.linalg.vector_norm(block - left * values, dim=0)
             weights = (1 - threshold / (values + residuals)).clamp(min=0)
             has_room = len(values) >= min(rank + SPARE_DIRECTIONS // 2, len(A))
-            if has_room and torch.linalg.vector_norm(weights * residuals) <= self.tolerance * size:
+            if has_room and torch.linalg.vector_norm(weights * residuals) <= self.allowed_error:
                 break
         self.basis = block[:, : rank + SPARE_DIRECTIONS]
         return left[:, :rank] * (1 - threshold / values[:rank]), right[:rank]
+
+    def _directly(self, A: Tensor, threshold: float, precise: bool) -> tuple[Tensor, Tensor]:
+        values, left = _singular_pairs(A, precise)
+        rank = int((values > threshold).sum())
+        self.basis = left[:, : rank + SPARE_DIRECTIONS]
+        return left[:, :rank] * (1 - threshold / values[:rank]), left[:, :rank].T @ A
 
     def _widened(self, block: Tensor, rank: int) -> Tensor:
         """The block, with random columns added if too few lie below the threshold."""
@@ -50,11 +69,15 @@ class WarmThresholder:
         return torch.hstack([block, added.to(block.device)])
 
 
-def _ritz_triplets(A: Tensor, block: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _ritz_triplets(A: Tensor, block: Tensor, precise: bool) -> tuple[Tensor, Tensor, Tensor]:
     """The SVD U S V' of A projected on the block's span, largest first: S, U and S V'."""
     basis = torch.linalg.qr(block).Q
     projected = basis.T @ A
-    squares, rotation = torch.linalg.eigh(projected.double() @ projected.double().T)
-    rotation = rotation.flip(1).to(A.dtype)
-    values = squares.flip(0).clamp(min=1e-20).sqrt().to(A.dtype)
+    values, rotation = _singular_pairs(projected, precise)
     return values, basis @ rotation, rotation.T @ projected
+
+
+def _singular_pairs(A: Tensor, precise: bool) -> tuple[Tensor, Tensor]:
+    """A's singular values and left vectors, largest first, from A A'; in float64 if `precise`."""
+    squares, vectors = torch.linalg.eigh(lower_gram(A.double() if precise else A))
+    return squares.flip(0).clamp(min=1e-20).sqrt().to(A.dtype), vectors.flip(1).to(A.dtype)

@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -7,10 +9,12 @@ from sklearn.preprocessing import normalize
 from tests.algorithms.dlrc.literal import literal_layer, moments
 from tests.algorithms.dlrc.problems import relative_error
 from tests.synthetic import shifted_blobs
+from viewshift.algorithms.dlrc import stack
 from viewshift.algorithms.dlrc.encoder import RIDGE
 from viewshift.algorithms.dlrc.estimator import DLRC
 from viewshift.algorithms.dlrc.structure import structure_matrix
 from viewshift.errors import InputError, NotApplicableError
+from viewshift.sharing import SharedStages
 
 Xs, ys, Xt, yt = shifted_blobs(36, 40, noise=1.0)
 
@@ -73,6 +77,19 @@ def test_history_has_every_pass_and_each_layer_is_reported():
     for depth, stage in enumerate(stages, start=1):
         shallower = DLRC(n_layers=depth, n_passes=4).fit(Xs, ys, X_target=Xt)
         np.testing.assert_array_equal(stage.predictions, shallower.predict(Xt[stage.rows]))
+
+
+def test_stacks_that_share_their_layers_solve_each_once_and_give_what_they_would_alone(monkeypatch):
+    def outcomes():
+        changes = [{"n_layers": 2}, {"n_layers": 3}, {"n_layers": 1}, {"bandwidth": 0.5}]
+        models = [DLRC(**{"n_layers": 1, **some}).fit(Xs, ys, X_target=Xt) for some in changes]
+        return [(model.transform(Xt).tolist(), model.history_) for model in models]
+
+    alone = outcomes()
+    monkeypatch.setattr(stack, "solve_layer", solve := Mock(wraps=stack.solve_layer))
+    with SharedStages().in_use():
+        assert outcomes() == alone
+    assert solve.call_count == 4
 
 
 def test_rows_past_the_cap_are_labelled_nearly_as_well():

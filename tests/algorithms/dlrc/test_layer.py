@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
@@ -6,12 +8,17 @@ from scipy import sparse
 from tests.algorithms.dlrc.literal import literal_layer, moments
 from tests.algorithms.dlrc.problems import blob_input, fast_layer, layer_input, relative_error
 from tests.synthetic import shifted_blobs
+from viewshift.algorithms.dlrc import layer, thresholding
 from viewshift.algorithms.dlrc.denoiser import fit_denoiser
 from viewshift.algorithms.dlrc.estimator import DLRC
+from viewshift.algorithms.dlrc.frames import Frame, SampleFrame
+from viewshift.algorithms.dlrc.growing_frame import GrowingFrame
+from viewshift.algorithms.dlrc.structure import structure_matrix
 from viewshift.algorithms.dlrc.thresholding import WarmThresholder
 from viewshift.numerics.proximal import shrink_singular_values
 
 WIDTHS = {"d < ns": 12, "d = ns": 45, "ns < d < n": 70, "d > n": 160}
+FRAMES = [Frame, SampleFrame, GrowingFrame]
 VARIANTS = [
     {},
     {"exact_unlabelled": True},
@@ -26,14 +33,68 @@ def settings_of(**parameters):
     return DLRC(**parameters).layer_settings()
 
 
-@pytest.mark.parametrize("parameters", VARIANTS, ids=str)
-@pytest.mark.parametrize("shape", WIDTHS)
-def test_the_fast_layer_equals_the_literal_one(shape, parameters):
-    X, H = blob_input(45, 60, WIDTHS[shape], n_pseudo=20)
-    settings = settings_of(**parameters)
-    found, expected = fast_layer(X, H, settings), literal_layer(X, H, settings)
+@pytest.fixture
+def force(monkeypatch):
+    """`force(kind)` makes layers of any shape run in that frame. It lists those made."""
+    choose, made = layer._choose_frame, []
+    monkeypatch.setattr(layer, "_choose_frame", lambda *a: made.append(choose(*a)) or made[-1])
+
+    def run(kind):
+        monkeypatch.setattr(layer, "SOURCE_ROWS_PER_MAP_ROW", 0)
+        monkeypatch.setattr(layer, "MIN_GROWING_SOURCE", 0 if kind is GrowingFrame else np.inf)
+        monkeypatch.setattr(layer, "SAMPLE_FRAME_SHARE", 0 if kind is SampleFrame else np.inf)
+        return made
+
+    return run
+
+
+def assert_equal_layers(found, expected):
     assert relative_error(found.Z, expected.Z) < 1e-4
     np.testing.assert_allclose(found.residuals, expected.residuals, rtol=1e-2, atol=1e-4)
+
+
+@cache
+def deep_input():
+    """What a third layer is given: a few strong directions, and many faint ones."""
+    Xs, ys, Xt, _ = shifted_blobs(120, 90, 10)
+    model = DLRC(n_layers=2).fit(Xs, ys, X_target=Xt)
+    return layer_input(model.transform(Xs, "source")[:, 120:], ys, model.transform(Xt)[:, 120:])
+
+
+@pytest.mark.parametrize("parameters", VARIANTS, ids=str)
+@pytest.mark.parametrize("shape", WIDTHS)
+def test_the_fast_layer_equals_the_literal_one_in_every_frame(force, shape, parameters):
+    X, H = blob_input(45, 60, WIDTHS[shape], n_pseudo=20)
+    settings = settings_of(**parameters)
+    expected = literal_layer(X, H, settings)
+    for kind in FRAMES:
+        made = force(kind)
+        assert_equal_layers(fast_layer(X, H, settings), expected)
+        assert type(made[-1]) is kind
+
+
+@pytest.mark.parametrize("parameters", VARIANTS, ids=str)
+def test_a_frame_that_grows_finds_the_faint_directions_that_matter(force, parameters):
+    (X, H), settings = deep_input(), settings_of(**parameters)
+    force(GrowingFrame)
+    assert_equal_layers(fast_layer(X, H, settings), literal_layer(X, H, settings))
+
+
+def test_a_frame_grows_on_both_sides_yet_stays_small(force):
+    X, H = deep_input()
+    made = force(GrowingFrame)
+    fast_layer(X, H, settings_of())
+    n_outputs, n_inputs = fit_denoiser(X, 0.5).P.shape
+    assert n_outputs < len(made[-1].X) < n_inputs
+    assert len(made[-1].X) < len(made[-1].H) < len(H)
+
+
+@pytest.mark.parametrize("bandwidth", [0.01, 0.2])
+def test_a_frame_that_grows_holds_a_structure_of_high_rank(force, bandwidth):
+    X, _ = blob_input(90, 60, 6)
+    H = structure_matrix(X.T[:90], shifted_blobs(90, 60, 6).ys, 90, bandwidth)
+    force(GrowingFrame)
+    assert_equal_layers(fast_layer(X, H, settings_of()), literal_layer(X, H, settings_of()))
 
 
 def test_sparse_input_gives_the_literal_codes():
@@ -45,9 +106,7 @@ def test_sparse_input_gives_the_literal_codes():
 
 
 def test_dropping_directions_of_a_deep_layer_leaves_its_codes():
-    Xs, ys, Xt, _ = shifted_blobs(120, 90, 10)
-    model = DLRC(n_layers=2).fit(Xs, ys, X_target=Xt)
-    X, H = layer_input(model.transform(Xs, "source")[:, 120:], ys, model.transform(Xt)[:, 120:])
+    X, H = deep_input()
     assert max(fit_denoiser(X, 0.5).P.shape) < 100
     expected = literal_layer(X, H, settings_of()).Z
     assert relative_error(fast_layer(X, H, settings_of()).Z, expected) < 1e-4
@@ -69,7 +128,9 @@ def test_given_passes_enough_the_layer_meets_its_constraints_and_stops():
     assert max(residuals[-1]) < 1e-5 <= max(residuals[-2])
 
 
-def test_the_thresholder_follows_a_rank_that_jumps():
+@pytest.mark.parametrize("widest_block", [0, 0.5, 1])
+def test_the_thresholder_follows_a_rank_that_jumps(monkeypatch, widest_block):
+    monkeypatch.setattr(thresholding, "WIDEST_BLOCK", widest_block)
     rng = np.random.default_rng(0)
     A = rng.normal(size=(60, 60)) * 0.9 ** np.arange(60) @ rng.normal(size=(60, 90)) / 60
     tensor = torch.as_tensor(A, dtype=torch.float32)
@@ -81,8 +142,10 @@ def test_the_thresholder_follows_a_rank_that_jumps():
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-@pytest.mark.parametrize("shape", WIDTHS)
-def test_cuda_agrees_with_the_cpu(shape):
-    X, H = blob_input(45, 60, WIDTHS[shape], n_pseudo=20)
+@pytest.mark.parametrize("kind", FRAMES)
+@pytest.mark.parametrize("shape", [*WIDTHS, "deep"])
+def test_cuda_agrees_with_the_cpu(force, shape, kind):
+    X, H = blob_input(45, 60, WIDTHS[shape], n_pseudo=20) if shape in WIDTHS else deep_input()
+    force(kind)
     on_cpu, on_cuda = (fast_layer(X, H, settings_of(), device).Z for device in ("cpu", "cuda"))
     assert relative_error(on_cuda, on_cpu) < 1e-4
