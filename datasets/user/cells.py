@@ -68,7 +68,7 @@ def column_runs(frame: pd.DataFrame) -> Iterator[tuple[list[int], pd.Series]]:
 def as_text(column: pd.Series, trim: bool = True) -> Any:
     """An Arrow array of the cells, by default without outer spaces; "" where there is no value."""
     if isinstance(column.dtype, pd.StringDtype):
-        text = pa.array(column, pa.large_string(), from_pandas=True)
+        text = pa.array(column.array, pa.large_string(), from_pandas=True)
     else:
         # SciPy's reader of ARFF gives bytes.
         cells = [c.decode(errors="replace") if isinstance(c, bytes) else str(c) for c in column]
@@ -89,9 +89,8 @@ def split_cells(column: pd.Series) -> tuple[Floats, Any]:
 
 def distinct_texts(column: pd.Series) -> tuple[Integers, list[str]]:
     """Each cell's position among the column's spellings, and those in order of appearance."""
-    text = as_text(column)
-    spellings = pc.unique(text)
-    return np.asarray(pc.index_in(text, spellings)), spellings.to_pylist()
+    encoded = as_text(column).dictionary_encode()
+    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
 
 def distinct_keys(column: pd.Series) -> tuple[Integers, list[str], list[str]]:

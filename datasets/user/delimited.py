@@ -155,7 +155,8 @@ def _frame(path: Path, head: list[Row], rest: Iterator[Row], separator: str) -> 
             block = []
     cells = pa.concat_arrays([*blocks, pa.array(block, pa.large_string())])
     # One pass puts each column's cells together, so that the columns are mere slices.
-    cells, height = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel()), len(numbers)
+    order = np.add.outer(np.arange(width), np.arange(0, len(cells), width), dtype=np.int32)
+    cells, height = cells.take(order.ravel()), len(numbers)
     columns = {at: ArrowStringArray(cells.slice(at * height, height)) for at in range(width)}
     return pd.DataFrame(columns, numbers, copy=False)
 

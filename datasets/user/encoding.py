@@ -96,4 +96,4 @@ def _places(table: UserTable, feature: Feature, gaps: list[str] | None, notes: l
         if found := [code for code, key in enumerate(keys) if key in among]:
             shown = listed((repr(spellings[code]) for code in found), 5)
             notes.append(f"{table.place(int(np.argmax(codes == found[0])), name)}: {shown} {fate}.")
-    return np.where(np.isin(keys, [*gap_keys]), np.nan, [positions.get(k, 0) for k in keys])[codes]
+    return np.array([np.nan if k in gap_keys else positions.get(k, 0) for k in keys], float)[codes]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from viewshift.datasets.user import limits, notation
-from viewshift.datasets.user.cells import as_text, distinct_keys, matches, text_gap_keys
+from viewshift.datasets.user.cells import distinct_keys, text_gap_keys
 from viewshift.datasets.user.numeric import Fault, parse_columns
 from viewshift.datasets.user.table import UserTable
 
@@ -43,9 +43,7 @@ def kinds_of(
     values, faults = parse_columns(table, names, gaps)
     n_filled = (~np.isnan(values) | (faults > 0)).sum(axis=1)
     is_numeric = (n_filled > 0) & (2 * (faults == Fault.WORD).sum(axis=1) <= n_filled)
-    is_numeric &= (
-        table.frame.dtypes.to_numpy()[[table.position(name) for name in names]] != "category"
-    )
+    is_numeric &= table.frame.dtypes.to_numpy()[list(map(table.position, names))] != "category"
     counts_rows = np.isin(values[:, 0], (0, 1)) & (np.diff(values[:, :2000]) == 1).all(axis=1)
     kinds = {}
     for index, name in enumerate(names):
@@ -64,11 +62,11 @@ def kinds_of(
 
 
 def _kind_of_text(column: pd.Series, gaps: Sequence[str] | None) -> Kind:
-    codes, _, keys = distinct_keys(column)
+    codes, spellings, keys = distinct_keys(column)
     gap_keys = text_gap_keys(gaps)
-    filled = np.array([key not in gap_keys for key in keys])[codes]
-    n_distinct, n_values = len(set(keys) - gap_keys), int(filled.sum())
-    if 2 * matches(as_text(column), notation.TIME, among=filled).sum() > n_values:
+    counts = np.bincount(codes) * [key not in gap_keys for key in keys]
+    n_distinct, n_values = len(set(keys) - gap_keys), int(counts.sum())
+    if 2 * counts @ [bool(re.fullmatch(notation.TIME, text)) for text in spellings] > n_values:
         return Kind.TIME
     if n_distinct < 2:
         return Kind.CONSTANT if n_distinct else Kind.EMPTY

@@ -85,8 +85,11 @@ def _parse_text(
 ) -> tuple[Floats, Integers]:
     decimal, by_column = table.decimal or ".", (-1, len(table))
     values, text = split_cells(cells)
-    written = ~number_gaps(text, gaps)
-    readable = matches(text, notation.number_pattern(decimal), among=written)
+    readable = matches(text, notation.number_pattern(decimal))
+    # Only a gap that the user names can look like a number.
+    written, in_doubt = np.ones_like(readable), ~readable | bool(gaps)
+    written[in_doubt] = ~number_gaps(text.filter(in_doubt), gaps)
+    readable &= written
     values[readable] = notation.to_floats(text.filter(readable), decimal)
     faults = np.where(written & ~readable, Fault.WORD, 0)
     faults[matches(text, notation.AMOUNT, among=faults > 0)] = Fault.AMOUNT
@@ -107,9 +110,5 @@ def _complaint(cell: str, fault: Fault, decimal: str, is_first: bool) -> str:
         return "may be a fraction or a number of thousands; name the decimal mark with --decimal"
     if notation.is_number(cell):
         return f"does not fit the file's decimal mark {decimal!r}; use --decimal or --category"
-    remedy = (
-        "correct it (a row of units must go, and a title needs --skip-rows)"
-        if is_first
-        else "correct it"
-    )
-    return f"is not a number; {remedy}, name it with --gap, or use --category or --ignore"
+    hint = " (a row of units must go, and a title needs --skip-rows)" if is_first else ""
+    return f"is not a number; correct it{hint}, name it with --gap, or use --category or --ignore"

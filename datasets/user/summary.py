@@ -23,9 +23,8 @@ def describe(pair: Pair) -> list[str]:
             f"  {domain.name}: {_gaps(domain.views[view], features)}" for domain in domains.values()
         ]
     for view, encoder in pair.schema.get("encoders", {}).items():
-        lines.append(
-            f"View {view}: {pair.source.views[view].shape[1]:,} features by {encoder['model']}"
-        )
+        n_features = pair.source.views[view].shape[1]
+        lines.append(f"View {view}: {n_features:,} features by {encoder['model']}")
     for reason in dict.fromkeys(pair.left_out.values()):
         names = (name for name, why in pair.left_out.items() if why == reason)
         lines.append(f"Left out: {listed(names)} ({reason})")

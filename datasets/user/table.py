@@ -9,14 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from viewshift.datasets.user.cells import (
-    as_text,
-    column_runs,
-    fold,
-    holds_stored_numbers,
-    may_hold,
-    split_cells,
-)
+from viewshift.datasets.user import cells
+from viewshift.datasets.user.cells import fold
 from viewshift.datasets.user.notation import proven_decimal
 from viewshift.errors import InputError
 from viewshift.moved import forwarded
@@ -69,17 +63,18 @@ class UserTable:
 
     @cached_property
     def runs(self) -> list[tuple[list[int], pd.Series]]:
-        return list(column_runs(self.frame))
+        return list(cells.column_runs(self.frame))
 
     @cached_property
     def decimal(self) -> str | None:
         """The decimal mark of numbers written as text, or None if nothing settles it."""
         if self.stated_decimal:
             return self.stated_decimal
-        whole = (as_text(cells, trim=False) for _, cells in self.runs)
-        if self.separator == "," and not any(may_hold(text, ",") for text in whole):
+        runs = [run for _, run in self.runs if not cells.holds_stored_numbers(run)]
+        whole = (cells.as_text(run, trim=False) for run in runs)
+        if self.separator == "," and not any(cells.may_hold(text, ",") for text in whole):
             return "."
-        texts = (split_cells(cells)[1] for _, cells in self.runs if not holds_stored_numbers(cells))
+        texts = (cells.split_cells(run)[1] for run in runs)
         return proven_decimal(texts) or ("." if self.separator == "," else None)
 
     def has(self, name: str) -> bool:

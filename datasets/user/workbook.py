@@ -41,9 +41,8 @@ def _rows(path: Path, options: ReadOptions) -> list[Row]:
         # A formula whose result is "" has no value either, but it is marked as text.
         empty = (c for c in cells if c.value is None and c.data_type == "n" and c is not EMPTY_CELL)
         valueless.update(cell.coordinate for cell in empty)
-        if end := max(
-            (i for i, cell in enumerate(cells, 1) if not is_blank(cell.value)), default=0
-        ):
+        filled = (place for place, cell in enumerate(cells, 1) if not is_blank(cell.value))
+        if end := max(filled, default=0):
             rows.append(Row(number, [cell.value for cell in cells[:end]]))
             width = max(width, end)
             limits.check_shape(str(path), len(rows) - 1, width)
