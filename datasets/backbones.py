@@ -84,6 +84,10 @@ def load_pretrained(backbone: Backbone, kind: str) -> Any:
     """The backbone's model or tokenizer, by the name of its class in `transformers`."""
     import transformers
 
+    # Its own bars would be drawn over ours, and into logs, however quick the work.
+    bars: Any = transformers.logging
+    had_bars = bars.is_progress_bar_enabled()
+    bars.disable_progress_bar()
     try:
         return getattr(transformers, kind).from_pretrained(
             backbone.model,
@@ -103,6 +107,9 @@ def load_pretrained(backbone: Backbone, kind: str) -> Any:
                 f"--revision {backbone.revision}`, or name a folder that holds it."
             )
         raise (DownloadError if on_hub and not offline() else DataUnavailableError)(fault) from None
+    finally:
+        if had_bars:
+            bars.enable_progress_bar()
 
 
 def _parse_one(name: str) -> Backbone:

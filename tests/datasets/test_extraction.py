@@ -42,7 +42,7 @@ def test_reviews_are_encoded_as_they_are_stored(data_folder):
     assert_allclose(found, stored[sample], **AS_STORED)
 
 
-def test_a_texts_features_do_not_depend_on_its_company(tmp_path, capsys):
+def test_a_texts_features_do_not_depend_on_its_company(tmp_path, capsys, steps):
     transformers = pytest.importorskip("transformers")
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "good", "bad"]
     (tmp_path / "vocab.txt").write_text("\n".join(words))
@@ -50,12 +50,14 @@ def test_a_texts_features_do_not_depend_on_its_company(tmp_path, capsys):
     config = transformers.BertConfig(vocab_size=len(words), **sizes)
     transformers.BertModel(config).save_pretrained(tmp_path)
     encoder = Backbone("tiny", str(tmp_path))
+    capsys.readouterr()
     texts = ["good " * 300, "bad", *(f"good {'bad ' * n}" for n in range(18))]
     together = encode_sentences(texts, encoder)
     assert_allclose(together[[1, 5]], encode_sentences([texts[1], texts[5]], encoder), atol=1e-5)
     assert_allclose(together[0], encode_sentences(["good " * 200], encoder)[0], atol=1e-5)
     assert len(np.unique(together, axis=0)) == len(texts)
-    assert "Encoding 20 texts" in capsys.readouterr().err
+    assert "Encoding 20 texts 100%" in map(str, steps)
+    assert capsys.readouterr().err == ""
 
 
 def test_reviews_are_encoded_once_unless_their_features_are_stored(monkeypatch, tmp_path):

@@ -114,15 +114,7 @@ def test_nested_steps_share_a_watcher_that_ends_with_them_even_on_a_fault(monkey
     assert gate.getvalue().startswith("Fetching 0% (")
 
 
-def test_each_stage_of_a_user_s_work_is_a_step(monkeypatch, tmp_path):
-    steps = []
-
-    class Recorded(progress.Step):
-        def __init__(self, *arguments):
-            super().__init__(*arguments)
-            steps.append(self)
-
-    monkeypatch.setattr(progress, "Step", Recorded)
+def test_each_stage_of_a_user_s_work_is_a_step(steps, tmp_path):
     path = save(city(), tmp_path / "a.csv")
     model = fit_predictor(path, path, "air", method="source-nn")
     model.suggest(path, 3)
