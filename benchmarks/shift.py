@@ -46,15 +46,31 @@ def measure_shift(
 
     Parameters
     ----------
-    source, target : path or data frame
-        Leave `target` out if `domain_column` divides `source`.
-    label : str or int, default None
+    source : path or DataFrame
+        The table to compare against, such as the rows that a model was fitted on.
+    target : path or DataFrame, default=None
+        The table that may have moved. Leave it out if `domain_column` divides `source`.
+    label : str or int, default=None
         The source's column of classes. With it, columns are ranked by how much their shift
         matters to a model, and the target's class shares are estimated. The target's labels are
         never read.
-    reading, sources, domain_column, target_domain, unlabelled, no_header, names, **roles
-        As for `fit_predictor`. `roles` are its `views`, `categories`, `ignore`, `gaps`, `text`,
-        `image`, `text_encoder` and `backbones`.
+    reading : ReadOptions or a pair of them, default=None
+        How to read the files. Of a pair, the first is for the sources.
+    sources : list of paths or DataFrames, default=()
+        Further tables, which are joined to `source`.
+    domain_column : str or int, default=None
+        The column that divides `source` into domains, if one table holds them all.
+    target_domain : str or number, default=None
+        That column's value in the target's rows.
+    unlabelled : list, default=()
+        The labels that mean no label, such as -1.
+    no_header : bool, default=False
+        Whether each file's first row is data.
+    names : list of str, default=()
+        The columns' names, for files that have no header.
+    **roles : dict
+        What the columns are for: the `views`, `categories`, `ignore`, `gaps`, `class_order`,
+        `text`, `image`, `text_encoder` and `backbones` of `fit_predictor`.
 
     Returns
     -------
@@ -64,6 +80,7 @@ def measure_shift(
     Examples
     --------
     >>> import pandas as pd
+    >>> from viewshift.benchmarks import measure_shift
     >>> source = pd.DataFrame({"age": [30, 41, 52, 63] * 10, "city": ["A", "B"] * 20})
     >>> report = measure_shift(source, source.assign(age=0))
     >>> [(column.name, column.what) for column in report.shifted]

@@ -38,10 +38,27 @@ _DAMAGE = (
 
 
 def save_model(path: str | os.PathLike[str], contents: dict[str, Any]) -> None:
-    """Write `contents`, or else leave whatever is at `path` as it was.
+    """Write fitted estimators to a file that can be opened without running foreign code.
 
-    It may nest plain values, arrays, sparse arrays, lists, tuples, dicts and this project's
-    estimators. Of an estimator, the parameters and the attributes that end in `_` are kept.
+    If writing fails, whatever is at `path` stays as it was.
+
+    Parameters
+    ----------
+    path : str or Path
+        The file to write.
+    contents : dict
+        What to keep, by name. It may nest plain values, arrays, sparse arrays, lists, tuples,
+        dicts and viewshift's own estimators. Of an estimator, the parameters and the attributes
+        that end in `_` are kept.
+
+    Examples
+    --------
+    >>> from viewshift import load_model, make_shifted_blobs, save_model
+    >>> from viewshift.baselines import TCA
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> save_model("tca.model", {"tca": TCA(n_components=2).fit(X, y, X_target=X_target)})
+    >>> load_model("tca.model")["tca"].score(X_target, y_target)
+    1.0
     """
     arrays: list[Any] = []
     tree = _encode(contents, arrays, "contents")
@@ -59,7 +76,26 @@ def save_model(path: str | os.PathLike[str], contents: dict[str, Any]) -> None:
 
 
 def load_model(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """What `save_model` was given. Estimators come back with `device="cpu"`."""
+    """Read what `save_model` wrote. For a file from `viewshift fit`, use `Predictor.load`.
+
+    Parameters
+    ----------
+    path : str or Path
+        The model file. One that is damaged, or of a later format, raises `InputError`.
+
+    Returns
+    -------
+    dict
+        The contents that were saved. Estimators come back with `device="cpu"`.
+
+    Examples
+    --------
+    >>> from viewshift import load_model, save_model
+    >>> from viewshift.baselines import TCA
+    >>> save_model("tca.model", {"method": TCA(n_components=2), "site": "port"})
+    >>> load_model("tca.model")
+    {'method': TCA(n_components=2), 'site': 'port'}
+    """
     try:
         file = Path(path).open("rb")  # noqa: SIM115 (closed below; only opening is tried here)
     except OSError as error:

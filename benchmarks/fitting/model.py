@@ -52,15 +52,27 @@ class Predictor:
     ----------
     method : str
         The method's name, as in `viewshift list`.
-    estimator
+    estimator : TransferClassifier
         The fitted method itself.
     summary : list of str
         What `fit` printed: what it understood of the tables, what it chose, and its warnings.
     expected_accuracy : ExpectedAccuracy
-        `estimate`, `low` and `high`, from 0 to 1, for the target that it was fitted on.
+        Its `estimate`, `low` and `high`, from 0 to 1, for the target that it was fitted on.
     class_shares : dict
         Each class's estimated share of that target. Like `expected_accuracy`, it is None in a
         model that version 0.1.0 saved.
+    class_values : list
+        The classes as the source has them, in the order of the probabilities' columns.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from viewshift.benchmarks import Predictor, fit_predictor
+    >>> source = pd.DataFrame({"size": [1, 2, 3, 7, 8, 9] * 5, "kind": list("aaabbb") * 5})
+    >>> target = pd.DataFrame({"size": [2.5, 7.5]})
+    >>> fit_predictor(source, target, "kind").save("sizes.model")  # doctest: +SKIP
+    >>> Predictor.load("sizes.model").predict(target)["prediction"].tolist()  # doctest: +SKIP
+    ['a', 'b']
     """
 
     method: str
@@ -86,11 +98,23 @@ class Predictor:
         probabilities: bool = False,
         review_share: float | None = None,
     ) -> pd.DataFrame:
-        """A "prediction" for each row, and as "confidence" the chance that it is right.
+        """Label rows, and log a warning if they are unlike those that fitting saw.
 
-        `probabilities` adds a column "probability_CLASS" for each class. `review_share`, from 0 to
-        1, adds a column "review" that marks that share of the rows, the least sure. Warnings about
-        the rows are logged.
+        Parameters
+        ----------
+        data : path, DataFrame, Series or dict
+            The rows, with the columns that the source had.
+        reading : ReadOptions, default=None
+            How to read them, if they are in a file.
+        probabilities : bool, default=False
+            Whether to add a column "probability_CLASS" for each class.
+        review_share : float, default=None
+            From 0 to 1. Adds a column "review" that marks this share of the rows, the least sure.
+
+        Returns
+        -------
+        DataFrame
+            Each row's "prediction", and as "confidence" the chance that it is right.
         """
         table = read_later(data, self.schema, reading)
         return self.predict_table(table, probabilities=probabilities, review_share=review_share)
@@ -99,6 +123,22 @@ class Predictor:
     def predict_table(
         self, table: UserTable, *, probabilities: bool = False, review_share: float | None = None
     ) -> pd.DataFrame:
+        """Label rows that have been read already.
+
+        Parameters
+        ----------
+        table : UserTable
+            The rows, as a command has read them.
+        probabilities : bool, default=False
+            As for `predict`.
+        review_share : float, default=None
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            What `predict` gives.
+        """
         if review_share is not None and not 0 <= review_share <= 1:
             raise InputError(f"The share to review must be from 0 to 1, not {review_share}.")
         if probabilities or review_share is not None:
@@ -120,7 +160,20 @@ class Predictor:
 
     @step("Labelling the rows")
     def predict_proba(self, data: TableLike, reading: ReadOptions | None = None) -> pd.DataFrame:
-        """Calibrated probabilities, with a column for each class. The prediction's is largest."""
+        """Give each class's calibrated probability. The prediction's is the largest.
+
+        Parameters
+        ----------
+        data : path, DataFrame, Series or dict
+            The rows, with the columns that the source had.
+        reading : ReadOptions, default=None
+            How to read them, if they are in a file.
+
+        Returns
+        -------
+        DataFrame
+            A row for each row, and a column for each class.
+        """
         self._require_probabilities()
         table = read_later(data, self.schema, reading)
         found = self.label(self._encode(table).views)
@@ -130,7 +183,20 @@ class Predictor:
     def estimate_accuracy(
         self, data: TableLike, reading: ReadOptions | None = None
     ) -> ExpectedAccuracy:
-        """The accuracy to expect on these rows, whose labels are not read."""
+        """Say what accuracy to expect on these rows, whose labels are not read.
+
+        Parameters
+        ----------
+        data : path, DataFrame, Series or dict
+            The rows, with the columns that the source had.
+        reading : ReadOptions, default=None
+            How to read them, if they are in a file.
+
+        Returns
+        -------
+        ExpectedAccuracy
+            An `estimate` and a range from `low` to `high`, each from 0 to 1.
+        """
         if self.expected_accuracy is None:
             raise InputError("This model was saved without a calibration; fit it again.")
         views = self._encode(read_later(data, self.schema, reading)).views
@@ -140,15 +206,41 @@ class Predictor:
     def suggest(
         self, rows: TableLike, n: int = 20, reading: ReadOptions | None = None
     ) -> pd.DataFrame:
-        """The `n` of these rows that are most worth labelling by hand, the most useful first.
+        """Pick the rows that are most worth labelling by hand.
 
-        If some of the rows have a label, only the others are offered.
+        Parameters
+        ----------
+        rows : path or DataFrame
+            The rows to choose from. If some have a label, only the others are offered.
+        n : int, default=20
+            How many to pick.
+        reading : ReadOptions, default=None
+            How to read them, if they are in a file.
+
+        Returns
+        -------
+        DataFrame
+            Those rows, the most useful first.
         """
         table = read_later(rows, self.schema, reading)
         return table.frame.iloc[self.suggest_positions(table, n)]
 
     @step("Picking rows")
     def suggest_positions(self, table: UserTable, n: int) -> Integers:
+        """Pick among rows that have been read already, as `suggest` does.
+
+        Parameters
+        ----------
+        table : UserTable
+            The rows, as a command has read them.
+        n : int
+            How many to pick.
+
+        Returns
+        -------
+        ndarray of int
+            Their positions in the table.
+        """
         encoded = self._encode(table)
         offered = encoded.has_values
         if (unlabelled := offered & ~self._has_label(table)).any():
@@ -168,11 +260,30 @@ class Predictor:
 
     @step("Saving the model")
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a model file, which holds data and no code.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write. One that is there is replaced only once the new one is whole.
+        """
         save_model(path, {field.name: getattr(self, field.name) for field in fields(self)})
 
     @classmethod
     @step("Opening the model")
     def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a model file that `save` or `viewshift fit` wrote.
+
+        Parameters
+        ----------
+        path : str or Path
+            The model file.
+
+        Returns
+        -------
+        Predictor
+            The model, which predicts as it did when it was saved.
+        """
         contents = load_model(path)
         required = {field.name for field in fields(cls) if field.default is MISSING}
         if not required <= set(contents) <= {field.name for field in fields(cls)}:
@@ -191,7 +302,18 @@ class Predictor:
         return str(self.schema.get("naming", {}).get("label", "label"))
 
     def label(self, views: Mapping[str, Matrix]) -> Labelling:
-        """Label rows that are encoded, and not yet scaled."""
+        """Label rows that have been encoded already.
+
+        Parameters
+        ----------
+        views : dict
+            Each view's matrix, encoded by the model's schema and not yet scaled.
+
+        Returns
+        -------
+        Labelling
+            Each row's position in `class_values`, its probabilities and its chance of being right.
+        """
         n_rows, parts = next(iter(views.values())).shape[0], []
         starts = range(0, n_rows, PREDICTION_BLOCK_ROWS)
         with step(f"Labelling {n_rows:,} rows", len(starts)) as labelling:
@@ -210,6 +332,20 @@ class Predictor:
         return Labelling(votes.labels, probabilities, chances)
 
     def expectation(self, views: Mapping[str, Matrix], found: Labelling) -> ExpectedAccuracy:
+        """Say what accuracy to expect of the labels that `label` gave.
+
+        Parameters
+        ----------
+        views : dict
+            Each view's matrix, encoded by the model's schema and not yet scaled.
+        found : Labelling
+            What `label` gave for them.
+
+        Returns
+        -------
+        ExpectedAccuracy
+            An estimate and a range.
+        """
         if self.calibration is not None:
             return confidence.expected_accuracy(self.calibration, found.chances)
         given = scaled(views, "target", self.scaler, self.schema)
