@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from tests.small_networks import album, save_networks
 from tests.user_files import pair_of, save, write
 from viewshift.benchmarks.predictor import Predictor, fit_predictor
 from viewshift.benchmarks.suites.user_inputs import read_inputs
@@ -16,7 +17,6 @@ from viewshift.datasets.user.options import Roles
 from viewshift.errors import DataUnavailableError, InputError
 
 THINGS = ["book", "plot", "pan", "knife"]
-COLOURS = {"red": (200, 20, 20), "blue": (20, 20, 200)}
 TFIDF = {"text": ["review"], "text_encoder": "tfidf"}
 
 
@@ -41,30 +41,7 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="module")
 def networks(tmp_path_factory):
-    """A folder with two tiny, untrained networks: "eyes" for images and "ears" for text."""
-    transformers, folder = pytest.importorskip("transformers"), tmp_path_factory.mktemp("networks")
-    import torch
-
-    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "great", "awful"]
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
-        config = transformers.ResNetConfig(embedding_size=4, hidden_sizes=[6], depths=[1])
-        transformers.ResNetModel(config).save_pretrained(folder / "eyes")
-        sizes = {"hidden_size": 8, "num_attention_heads": 1, "intermediate_size": 8}
-        config = transformers.BertConfig(vocab_size=len(words), num_hidden_layers=1, **sizes)
-        transformers.BertModel(config).save_pretrained(folder / "ears")
-    write(folder / "ears" / "vocab.txt", "\n".join(words))
-    return folder
-
-
-def album(folder, shade=0):
-    images = pytest.importorskip("PIL.Image")
-    for name, colour in COLOURS.items():
-        (folder / name).mkdir(parents=True)
-        for i in range(4):
-            pixel = tuple(value + 5 * i + shade for value in colour)
-            images.new("RGB", (8, 8), pixel).save(folder / name / f"{i}.PNG")
-    return folder
+    return save_networks(tmp_path_factory.mktemp("networks"))
 
 
 def test_tfidf_is_scikit_learn_s_and_stays_sparse_with_a_blank_text():
