@@ -60,36 +60,40 @@ def run(
     timeout: float | None = None,
     out: PathLike = DEFAULT_OUT,
 ) -> BenchmarkResults:
-    """Run methods on suites, computing only the cells that `out` lacks.
+    """Run methods on benchmark suites, and return their scores.
 
-    A cell that fails stops nothing: it is logged, shown as failed, and tried again next time.
+    The work is divided into cells: one for each task, method and seed. Each is computed in a worker
+    process, kept in the folder `out` and logged to MLflow. Cells that the folder already holds are
+    reused, unless their method's code, settings or data have changed. A cell that fails stops
+    nothing: it is shown as failed, and tried again next time.
 
     Parameters
     ----------
     suites : str, path, suite, or a list of them, default="digits-offline"
-        Names from `viewshift list`, TOML files, or what `own_suite` returns.
+        The data to run on: names from `viewshift list`, TOML files, or what `own_suite` returns.
     methods : str, estimator, list or dict, default="core"
         Names of methods and groups, "package.module:Class", and instances, whose class may come
         from a script or a notebook. A dict gives each a name for the tables.
     tasks : str or list of str, default=None
-        Names or globs, such as "C->*". None means all.
+        The tasks to run, as names or globs such as `"C->*"`. None means all.
     seeds : int, default=5
-        Seeds 0 to `seeds` - 1 are run. They replace an instance's `random_state`.
+        How many seeds to run, counting from 0. They replace an instance's `random_state`.
     set : dict, default=None
-        Changes to methods and suites, as in {"dlrc.n_layers": 3, "corel.held_out": 0.3}.
+        Changes to methods and suites, as in `{"dlrc.n_layers": 3, "corel.held_out": 0.3}`.
     grid : dict, default=None
-        Values to try, as in {"tca.n_components": [10, 20]}. Every combination is run.
+        Values to try, as in `{"tca.n_components": [10, 20]}`. Every combination is run.
     select : str, default=None
-        The rule by which each method's settings are chosen, such as "circular".
+        The rule by which each method's settings are chosen, such as "circular". None leaves them
+        as they are.
     device : str, default="cpu"
-        Where the methods on torch run.
+        Where the methods on torch run: "cpu", "cuda" or "cuda:N".
     jobs : int, default=None
         The number of worker processes. None means one for each core.
     scheduler : str, default=None
-        The address of a dask scheduler to run on.
+        The address of a dask scheduler to run on, in place of this machine.
     timeout : float, default=None
-        The seconds after which a cell is stopped and counted as failed.
-    out : path, default="results"
+        The seconds after which a cell is stopped and counted as failed. None means no limit.
+    out : str or path, default="results"
         The folder that keeps the cells, and MLflow's copy of them.
 
     Returns
@@ -99,8 +103,12 @@ def run(
 
     Examples
     --------
-    >>> results = run("digits-offline", ["source-nn", "tca"], seeds=3)  # doctest: +SKIP
-    >>> print(results.table(against="source-nn").to_latex())  # doctest: +SKIP
+    >>> from viewshift.benchmarks import run
+    >>> results = run("digits-offline", ["source-nn", "tca"], seeds=2)  # doctest: +SKIP
+    >>> results.cells.groupby("method")["accuracy"].mean().round(2).to_dict()  # doctest: +SKIP
+    {'source-nn': 0.66, 'tca': 0.66}
+    >>> run("digits-offline", ["source-nn", "tca"], seeds=3).n_computed  # doctest: +SKIP
+    4
     """
     request = _request(methods, tasks, seeds, set, grid, select, device)
     options, chosen = _options(out, jobs, scheduler, timeout), _suites(suites)
@@ -151,16 +159,25 @@ def _studies_of(suites: Sequence[Suite], request: Request) -> list[Workload]:
 
 
 def load_results(out: PathLike = DEFAULT_OUT) -> BenchmarkResults:
-    """Open a results folder, or one that `viewshift report --export` wrote. Nothing is written.
+    """Open the results of earlier runs, without computing or writing anything.
 
     Parameters
     ----------
-    out : path, default="results"
+    out : str or path, default="results"
+        A folder that `run` or the command line filled, or that `viewshift report --export` wrote.
 
     Returns
     -------
     BenchmarkResults
         Its current cells. Those that newer ones have superseded are counted in `left_out`.
+
+    Examples
+    --------
+    >>> from viewshift.benchmarks import load_results, run
+    >>> for method in ["source-nn", "tca"]:  # doctest: +SKIP
+    ...     _ = run("digits-offline", method, seeds=1, out="digits")
+    >>> load_results("digits").cells["method"].value_counts().to_dict()  # doctest: +SKIP
+    {'source-nn': 2, 'tca': 2}
     """
     folder = Path(out)
     is_export = Results.exist_in(folder) and not Store(folder).exists()

@@ -21,16 +21,27 @@ Names = str | Sequence[str] | None
 
 @dataclass(frozen=True, repr=False, eq=False)
 class BenchmarkResults:
-    """Cells, and the tables and plots that are made of them. Printing it shows every table.
+    """The scores of a benchmark, and the tables and plots that are made of them.
+
+    `run` and `load_results` return one. Printing it shows every table, as does a notebook.
 
     Attributes
     ----------
     cells : pandas.DataFrame
-        One row for each task, variant and seed, with the columns of results.csv.
+        One row for each task, method variant and seed, with the columns of results.csv.
     left_out : pandas.DataFrame
         How many stored cells of these tables are superseded, by variant and cause.
     n_computed : int
         How many of the cells the run computed. The others were reused.
+
+    Examples
+    --------
+    >>> from viewshift.benchmarks import run
+    >>> results = run("digits-offline", ["source-nn", "tca"], seeds=2)  # doctest: +SKIP
+    >>> len(results.cells)  # doctest: +SKIP
+    8
+    >>> results.table().to_frame().index.tolist()  # doctest: +SKIP
+    ['Source 1-NN', 'TCA']
     """
 
     results: Results
@@ -39,6 +50,20 @@ class BenchmarkResults:
 
     @classmethod
     def of_sweep(cls, sweep: Sweep, catalogue: Catalogue) -> Self:
+        """Keep those of a folder's cells that a sweep asked for, as `run` does.
+
+        Parameters
+        ----------
+        sweep : Sweep
+            The finished sweep.
+        catalogue : Catalogue
+            The descriptions of its methods and suites.
+
+        Returns
+        -------
+        BenchmarkResults
+            The sweep's cells, whether it computed or reused them.
+        """
         keys = {record.cell.key for record in sweep.records}
         return cls(sweep.results.where(sweep.results.cells["key"].isin(keys)), catalogue, sweep)
 
@@ -57,27 +82,54 @@ class BenchmarkResults:
     def table(
         self, against: str | None = None, *, suite: str | None = None, methods: Names = None
     ) -> PaperTable:
-        """One suite's table for a paper, with `to_latex`, `to_markdown` and `to_frame`.
+        """Make one suite's table for a paper: mean accuracy and standard error on each task.
 
         Parameters
         ----------
         against : str, default=None
             The method that every other is tested against.
         suite : str, default=None
-            Which suite, if there are several.
+            The suite to show. It may be left out if there is only one.
         methods : list of str, default=None
             The rows, in order. None means all.
+
+        Returns
+        -------
+        PaperTable
+            The table, which has `to_latex`, `to_markdown`, `to_csv` and `to_frame`.
         """
         return paper_table(self.results, self.catalogue, suite, _names(methods), against)
 
     def plot(self, setting: str) -> "Figure":
-        """Mean accuracy along one axis of a grid, such as "tca.n_components"."""
+        """Plot mean accuracy along one axis of a grid.
+
+        Parameters
+        ----------
+        setting : str
+            A key of the `grid` that was run, such as "tca.n_components".
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            The mean and its standard error at each of the setting's values.
+        """
         from viewshift.reports.figures.grids import grid_figure
 
         return grid_figure(self.results, self.catalogue, setting)
 
     def critical_difference(self, methods: Names = None) -> "Figure":
-        """Mean ranks over the suites, joining the methods that cannot be told apart."""
+        """Draw the methods' mean ranks over the suites.
+
+        Parameters
+        ----------
+        methods : list of str, default=None
+            The methods to rank. None means all.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A diagram in which bars join the methods that cannot be told apart.
+        """
         from viewshift.reports.figures.critical_difference import critical_difference_figure
 
         return critical_difference_figure(self.results, self.catalogue, _names(methods))
