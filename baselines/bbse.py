@@ -42,6 +42,7 @@ class BBSE(ReweightedLinear):
 
     Examples
     --------
+    >>> from viewshift.baselines import BBSE
     >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
     >>> model = BBSE(cost=1).fit(X, y, X_target=[[0], [8], [9], [9]])
     >>> model.class_shares_.round(2).tolist()

@@ -27,31 +27,60 @@ ACTIVE_SHARE = 0.25
 
 
 class ConsensusSVM(ProbabilisticClassifier):
-    """Consensus regularisation (Luo et al., CIKM 2008), with one linear SVM per view.
+    """One linear SVM for each view, trained so that the views agree confidently on the target.
 
-    It minimises sum_v [|W_v|^2 / 2 + cost * squared hinge loss] - th sum_j (C |p_j|^2 - 1)/(C - 1),
-    where p_j is target row j's softmax averaged over the views that it has. It starts from the
-    independent SVMs. Any row is labelled by its own p.
+    It starts from independent SVMs on the source. It then adds a reward for each target row, which
+    grows with the squared length of the row's class probabilities, averaged over the views that it
+    has. Those mean probabilities label any row.
 
     Parameters
     ----------
-    cost : float
+    cost : float, default=1.0
         The weight of the one-against-the-rest squared hinge loss (the SVM's C).
-    consensus_weight : float
-        The reward for confident agreement (th).
-    standardise : bool
+    consensus_weight : float, default=0.25
+        The weight of the reward for confident agreement. With 0 the SVMs stay independent.
+    standardise : bool, default=False
         Whether to scale each column by its deviation over both domains. That suits columns in
         different units, but magnifies the noise in rare words and in pixels that seldom change.
-    max_iter : int
+    max_iter : int, default=300
         The most L-BFGS steps, for the start and again for the joint problem.
-    tolerance : float
+    tolerance : float, default=1e-9
         Stop when a step lowers the objective by less than this share.
-    view_variance : float or None
+    view_variance : float or None, default=3.0
         Each view is rescaled as a whole to this total variance, so that `cost` means the same
         whatever its width and units. None leaves it as it is.
-    balance_weight : float
+    balance_weight : float, default=4.0
         The penalty on moving the target's class shares from those of the independent SVMs. With
         0, as in the paper, the cheapest agreement is often to give every row one class.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    weights_ : list of ndarray of shape (n_view_features + 1, n_classes)
+        Each view's weights, with the intercepts as the last row.
+    trained_views_ : ndarray of shape (n_views,)
+        Whether any source row had each view. Only those views vote.
+    class_counts_ : ndarray of shape (n_classes,)
+        How many target rows each class got. It shows a collapse into one class.
+    history_ : list of dict
+        The objective at the start, at every 25th step and at the end.
+
+    References
+    ----------
+    Luo, Zhuang, Xiong, Xiong and He, "Transfer learning from multiple source domains via consensus
+    regularization", CIKM 2008.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import ConsensusSVM
+    >>> X, y, X_target, y_target = make_shifted_blobs(n_features=[6, 6], shift=1)
+    >>> ConsensusSVM(consensus_weight=0).fit(X, y, X_target=X_target).score(X_target, y_target)
+    0.94
+    >>> model = ConsensusSVM().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    0.96
     """
 
     search_space = {"cost": (0.01, 1.0), "consensus_weight": (0.0, 0.05, 0.25)}

@@ -16,21 +16,46 @@ from viewshift.views import Views
 
 
 class CORAL(FeatureLearner):
-    """Whitens the source, colours it with the target's covariance, and fits a linear SVM.
+    """Correlation alignment: gives the source the target's covariance, and fits a linear SVM.
 
-    The source map is A = Cs^(-1/2) Ct^(1/2), and target rows are left as they are. Means are not
-    aligned, so z-score each domain first. The SVM labels any row.
+    Source rows are whitened, then coloured with the target's covariance. Target rows are left as
+    they are. Means are not aligned, so z-score each domain first. The SVM labels any row.
 
     Parameters
     ----------
-    regularisation : float
-        lambda, added to the diagonal of both covariances.
-    cost : float or None
-        The SVM's C. None chooses it by two-fold cross-validation on the source, as `cost_`.
+    regularisation : float, default=1.0
+        The amount added to the diagonal of both covariances. More leaves the source nearer to what
+        it was. The default suits z-scored columns.
+    cost : float or None, default=None
+        The weight of the SVM's loss (its C). None chooses it by two-fold cross-validation on the
+        mapped source.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    roots_ : list of tuple
+        The whitening and then the colouring, each as axes V and gains g of `I + V diag(g) V'`.
+    model_ : dict
+        The classifier's "weights", of shape (n_features, n_classes), "intercepts" and "cost".
+    cost_ : float
+        The cost that was used.
 
     References
     ----------
     Sun, Feng and Saenko, "Return of frustratingly easy domain adaptation", AAAI 2016.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import CORAL
+    >>> X, y, X_target, y_target = make_shifted_blobs(n_features=3, shift=0)
+    >>> X, X_target = X - X.mean(axis=0), (X_target - X_target.mean(axis=0)) * [1, 3, 9]
+    >>> model = CORAL(regularisation=0.001).fit(X, y, X_target=X_target)
+    >>> X_target.std(axis=0).round().tolist()
+    [1.0, 3.0, 7.0]
+    >>> model.transform(X, domain="source").std(axis=0).round().tolist()
+    [1.0, 3.0, 7.0]
     """
 
     search_space = {"regularisation": (0.001, 0.1, 1.0, 10.0)}

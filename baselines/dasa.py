@@ -11,20 +11,41 @@ from viewshift.views import Views
 
 
 class DASA(EmbeddingClassifier):
-    """Maps the source's principal directions Ps onto the target's Pt by least squares.
+    """Subspace alignment: maps the source's principal directions onto the target's.
 
-    Source rows become x Ps Ps'Pt and target rows x Pt. Any row is labelled by its nearest source
-    row in those features.
+    Each domain is projected on its own principal directions, and the source's are then turned to
+    match the target's by least squares. A row gets the label of its nearest source row in those
+    features. Means are not aligned, so centre each domain first.
 
     Parameters
     ----------
-    n_components : int
-        k. Each domain keeps at most its rank; `n_components_` is the target's number.
+    n_components : int, default=80
+        The number of principal directions. Each domain keeps at most its rank.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_components_ : int
+        The number of directions that the target kept.
+    projections_ : dict of ndarray of shape (n_features, n_components_)
+        For "source" and for "target", the matrix that takes a row to its features.
 
     References
     ----------
     Fernando, Habrard, Sebban and Tuytelaars, "Unsupervised visual domain adaptation using subspace
     alignment", ICCV 2013.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import DASA, SourceNN
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> SourceNN().fit(X, y, X_target=X_target).score(X_target, y_target)
+    0.48
+    >>> model = DASA(n_components=2).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    0.7
     """
 
     search_space = {"n_components": (10, 20, 40, 80)}

@@ -19,21 +19,59 @@ PASSES_PER_STAGE = 2
 
 
 class DISMUTE(ProbabilisticClassifier):
-    """A stand-in for DISMUTE (Fang and Zhang, CIKM 2013), built from a description of it.
+    """Selects columns in each view that predict the labels and mean the same in both domains.
 
-    Over one W per view and shared soft target labels F, it minimises the sum over the views of
-    |Xs W - Ys|^2 / ns + a |W|_21 + b |(mean Xs - mean Xt) W|^2 + c |Xt W - F|^2 / nt. Any row's
-    probabilities are the views' mean score, projected on the simplex. `feature_scores_` ranks each
-    view's columns.
+    It is a stand-in for DISMUTE, built from a description of it. Each view has a linear map, fitted
+    by least squares to the source's labels and to soft target labels that all views share. A row's
+    probabilities are the nearest ones to the views' mean score.
 
     Parameters
     ----------
-    sparsity_weight, mmd_weight, consensus_weight : float
-        The weights a, b and c.
-    max_iter : int
+    sparsity_weight : float, default=0.01
+        The penalty on the summed lengths of the columns' weights. More leaves fewer columns in use.
+    mmd_weight : float, default=1.0
+        The penalty on the squared gap between the two domains' mean scores.
+    consensus_weight : float, default=0.1
+        The weight of the target's squared error against the shared labels, where the source's is 1.
+    max_iter : int, default=30
         The most passes of reweighted least squares.
-    tolerance : float
+    tolerance : float, default=1e-5
         Stop when a pass lowers the objective by less than this share.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    feature_scores_ : list of ndarray of shape (n_view_features,)
+        For each view, the length of each standardised column's weights. It ranks the columns.
+    weights_ : ndarray of shape (n_features, n_classes)
+        The map from the views side by side to their mean score.
+    intercepts_ : ndarray of shape (n_classes,)
+        The intercepts of that map.
+    history_ : list of dict
+        The objective after each pass.
+
+    Notes
+    -----
+    Over one W per view and the shared labels F, it minimises the sum over the views of
+    `|Xs W - Ys|^2 / ns + a |W|_21 + b |(mean Xs - mean Xt) W|^2 + c |Xt W - F|^2 / nt`, where a, b
+    and c are the three weights in order.
+
+    References
+    ----------
+    Fang and Zhang, "Discriminative feature selection for multi-view cross-domain learning",
+    CIKM 2013.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import DISMUTE
+    >>> X, y, X_target, y_target = make_shifted_blobs(n_features=[6, 6])
+    >>> model = DISMUTE().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    0.98
+    >>> [int(scores.argmax()) for scores in model.feature_scores_]  # Each view's best column.
+    [0, 3]
     """
 
     search_space = {"sparsity_weight": (0.01, 0.1), "consensus_weight": (0.1, 1.0)}

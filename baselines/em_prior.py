@@ -55,6 +55,7 @@ class EMPrior(SourceLinear):
 
     Examples
     --------
+    >>> from viewshift.baselines import EMPrior
     >>> X, y = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
     >>> model = EMPrior(cost=1).fit(X, y, X_target=[[0], [8], [9], [9]])
     >>> model.class_shares_.round(2).tolist()

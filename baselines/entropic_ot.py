@@ -45,8 +45,10 @@ class OT(TransferClassifier):
 
     Examples
     --------
+    >>> from viewshift.baselines import OT
     >>> X, y, X_target = [[0], [1], [4], [5]], list("aabb"), [[10], [11], [14], [15]]
-    >>> OT().fit(X, y, X_target=X_target).predict(X_target).tolist()
+    >>> model = OT().fit(X, y, X_target=X_target)
+    >>> model.predict(X_target).tolist()
     ['a', 'a', 'b', 'b']
     """
 

@@ -36,32 +36,65 @@ class Voter(TypedDict):
 
 
 class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
-    """Related dictionaries for the views, then TrAdaBoost on their codes.
+    """Codes the views with related dictionaries, then boosts trees for some labelled target rows.
 
-    After Wei, Zheng and Yang, "Transfer Knowledge between Cities", KDD 2016; the formulas and
-    constants are ours. It is not unsupervised: `fit` takes `known_target_labels`. Without any, the
-    source's pooled codes stand in for the labelled target rows. Unseen rows of either domain are
-    coded and pooled like the target's.
+    It is a reconstruction of FLORAL: the formulas and constants are ours. It is not unsupervised:
+    `fit` takes `known_target_labels`. Without any, the source's pooled codes stand in for the
+    labelled target rows. Unseen rows of either domain are coded and pooled like the target's.
 
     Parameters
     ----------
-    n_atoms : int
-        K, the size of each dictionary; `n_atoms_` is lower if the graph has fewer vertices.
-    sparsity : float
+    n_atoms : int, default=10
+        The size of each view's dictionary, and so the number of learned features.
+    sparsity : float, default=1.0
         The weight of the codes' L1 norm. Much less gives dense, signed codes, which pool badly.
-    n_rounds : int
-        T, the number of boosting rounds. The later half vote.
-    tree_depth : int
-        A tree of depth k can name at most 2^k classes.
-    n_neighbours : int
+    n_rounds : int, default=20
+        The number of boosting rounds. The later half vote.
+    tree_depth : int, default=8
+        The depth of each tree. A tree of depth k can name at most 2^k classes.
+    n_neighbours : int, default=10
         Rows are joined in a view when each is among this many nearest the other.
-    max_graph_rows : int
+    max_graph_rows : int, default=500
         The dictionaries are learned from at most this many source rows.
-    max_iter : int or None
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_rounds`. If given, it is used instead.
-    fall_back : bool
+    fall_back : bool, default=True
         Whether to answer as `TargetOnly` does, unless boosting labels more of the labelled target
-        rows correctly in cross-validation. `fall_back_` says whether that happened.
+        rows correctly in cross-validation.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels and any others that it was told, sorted.
+    n_atoms_ : int
+        The size of the dictionaries. It is under `n_atoms` if the graph has fewer vertices.
+    dictionaries_ : list of ndarray of shape (n_atoms_, n_view_features)
+        Each view's atoms. Atoms in the same place come from one cluster.
+    moments_ : list of tuple
+        Each view's column means and deviations over both domains, which standardise it.
+    rounds_ : list of list of dict
+        For each round and view, the tree, its error and its say in the vote.
+    history_ : list of dict
+        Each round's weighted error on the labelled target rows.
+    fall_back_ : bool
+        Whether it answers as `TargetOnly` does.
+    control_ : dict or None
+        That control's linear model if so, and otherwise None.
+
+    References
+    ----------
+    Wei, Zheng and Yang, "Transfer knowledge between cities", KDD 2016.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import FLORAL
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> known = dict(enumerate(y_target[:20]))
+    >>> model = FLORAL(n_atoms=3, n_rounds=4, fall_back=False)
+    >>> model = model.fit(X, y, X_target=X_target, known_target_labels=known)
+    >>> round(model.score(X_target[20:], y_target[20:]), 2)
+    0.97
     """
 
     search_space = {"sparsity": (1.0, 3.0), "tree_depth": (3, 8)}

@@ -51,8 +51,10 @@ class ImportanceWeighting(ReweightedLinear):
 
     Examples
     --------
+    >>> from viewshift.baselines import ImportanceWeighting
     >>> X, y, X_target = [[0], [1], [2], [7], [8], [9]], list("aaabbb"), [[2], [7], [8]]
-    >>> ImportanceWeighting(cost=1).fit(X, y, X_target=X_target).predict(X_target).tolist()
+    >>> model = ImportanceWeighting(cost=1).fit(X, y, X_target=X_target)
+    >>> model.predict(X_target).tolist()
     ['a', 'b', 'b']
     """
 

@@ -49,6 +49,7 @@ class KMM(ReweightedLinear):
 
     Examples
     --------
+    >>> from viewshift.baselines import KMM
     >>> X, y, X_target = [[0], [1], [2], [7], [8], [9]], list("aaabbb"), [[2], [7], [8]]
     >>> model = KMM(cost=1).fit(X, y, X_target=X_target)
     >>> model.predict(X_target).tolist(), round(model.effective_rows_)

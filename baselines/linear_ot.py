@@ -21,23 +21,55 @@ LEAST_SHRINKAGE = 1e-6
 
 
 class LinearOT(FeatureLearner, ProbabilisticClassifier):
-    """Moves the source by the Monge map between the domains' Gaussians; then logistic regression.
+    """Moves the source to the target's mean and covariance, then fits logistic regression.
 
-    The map is x -> mt + (x - ms) A, with A the positive definite solution of A Cs A = Ct. Target
-    rows are left as they are, and the regression labels any row.
+    The map is the optimal transport between two Gaussians: of the affine maps that match those
+    moments, it moves the rows least. Target rows are left as they are, and the regression labels
+    any row.
 
     Parameters
     ----------
-    shrinkage : float or None
-        rho in C = (1 - rho) S + rho tr(S) / d I. None takes Ledoit and Wolf's estimate for each
-        domain; `shrinkage_` holds the source's and the target's.
-    cost : float or None
-        The regression's C. None chooses it by two-fold cross-validation on the source, as `cost_`.
+    shrinkage : float or None, default=None
+        The share by which each covariance is drawn to a multiple of the identity with the same
+        trace. None takes Ledoit and Wolf's estimate for each domain.
+    cost : float or None, default=None
+        The inverse of the weight of the regression's L2 penalty. None chooses it by two-fold
+        cross-validation on the moved source.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    shrinkage_ : list of float
+        The shrinkage that was used for the source, and for the target.
+    means_ : list of ndarray of shape (n_features,)
+        The source's mean and the target's.
+    basis_ : ndarray of shape (n_features, rank)
+        Orthonormal columns that span the rows of both domains.
+    stretch_ : float
+        The factor by which the map scales directions outside that span.
+    bend_ : ndarray of shape (rank, rank)
+        The rest of the map, whose matrix is `stretch_ * I + basis_ @ bend_ @ basis_.T`.
+    model_ : dict
+        The classifier's "weights", of shape (n_features, n_classes), "intercepts" and "cost".
+    cost_ : float
+        The cost that was used.
 
     References
     ----------
     Flamary, Lounici and Ferrari, "Concentration bounds for linear Monge mapping estimation and
     optimal transport domain adaptation", arXiv:1905.10155.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import LinearOT, SourceLinear
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> SourceLinear(cost=1).fit(X, y, X_target=X_target).score(X_target, y_target)
+    0.84
+    >>> model = LinearOT(cost=1).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
     """
 
     search_space = {"shrinkage": (None, 0.1, 0.5, 0.9)}

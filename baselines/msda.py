@@ -39,7 +39,7 @@ class DenoisingLayer(TypedDict):
 
 
 class MSDA(FeatureLearner):
-    """mSDA (Chen, Xu, Weinberger and Sha, ICML 2012).
+    """Marginalised stacked denoising auto-encoders: features that survive the loss of entries.
 
     Each layer is the linear map that best rebuilds a row from a copy with entries zeroed at
     random, in expectation, followed by tanh. It is fitted on both domains without labels. The
@@ -49,16 +49,49 @@ class MSDA(FeatureLearner):
 
     Parameters
     ----------
-    n_layers : int
-        l.
-    corruption : float or None
-        p, the probability that an entry is zeroed. None chooses from 0.5 to 0.9 by five-fold
-        cross-validation on the source, preferring more noise among equals; `corruption_` holds the
-        choice. That search uses at most 400 rows of each domain.
-    binarise : bool
-        Give the first layer x > 0 in place of x. The features still begin with x itself.
-    classifier : "nearest" or "svm"
-        1-NN, or a linear SVM whose C is the inverse of the source's mean squared row length.
+    n_layers : int, default=5
+        The number of layers. Each adds as many features as the input has.
+    corruption : float or None, default=None
+        The probability that an entry is zeroed. None chooses from 0.5 to 0.9 by five-fold
+        cross-validation on the source, preferring more noise among equals. That search uses at most
+        400 rows of each domain.
+    binarise : bool, default=False
+        Whether the first layer sees only which entries are positive. The features still begin with
+        the row itself.
+    classifier : {"nearest", "svm"}, default="nearest"
+        Whether a row gets its nearest source row's label, or that of a linear SVM whose C is the
+        inverse of the source's mean squared row length.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    corruption_ : float
+        The corruption that was used.
+    layers_ : list of dict
+        Each layer's "factors", whose product is its matrix, and its "bias".
+    source_embedding_ : ndarray of shape (n_source, n_learned_features)
+        The source's features, only if `classifier` is "nearest".
+    source_labels_ : ndarray of shape (n_source,)
+        Those rows' positions in `classes_`, only if `classifier` is "nearest".
+    svm_ : dict
+        The SVM's "weights", "intercepts" and "cost", only if `classifier` is "svm".
+
+    References
+    ----------
+    Chen, Xu, Weinberger and Sha, "Marginalized denoising autoencoders for domain adaptation",
+    ICML 2012.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import MSDA
+    >>> X, y, X_target, y_target = make_shifted_blobs(shift=0.5)
+    >>> model = MSDA(n_layers=2).fit(X, y, X_target=X_target)
+    >>> X_target.shape, model.transform(X_target).shape
+    ((50, 12), (50, 36))
+    >>> model.score(X_target, y_target)
+    0.96
     """
 
     search_space = {"corruption": (None, 0.5, 0.9), "n_layers": (1, 5)}

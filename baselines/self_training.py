@@ -46,8 +46,10 @@ class SelfTraining(SourceLinear):
 
     Examples
     --------
+    >>> from viewshift.baselines import SelfTraining
     >>> X, y, X_target = [[0], [1], [8], [9]], list("aabb"), [[2], [3], [10], [11]]
-    >>> SelfTraining(cost=1).fit(X, y, X_target=X_target).predict([[5], [8]]).tolist()
+    >>> model = SelfTraining(cost=1).fit(X, y, X_target=X_target)
+    >>> model.predict([[5], [8]]).tolist()
     ['a', 'b']
     """
 

@@ -15,14 +15,35 @@ N_FOLDS = 3
 
 
 class SourceLinear(ProbabilisticClassifier):
-    """Logistic regression on the source. It ignores the target.
+    """Logistic regression on the source alone: the control that ignores the target.
+
+    A method that does not beat it has gained nothing from the target that a better classifier would
+    not have given.
 
     Parameters
     ----------
-    cost : float or None
-        The inverse of the L2 penalty's weight (C). None chooses it by three-fold cross-validation
-        on the source: the strongest penalty whose log loss is within a standard error of the
-        best. `cost_` holds the choice.
+    cost : float or None, default=None
+        The inverse of the L2 penalty's weight (scikit-learn's C). None chooses it by three-fold
+        cross-validation on the source: the strongest penalty whose log loss is within a standard
+        error of the best.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    model_ : dict
+        The classifier's "weights", of shape (n_features, n_classes), "intercepts" and "cost".
+    cost_ : float
+        The cost that was used.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import SourceLinear
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = SourceLinear().fit(X, y, X_target=X_target)
+    >>> model.score(X, y), model.score(X_target, y_target)
+    (1.0, 0.84)
     """
 
     search_space = {"cost": (None, 0.01, 1.0, 100.0)}

@@ -13,11 +13,33 @@ COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 class TargetOnly(ToldLabelsClassifier, SourceLinear):
     """Logistic regression on the labelled target rows alone. It shows what those labels are worth.
 
+    It is the control for methods that are told some of the target's labels, and `fit` needs
+    `known_target_labels`.
+
     Parameters
     ----------
-    cost : float or None
-        The inverse of the L2 penalty's weight (C). None chooses it by three-fold cross-validation
-        on the labelled target rows; `cost_` holds the choice.
+    cost : float or None, default=None
+        The inverse of the L2 penalty's weight (scikit-learn's C). None chooses it by accuracy in
+        three-fold cross-validation on the labelled target rows.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels and any others that it was told, sorted.
+    model_ : dict
+        The classifier's "weights", of shape (n_features, n_classes), "intercepts" and "cost".
+    cost_ : float
+        The cost that was used.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import TargetOnly
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> known = dict(enumerate(y_target[:20]))
+    >>> model = TargetOnly(cost=1).fit(X, y, X_target=X_target, known_target_labels=known)
+    >>> round(model.score(X_target[20:], y_target[20:]), 2)
+    0.97
     """
 
     def _fit(self, problem: Problem) -> None:

@@ -1,4 +1,4 @@
-"""The base of the two methods that are told some of the target's labels."""
+"""The base of the methods that are told some of the target's labels."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -28,7 +28,27 @@ class ToldLabelsClassifier(TransferClassifier):
         callback: Callback | None = None,
         known_target_labels: Mapping[int, Any] | None = None,
     ) -> Self:
-        """`known_target_labels` maps positions of rows of `X_target` to their labels."""
+        """Learn from the labelled source and a target of which some rows are labelled.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The source's rows: one matrix of shape (n_source, n_features), or one for each view.
+        y : array-like of shape (n_source,)
+            Their labels, as numbers or text.
+        X_target : matrix, or a list or dict of matrices
+            The target's rows, with the same views and columns as `X`.
+        callback : callable, default=None
+            A function that an iterative method calls with a `Stage` as it goes.
+        known_target_labels : dict, default=None
+            The labels of some target rows, by their positions in `X_target`. They may name classes
+            that the source lacks.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+        """
         problem = self._prepare(X, y, X_target, callback)
         known, n_target = dict(known_target_labels or {}), len(problem.target)
         for row in known:

@@ -31,6 +31,8 @@ class TrAdaBoost(ToldLabelsClassifier):
 
     Attributes
     ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels and any others that it was told, sorted.
     models_ : list of dict
         Each round's classifier.
     history_ : list of dict
@@ -44,6 +46,7 @@ class TrAdaBoost(ToldLabelsClassifier):
 
     Examples
     --------
+    >>> from viewshift.baselines import TrAdaBoost
     >>> X, y, X_target = [[0], [1], [4], [5]], list("aabb"), [[3], [4], [8], [9]]
     >>> known = {1: "a", 2: "b"}
     >>> model = TrAdaBoost(cost=10).fit(X, y, X_target=X_target, known_target_labels=known)
