@@ -3,24 +3,12 @@
 import numpy as np
 import pytest
 
-from tests.synthetic import shifted_blobs
+from tests.speed.domains import caltech_to_amazon
 from viewshift.baselines.tca import TCA
 from viewshift.baselines.tjm import TJM
-from viewshift.benchmarks.suites import SUITES
-from viewshift.errors import DataUnavailableError
 from viewshift.numerics.matrices import unit_rows
 
 pytestmark = pytest.mark.speed
-
-
-@pytest.fixture(scope="module")
-def domains():
-    try:
-        task = SUITES["office-caltech-full"].draw("C->A", 0)
-    except DataUnavailableError:
-        return shifted_blobs(1123, 958, widths=800, n_classes=10, noise=4)[:3]
-    (source,), (target,) = task.source.views.values(), task.target.views.values()
-    return source, np.unique(task.source.labels, return_inverse=True)[1], target
 
 
 @pytest.mark.parametrize(
@@ -28,9 +16,9 @@ def domains():
     [(TCA, "TransferComponentAnalysisAdapter", 43), (TJM, "TransferJointMatchingAdapter", 6.2)],
     ids=["tca", "tjm"],
 )
-def test_features_against_skada(compare, domains, method, adapter, measured):
+def test_features_against_skada(compare, method, adapter, measured):
     skada = pytest.importorskip("skada")
-    Xs, ys, Xt = domains
+    Xs, ys, Xt = caltech_to_amazon()
     X = unit_rows(np.vstack([Xs, Xt]))
     sides = np.repeat([1, -2], [len(Xs), len(Xt)])
 
