@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from viewshift.baselines.deep import DomainBatch, JointClassifier, Penalty
 from viewshift.baselines.deep_network import Bottleneck, Linear, ramp
@@ -34,7 +34,9 @@ class DANN(JointClassifier):
 
     Attributes
     ----------
-    layers_ : dict of arrays
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    layers_ : dict of ndarray
         The weights of the hidden layer and of the classifier. The last row of each is its bias.
     history_ : list of dict
         The terms of the loss after each fifth of the steps.
@@ -45,9 +47,12 @@ class DANN(JointClassifier):
 
     Examples
     --------
-    >>> X, y, X_target = [[0, 1], [1, 1], [8, 0], [9, 0]], list("aabb"), [[1, 2], [9, 1]]
-    >>> DANN(max_iter=50, random_state=0).fit(X, y, X_target=X_target).predict(X_target).tolist()
-    ['a', 'b']
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import DANN
+    >>> X, y, X_target, y_target = make_shifted_blobs(shift=0.3, noise=0.3)
+    >>> model = DANN(n_units=32, max_iter=20, random_state=0).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
     """
 
     search_space = {"weight": (0.1, 0.3, 1.0)}
@@ -75,9 +80,9 @@ class Adversary:
         self.hidden = Linear(n_inputs, n_units, network.rng, network.device)
         self.output = Linear(n_units, 1, network.rng, network.device)
         self.parameters = [*self.hidden.parameters, *self.output.parameters]
-        self.signs = torch.tensor([[-1.0], [1.0]], device=network.device)
 
     def losses(self, inputs: Tensor) -> Tensor:
-        """Each row's log loss: log(1 + exp(-z)) in the source, log(1 + exp(z)) in the target."""
-        logits = self.output(self.hidden(inputs).relu_()).view(2, -1)
-        return softplus(logits * self.signs).view(-1)
+        """Each row's log loss."""
+        logits = self.output(self.hidden(inputs).relu_())[:, 0]
+        is_source = torch.arange(len(logits), device=logits.device) < len(logits) // 2
+        return binary_cross_entropy_with_logits(logits, is_source.to(logits), reduction="none")

@@ -41,7 +41,7 @@ class Linear:
         self.parameters = [self.weights, self.bias]
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        return torch.addmm(self.bias, inputs, self.weights)
+        return torch.mm(inputs, self.weights) + self.bias
 
 
 class Bottleneck:
@@ -89,15 +89,14 @@ class Bottleneck:
         """In training: normalised by this batch's own means and variances."""
         self.n_batches += 1
         share = max(LEAST_BATCH_SHARE, 1 / self.n_batches)
-        self._projected = self.first(rows).requires_grad_()
-        hidden = self._projected * to_tensor(_reined_in(self.lengths[rows])[:, None], self.device)
+        self._hidden = hidden = self.first(rows, _reined_in(self.lengths[rows])).requires_grad_()
         return functional.batch_norm(
             hidden, self.mean, self.variance, self.gain, self.offset, True, share, VARIANCE_FLOOR
         ).relu()
 
     def gradients(self, loss: Tensor, others: Sequence[Tensor]) -> tuple[list[Tensor], float]:
         """Those of the first layer's parameters and of `others`, and their squared length."""
-        slope, *rest = torch.autograd.grad(loss, [self._projected, *others])
+        slope, *rest = torch.autograd.grad(loss, [self._hidden, *others])
         first, squared_length = self.first.gradients(slope)
         rest = [gradient.contiguous() for gradient in rest]
         squares = torch.stack([squared_length, *(inner(gradient, gradient) for gradient in rest)])
@@ -106,7 +105,7 @@ class Bottleneck:
     def target_outputs(self) -> tuple[Floats, Floats]:
         """The features and logits of every target row, as `arrays` would give them."""
         gain, offset = self._normalisation()
-        features = _array(self.first(self.target_rows))
+        features = _array(self.first(self.target_rows, np.ones(len(self.target_rows))))
         features *= self.lengths[self.target_rows, None]
         features *= gain
         features += offset
