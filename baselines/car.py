@@ -32,30 +32,63 @@ LEAST_MEAN = 1e-3
 
 
 class CAR(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
-    """An auto-encoder and a softmax head per view, rewarded for agreeing on the target.
+    """Consensus-regularised auto-encoders: a classifier for each view, rewarded for agreeing.
 
-    After Zhuang, Cheng, Pan, Yu, He and Shi, ECML PKDD 2014, whose several sources are here the
-    views. Any row is encoded, and gets the mean of the heads of the views that it has.
+    Each view's auto-encoder first learns to rebuild the rows of both domains. It is then trained
+    further with a softmax head on its code, to label the source and to agree confidently with the
+    other heads on the target. The paper's several sources are here the views. A row gets the mean
+    of the heads of the views that it has, and `transform` gives the codes side by side.
 
     Parameters
     ----------
-    n_hidden : int
-        k, the length of each view's code.
-    label_weight, consensus_weight : float
-        alpha and beta, the weights of the source's cross-entropy and of the target's consensus.
-    weight_decay : float
-        gamma and lambda, the L2 penalty on the auto-encoders and on the heads.
-    n_iterations : int
-        L-BFGS iterations, for pre-training and again for the whole objective.
-    concatenate : bool
-        Use one auto-encoder on all views side by side. Consensus then only rewards confidence.
-    n_starts : int
+    n_hidden : int, default=10
+        The length of each view's code.
+    label_weight : float, default=1.0
+        The weight of the source's cross-entropy (the paper's alpha).
+    consensus_weight : float, default=0.5
+        The weight of the heads' agreement on the target (the paper's beta).
+    weight_decay : float, default=1e-5
+        The L2 penalty on the auto-encoders and on the heads (the paper's gamma and lambda).
+    n_iterations : int, default=100
+        The most iterations of L-BFGS, for pre-training and again for the whole objective.
+    concatenate : bool, default=False
+        Whether one auto-encoder takes all the views. Consensus then only rewards confidence.
+    n_starts : int, default=1
         How many random starts are averaged.
-    max_iter : int or None
+    random_state : int or None, default=None
+        Seeds the starting weights.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_iterations`. If given, it is used instead.
-    balance_weight : float
+    balance_weight : float, default=4.0
         The penalty on moving the target's class shares from those after pre-training. With 0, as
         in the paper, the cheapest agreement is often to give every row one class.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    ranges_ : list of tuple
+        For each view, its columns' least values and spans, which scale them to lie from 0 to 1.
+    starts_ : list
+        For each start and view: the encoder's weights and bias, the decoder's, and the head.
+    history_ : list of dict
+        The loss at every tenth iteration after pre-training.
+
+    References
+    ----------
+    Zhuang, Cheng, Pan, Yu, He and Shi, "Transfer learning with multiple sources via consensus
+    regularized autoencoders", ECML PKDD 2014.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import CAR
+    >>> X, y, X_target, y_target = make_shifted_blobs(n_features=[8, 8], shift=0.3, noise=0.3)
+    >>> model = CAR(n_iterations=15, random_state=0).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
+    >>> model.transform(X_target).shape
+    (50, 20)
     """
 
     search_space = {"n_hidden": (10, 30), "consensus_weight": (0.5, 2.0)}

@@ -42,7 +42,9 @@ class CDAN(deep.JointClassifier):
 
     Attributes
     ----------
-    layers_ : dict of arrays
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    layers_ : dict of ndarray
         The weights of the hidden layer and of the classifier. The last row of each is its bias.
     history_ : list of dict
         The terms of the loss after each fifth of the steps.
@@ -53,9 +55,12 @@ class CDAN(deep.JointClassifier):
 
     Examples
     --------
-    >>> X, y, X_target = [[0, 1], [1, 1], [8, 0], [9, 0]], list("aabb"), [[1, 2], [9, 1]]
-    >>> CDAN(max_iter=50, random_state=0).fit(X, y, X_target=X_target).predict(X_target).tolist()
-    ['a', 'b']
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import CDAN
+    >>> X, y, X_target, y_target = make_shifted_blobs(shift=0.3, noise=0.3)
+    >>> model = CDAN(n_units=32, max_iter=20, random_state=0).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
     """
 
     search_space = {"weight": (0.1, 0.3, 1.0), "entropy_weighting": (False, True)}

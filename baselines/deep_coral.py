@@ -30,7 +30,9 @@ class DeepCORAL(JointClassifier):
 
     Attributes
     ----------
-    layers_ : dict of arrays
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    layers_ : dict of ndarray
         The weights of the hidden layer and of the classifier. The last row of each is its bias.
     history_ : list of dict
         The terms of the loss after each fifth of the steps.
@@ -42,10 +44,12 @@ class DeepCORAL(JointClassifier):
 
     Examples
     --------
-    >>> X, y, X_target = [[0, 1], [1, 1], [8, 0], [9, 0]], list("aabb"), [[1, 2], [9, 1]]
-    >>> model = DeepCORAL(max_iter=50, random_state=0).fit(X, y, X_target=X_target)
-    >>> model.predict(X_target).tolist()
-    ['a', 'b']
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import DeepCORAL
+    >>> X, y, X_target, y_target = make_shifted_blobs(shift=0.3, noise=0.3)
+    >>> model = DeepCORAL(n_units=32, max_iter=20, random_state=0).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
     """
 
     search_space = {"weight": (0.1, 1.0, 10.0)}

@@ -39,7 +39,9 @@ class DSAN(deep.JointClassifier):
 
     Attributes
     ----------
-    layers_ : dict of arrays
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    layers_ : dict of ndarray
         The weights of the hidden layer and of the classifier. The last row of each is its bias.
     history_ : list of dict
         The terms of the loss after each fifth of the steps.
@@ -51,9 +53,12 @@ class DSAN(deep.JointClassifier):
 
     Examples
     --------
-    >>> X, y, X_target = [[0, 1], [1, 1], [8, 0], [9, 0]], list("aabb"), [[1, 2], [9, 1]]
-    >>> DSAN(max_iter=50, random_state=0).fit(X, y, X_target=X_target).predict(X_target).tolist()
-    ['a', 'b']
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import DSAN
+    >>> X, y, X_target, y_target = make_shifted_blobs(shift=0.3, noise=0.3)
+    >>> model = DSAN(n_units=32, max_iter=20, random_state=0).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
     """
 
     search_space = {"weight": (0.1, 0.5, 1.0)}

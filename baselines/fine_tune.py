@@ -32,25 +32,55 @@ from viewshift.views import Views
 
 
 class FineTune(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
-    """Five layers: the input, three of ReLUs and a softmax. It ignores the target.
+    """A neural network on the views side by side, trained on the source alone.
 
-    The baseline of the MVT-DAE paper (doi 10.3233/IDA-183914), which gives the depth alone; the
-    optimiser is MVT-DAE's. `transform` gives the last hidden layer.
+    It is the baseline that the MVT-DAE paper calls fine tuning, with three hidden layers of ReLUs
+    and a softmax. That paper gives only the depth, so the optimiser is MVT-DAE's. `transform` gives
+    the last hidden layer.
 
     Parameters
     ----------
-    n_units : int
+    n_units : int, default=256
         The first hidden layer's width. Each later one has half as many units.
-    weight_decay : float
-        The weight of the sum of squared weights and biases.
-    n_steps, batch_size, learning_rate
-        Adam's steps, the rows in one, and its rate.
-    device : str
-        Where the network is trained.
-    random_state : int or None
+    weight_decay : float, default=1e-4
+        The penalty on the sum of squared weights and biases.
+    n_steps : int, default=200
+        The number of training steps.
+    batch_size : int, default=96
+        The source rows in one step.
+    learning_rate : float, default=1e-3
+        The rate of the Adam optimiser.
+    device : str, default="cpu"
+        Where the network is trained, such as "cuda". It predicts on the CPU.
+    random_state : int or None, default=None
         Seeds the starting weights and the batches.
-    max_iter : int or None
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_steps`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    layers_ : dict of ndarray
+        The weights of each layer, by name. The last row of each is its bias.
+    history_ : list of dict
+        The loss on a batch after each twentieth of the steps.
+
+    References
+    ----------
+    "Multi-view deep unsupervised transfer leaning via joint auto-encoder coupled with dictionary
+    learning", Intelligent Data Analysis, doi 10.3233/IDA-183914.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import FineTune
+    >>> X, y, X_target, y_target = make_shifted_blobs(shift=0.3, noise=0.3)
+    >>> model = FineTune(n_steps=20, random_state=0).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
+    >>> model.transform(X_target).shape
+    (50, 64)
     """
 
     search_space = {"weight_decay": (1e-4, 1e-3), "n_steps": (100, 200)}

@@ -32,7 +32,7 @@ class SHOT(deep.DeepClassifier):
     max_iter : int, default=300
         The number of training steps in each of the two phases.
     batch_size : int, default=64
-        The rows of each domain in one step.
+        The rows in one step: the source's in the first phase, and then the target's.
     learning_rate : float, default=0.03
         The first step's rate. It falls to a sixth of that.
     weight_decay : float, default=1e-3
@@ -44,7 +44,9 @@ class SHOT(deep.DeepClassifier):
 
     Attributes
     ----------
-    layers_ : dict of arrays
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    layers_ : dict of ndarray
         The weights of the hidden layer and of the classifier. The last row of each is its bias.
     history_ : list of dict
         The terms of the loss after each fifth of the steps.
@@ -56,9 +58,12 @@ class SHOT(deep.DeepClassifier):
 
     Examples
     --------
-    >>> X, y, X_target = [[0, 1], [1, 1], [8, 0], [9, 0]], list("aabb"), [[1, 2], [9, 1]]
-    >>> SHOT(max_iter=50, random_state=0).fit(X, y, X_target=X_target).predict(X_target).tolist()
-    ['a', 'b']
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import SHOT
+    >>> X, y, X_target, y_target = make_shifted_blobs(shift=0.3, noise=0.3)
+    >>> model = SHOT(n_units=32, max_iter=20, random_state=0).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
     """
 
     search_space = {"weight": (0.0, 0.3, 1.0)}

@@ -27,43 +27,88 @@ from viewshift.views import Views
 
 
 class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
-    """Codes each view against a dictionary, pools the target's views, and aligns the domains.
+    """Multi-view transfer by dictionaries and auto-encoders, for a target that may lack views.
 
-    "Multi-view deep unsupervised transfer leaning via joint auto-encoder coupled with dictionary
-    learning", Intelligent Data Analysis, doi 10.3233/IDA-183914. docs/mvt-dae.md lists the repairs.
-    Any row, seen or not, is coded and passed through its domain's encoder; `transform` gives the
-    embedding layer.
+    Each view gets a dictionary of typical rows, called atoms, and each row is coded as a sparse mix
+    of them. A target row's codes are pooled over the views that it has. Two auto-encoders, one for
+    each domain, then learn to classify the codes while their hidden layers are drawn together.
+    The manual's page on MVT-DAE lists the departures from the paper.
 
     Parameters
     ----------
-    n_atoms : int
-        Atoms in each view's dictionary (Q). The paper takes 200 for images and 10 for air quality.
-    view_rank_weight, rank_weight : float
-        The weights of the nuclear norms (eps) of the views' mode, and of the rows' and atoms'
-        modes. They are stated for 500 source rows and scaled by sqrt(N / 500). 0 drops the term.
-    n_passes : int
-        The most passes of ADMM. `dictionary_history_` records each.
-    sparsity : float
-        The weight of the codes' L1 norm, for rows whose root mean square length is 1.
-    n_units : int
-        The embedding's width.
-    jmmd_weight : float
-        JMMD's weight (alpha) at the last step. It rises to this from 0.
-    weight_decay : float
-        The weight of the sum of squared weights and biases (beta).
-    n_steps, batch_size, learning_rate
-        Adam's steps, the rows of each domain in one, and its rate.
-    anchor_target_encoder : bool
-        Whether the target encoder also learns to classify the pooled source codes. False is the
-        paper's form, in which nothing ties its units to the classes.
-    max_target_rows : int or None
-        Training draws from at most this many target rows.
-    device : str
-        Where the auto-encoders are trained.
-    random_state : int or None
+    n_atoms : int, default=200
+        The size of each view's dictionary. The paper takes 200 for images and 10 for air quality.
+    view_rank_weight : float, default=10.0
+        How strongly a row's codes in the views are drawn together, so that an atom means the same
+        in each. It is stated for 500 source rows, and scaled by the root of their number.
+    rank_weight : float, default=0.3
+        The penalty on the rank of the codes across rows and across atoms, scaled likewise.
+    n_passes : int, default=10
+        The most passes in which the dictionaries are learned.
+    sparsity : float, default=0.05
+        The L1 penalty on the codes, for rows of a typical length of 1. More uses fewer atoms.
+    n_units : int, default=64
+        The width of the embedding, which `transform` gives.
+    jmmd_weight : float, default=1.0
+        The weight of the gap between the domains at the last step. It rises to this from 0.
+    weight_decay : float, default=1e-4
+        The penalty on the sum of squared weights and biases.
+    n_steps : int, default=400
+        The number of training steps.
+    batch_size : int, default=96
+        The rows of each domain in one step.
+    learning_rate : float, default=1e-3
+        The rate of the Adam optimiser.
+    anchor_target_encoder : bool, default=True
+        Whether the target's encoder also learns to classify the source's pooled codes. False is the
+        paper's form, in which nothing ties it to the classes, and the labels come out permuted.
+    max_target_rows : int or None, default=40000
+        Training draws from a sample of at most this many target rows. None means all.
+    device : str, default="cpu"
+        Where the auto-encoders are trained, such as "cuda". All else is done on the CPU.
+    random_state : int or None, default=None
         Seeds the starting atoms and weights, and the batches.
-    max_iter : int or None
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_steps`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    n_atoms_ : int
+        The number of atoms in each dictionary.
+    view_lengths_ : list of float
+        The root mean square length of each view's source rows, by which the view is divided.
+    dictionaries_ : list of ndarray of shape (n_atoms, n_view_features)
+        Each view's atoms, which have length 1.
+    code_scale_ : float
+        The standard deviation of the source's codes, by which all codes are divided.
+    layers_ : dict of ndarray
+        The weights of each layer, by name. The last row of each is its bias.
+    dictionary_history_ : list of dict
+        The error and the residuals after each pass of learning the dictionaries.
+    history_ : list of dict
+        The terms of the loss after each twentieth of the steps.
+
+    References
+    ----------
+    "Multi-view deep unsupervised transfer leaning via joint auto-encoder coupled with dictionary
+    learning", Intelligent Data Analysis, doi 10.3233/IDA-183914.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.algorithms import MVTDAE
+    >>> X, y, X_target, y_target = make_shifted_blobs(n_features=[8, 8], shift=0.3, noise=0.3)
+    >>> model = MVTDAE(n_atoms=6, n_steps=20, batch_size=16, learning_rate=0.02, random_state=0)
+    >>> model.fit(X, y, X_target=X_target).score(X_target, y_target)
+    1.0
+
+    A row that lacks a view is labelled from its others.
+
+    >>> X_target[1][:] = float("nan")
+    >>> model.predict(X_target).shape
+    (50,)
     """
 
     search_space = {"n_atoms": (10, 50, 200), "jmmd_weight": (0.1, 1.0)}

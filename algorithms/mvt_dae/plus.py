@@ -52,7 +52,7 @@ LINEAR_COST = 3.0
 class MVTDAEPlus(MVTDAE):
     """MVT-DAE, steadied by a linear model of the columns and by each row's target neighbours.
 
-    By default the network is MVT-DAE's own. Its probabilities are mixed with the linear model's
+    By default the network is `MVTDAE`'s own. Its probabilities are mixed with the linear model's
     and smoothed over the target's rows. Where the classes are levels of one quantity, a model of
     that order shares in the prediction too. Unseen rows are treated as fitted ones are.
 
@@ -60,27 +60,81 @@ class MVTDAEPlus(MVTDAE):
     ----------
     joint_dictionaries : bool, default=False
         Whether the dictionaries are learned on both domains, and not on the source alone.
-    view_dropout : float, default=0
+    view_dropout : float, default=0.0
         The rate at which training hides a row's views, in both domains.
-    self_training_weight : float, default=0
+    self_training_weight : float, default=0.0
         The weight of a cross-entropy on guessed target labels. It helps where the target's classes
         are clusters, and can drive every row into one class where they are not.
     n_neighbours : int, default=10
         How many target neighbours in each view share in a row's label; 0 for none.
     ordinal : bool, default=True
         Whether a proportional-odds model may share in the prediction, if the classes have an order.
+    n_atoms : int, default=200
+        The size of each view's dictionary. The paper takes 200 for images and 10 for air quality.
+    view_rank_weight : float, default=10.0
+        How strongly a row's codes in the views are drawn together, so that an atom means the same
+        in each. It is stated for 500 source rows, and scaled by the root of their number.
+    rank_weight : float, default=0.3
+        The penalty on the rank of the codes across rows and across atoms, scaled likewise.
+    n_passes : int, default=10
+        The most passes in which the dictionaries are learned.
+    sparsity : float, default=0.05
+        The L1 penalty on the codes, for rows of a typical length of 1. More uses fewer atoms.
+    n_units : int, default=64
+        The width of the embedding, which `transform` gives.
+    jmmd_weight : float, default=1.0
+        The weight of the gap between the domains at the last step. It rises to this from 0.
+    weight_decay : float, default=1e-4
+        The penalty on the sum of squared weights and biases.
+    n_steps : int, default=400
+        The number of training steps.
+    batch_size : int, default=96
+        The rows of each domain in one step.
+    learning_rate : float, default=1e-3
+        The rate of the Adam optimiser.
+    anchor_target_encoder : bool, default=True
+        Whether the target's encoder also learns to classify the source's pooled codes. False is the
+        paper's form, in which nothing ties it to the classes, and the labels come out permuted.
+    max_target_rows : int or None, default=5000
+        Training draws from a sample of at most this many target rows. None means all.
+    device : str, default="cpu"
+        Where the auto-encoders are trained, such as "cuda". All else is done on the CPU.
+    random_state : int or None, default=None
+        Seeds the starting atoms and weights, and the batches.
+    max_iter : int or None, default=None
+        The name that scikit-learn gives to `n_steps`. If given, it is used instead.
     linear_share : float, default=0.3
-        The share of logistic regression on the views side by side.
+        The share of the prediction that goes to logistic regression on the views side by side.
     ordered_classes : bool or None, default=None
         Whether the classes are levels, in the order in which they sort. None means that numbers
         may be, and text is not.
 
-    The other parameters are `MVTDAE`'s.
-
     Attributes
     ----------
+    linear_model_ : dict
+        The weights of the logistic regression.
+    neighbourhoods_ : list of dict, or None
+        For each view, the fitted target rows that have it and their smoothed probabilities.
+    ordinal_model_ : dict or None
+        The weights and thresholds of the proportional-odds model, if it is used.
     ordinal_share_ : float
-        The proportional-odds model's share, which is chosen on held-out source rows.
+        That model's share of the prediction, which is chosen on held-out source rows.
+
+    References
+    ----------
+    "Multi-view deep unsupervised transfer leaning via joint auto-encoder coupled with dictionary
+    learning", Intelligent Data Analysis, doi 10.3233/IDA-183914.
+    The additions to it are this project's own.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.algorithms import MVTDAEPlus
+    >>> X, y, X_target, y_target = make_shifted_blobs(n_features=[8, 8], shift=0.3, noise=0.3)
+    >>> small = {"n_atoms": 6, "n_steps": 20, "batch_size": 16, "learning_rate": 0.02}
+    >>> model = MVTDAEPlus(ordinal=False, random_state=0, **small).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
     """
 
     # A model that was saved without these predicts without them.
