@@ -43,6 +43,7 @@ class ResultRow:
     protocol: str = ""
     scaling: str = ""
     code: str = ""
+    shape: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +107,14 @@ class Arm:
 
     def finished(self, task: str) -> dict[int, ResultRow]:
         """By seed."""
-        return {cell.seed: cell for cell in self.by_task.get(task, ()) if cell.status == "ok"}
+        return self._finished.get(task, {})
+
+    @cached_property
+    def _finished(self) -> dict[str, dict[int, ResultRow]]:
+        return {
+            task: {cell.seed: cell for cell in cells if cell.status == "ok"}
+            for task, cells in self.by_task.items()
+        }
 
     def curves(self, task: str) -> list[dict[str, list[float | None]]]:
         return [json.loads(cell.curve) for cell in self.finished(task).values() if cell.curve]

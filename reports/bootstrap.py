@@ -1,23 +1,28 @@
 """Paired differences in accuracy, with bootstrap intervals over target units and seeds."""
 
-import zlib
+import hashlib
+import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtr, stdtrit
 
+from viewshift.errors import InputError
 from viewshift.reports.arms import Arm, ResultRow, split_task
-from viewshift.reports.results import RIGHT, UNSCORED, Results, unpack
+from viewshift.reports.resampling import MAX_GROUPS as MAX_GROUPS
+from viewshift.reports.resampling import REPLICATES as REPLICATES
+from viewshift.reports.resampling import Resample, seed_deviations, stream
+from viewshift.reports.results import INTERVAL_COLUMNS, Results, unpack
 from viewshift.reports.scores import at_seed, common_seeds
-from viewshift.types import Floats, Integers
+from viewshift.reports.shapes import Shape
+from viewshift.types import Floats
 
 CONFIDENCE = 0.95
-REPLICATES = 1000
-# More units than this are dealt into random groups, which leaves a mean's variance as it is.
-MAX_GROUPS = 2000
 # One seed shows no spread, and two show it so poorly that the interval can span all accuracies.
 LEAST_SEEDS = 3
 
@@ -27,6 +32,8 @@ SCOPE = (
 )
 TOO_FEW_SEEDS = "too few seeds"
 MORE_SEEDS = f"Too few seeds to judge a difference: an interval needs {LEAST_SEEDS} or more."
+
+Pairs = list[tuple[ResultRow, ResultRow]]
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,9 @@ class Bootstrap:
 
     def __init__(self, results: Results) -> None:
         self._packed_units = dict(zip(results.draws["draw"], results.draws["units"], strict=True))
+        stored = results.intervals[list(INTERVAL_COLUMNS)].itertuples(index=False)
+        self._stored = {name: (stderr, freedom) for name, stderr, freedom in stored}
+        self._spreads: dict[str, tuple[float, float]] = {}
         # Each holds megabytes, and a table's comparisons mostly share a few.
         self._resample = lru_cache(maxsize=32)(self._new_resample)
 
@@ -75,102 +85,95 @@ class Bootstrap:
         by_task = {task: found for task in tasks if (found := self._pairs(first, second, task))}
         if not by_task:
             return None
-        draws: dict[str, set[str]] = defaultdict(set)
-        for task, pairs in by_task.items():
-            draws[split_task(task)[1]].update(cell.draw for pair in pairs for cell in pair)
-        resamples = {
-            target: self._resample(first.first.suite, target, frozenset(found))
-            for target, found in draws.items()
-        }
-        replicates, estimates, seed_terms, seed_counts = [], [], [], []
-        for task, pairs in by_task.items():
-            accuracies = resamples[split_task(task)[1]].accuracies
-            observed = np.array([a.accuracy - b.accuracy for a, b in pairs])
-            over_units = np.mean([accuracies(a) - accuracies(b) for a, b in pairs], 0)
-            # Adding the two, rather than nesting them, counts their interaction twice, not thrice.
-            replicates.append(over_units + _seed_deviations(observed, _stream("seeds", task)))
-            estimates.append(observed.mean())
-            if not all(cell.once for cell in pairs[0]):
-                seed_counts.append(len(pairs))
-            if len(pairs) > 1:
-                seed_terms.append((observed.var(ddof=1) / len(pairs), len(pairs) - 1))
-        n_tasks, n_seeds = len(estimates), min(seed_counts, default=0)
-        variance = float(np.mean(replicates, axis=0).var(ddof=1))
-        seed_terms = [(term / n_tasks**2, freedom) for term, freedom in seed_terms]
-        n_groups = min(resample.n_groups for resample in resamples.values())
-        freedom = _satterthwaite(variance, seed_terms, max(1, n_groups - 1))
-        estimate = 100 * float(np.mean(estimates))
-        return Difference(estimate, 100 * variance**0.5, freedom, n_tasks, n_seeds)
+        if (name := _comparison_name(by_task)) not in self._spreads:
+            if self._stored and name not in self._stored:
+                raise InputError(
+                    f"These results hold no interval for {first.label} against {second.label} on "
+                    f"{first.first.suite}: a compact export has only those of its own report. "
+                    "Use the results folder that it was made from, or run the two again."
+                )
+            self._spreads[name] = self._stored.get(name) or self._spread(by_task)
+        estimate = 100 * float(np.mean([_observed(pairs).mean() for pairs in by_task.values()]))
+        seeds = [len(pairs) for pairs in by_task.values() if not all(c.once for c in pairs[0])]
+        return Difference(estimate, *self._spreads[name], len(by_task), min(seeds, default=0))
+
+    def intervals(self) -> pd.DataFrame:
+        """What `Results.intervals` must hold to give every difference so far without outcomes."""
+        rows = [(name, *spread) for name, spread in sorted(self._spreads.items())]
+        return pd.DataFrame(rows, columns=list(INTERVAL_COLUMNS)).astype(INTERVAL_COLUMNS)
 
     def target_rows(self, cell: ResultRow) -> int | None:
         packed = self._packed_units.get(cell.draw)
-        return len(unpack(packed)) if packed else None
+        return len(unpack(packed)) if packed else Shape.parse(cell.shape).target_rows
 
-    def _pairs(self, first: Arm, second: Arm, task: str) -> list[tuple[ResultRow, ResultRow]]:
+    def _spread(self, by_task: Mapping[str, Pairs]) -> tuple[float, float]:
+        """The mean difference's standard error, in points, and its degrees of freedom."""
+        cells: dict[str, list[ResultRow]] = defaultdict(list)
+        for task, pairs in by_task.items():
+            cells[split_task(task)[1]] += (cell for pair in pairs for cell in pair)
+        accuracies: dict[ResultRow, Floats] = {}
+        n_groups = MAX_GROUPS
+        for target, found in cells.items():
+            resample = self._resample(found[0].suite, target, frozenset(c.draw for c in found))
+            accuracies |= resample.accuracies(found)
+            n_groups = min(n_groups, resample.n_groups)
+        replicates, seed_terms = [], []
+        for task, pairs in by_task.items():
+            observed = _observed(pairs)
+            over_units = np.mean([accuracies[a] - accuracies[b] for a, b in pairs], 0)
+            # Adding the two, rather than nesting them, counts their interaction twice, not thrice.
+            replicates.append(over_units + seed_deviations(observed, task))
+            if len(pairs) > 1:
+                term = observed.var(ddof=1) / len(pairs) / len(by_task) ** 2
+                seed_terms.append((term, len(pairs) - 1))
+        variance = float(np.mean(replicates, axis=0).var(ddof=1))
+        from_units = max(0.0, variance - sum(term for term, _ in seed_terms))
+        return 100 * variance**0.5, _satterthwaite(
+            [*seed_terms, (from_units, max(1, n_groups - 1))]
+        )
+
+    def _pairs(self, first: Arm, second: Arm, task: str) -> Pairs:
         runs = first.finished(task), second.finished(task)
         seeds = common_seeds(runs)
         if seeds is None:
             return []
         pairs = [(at_seed(runs[0], seed), at_seed(runs[1], seed)) for seed in seeds or (0,)]
-        scored = all(c.outcomes and c.draw in self._packed_units for pair in pairs for c in pair)
-        return pairs if scored else []
+        return pairs if all(self._is_scored(cell) for pair in pairs for cell in pair) else []
 
-    def _new_resample(self, suite: str, target: str, draws: frozenset[str]) -> "_Resample":
+    def _is_scored(self, cell: ResultRow) -> bool:
+        if self._stored:
+            return math.isfinite(cell.accuracy)
+        return bool(cell.outcomes) and cell.draw in self._packed_units
+
+    def _new_resample(self, suite: str, target: str, draws: frozenset[str]) -> Resample:
         units = {draw: unpack(self._packed_units[draw]) for draw in draws}
-        return _Resample(units, _stream(suite, target))
+        return Resample(units, stream(suite, target))
 
 
-class _Resample:
-    """How often each of a domain's units is drawn, in each replicate."""
-
-    def __init__(self, units: dict[str, Integers], rng: np.random.Generator) -> None:
-        pool = np.unique(np.concatenate(list(units.values())))
-        self.n_groups = n = min(len(pool), MAX_GROUPS)
-        group = rng.permutation(len(pool)) % n
-        self._groups = {draw: group[np.searchsorted(pool, rows)] for draw, rows in units.items()}
-        picks = rng.integers(n, size=(REPLICATES, n))
-        # Sums of whole numbers are exact in float32 (to 2^24), so every machine gets the same.
-        self._counts = np.array([np.bincount(row, minlength=n) for row in picks], dtype=np.float32)
-        self._scored_rows: dict[bytes, Floats] = {}
-        self._replicates: dict[ResultRow, Floats] = {}
-
-    def accuracies(self, cell: ResultRow) -> Floats:
-        if cell not in self._replicates:
-            self._replicates[cell] = self._resampled(cell.draw, unpack(cell.outcomes))
-        return self._replicates[cell]
-
-    def _resampled(self, draw: str, outcomes: Integers) -> Floats:
-        right, scored = (
-            np.bincount(self._groups[draw], rows, self.n_groups).astype(np.float32)
-            for rows in (outcomes == RIGHT, outcomes != UNSCORED)
-        )
-        if (key := scored.tobytes()) not in self._scored_rows:
-            self._scored_rows[key] = (self._counts @ scored).astype(np.float64)
-        total = self._scored_rows[key]
-        # A tiny target can be resampled into no scored row at all.
-        observed = np.full(REPLICATES, float(right.sum()) / float(scored.sum()))
-        return np.asarray(np.divide(self._counts @ right, total, out=observed, where=total > 0))
+def mean_difference(parts: Sequence[Difference], independent: bool) -> Difference:
+    """Their mean. Parts that share rows are taken to err together, which is the worst case."""
+    if independent:
+        variances = [((part.stderr / len(parts)) ** 2, part.degrees_of_freedom) for part in parts]
+        stderr, freedom = math.sqrt(sum(v for v, _ in variances)), _satterthwaite(variances)
+    else:
+        stderr = fmean(part.stderr for part in parts)
+        freedom = min(part.degrees_of_freedom for part in parts)
+    n_seeds = min((part.n_seeds for part in parts if part.n_seeds), default=0)
+    n_tasks = sum(part.n_tasks for part in parts)
+    return Difference(fmean(part.estimate for part in parts), stderr, freedom, n_tasks, n_seeds)
 
 
-def _seed_deviations(differences: Floats, rng: np.random.Generator) -> Floats:
-    """(seeds,) -> (replicates,): how far the mean moves when seeds are drawn with replacement.
-
-    Resampling n values shrinks their variance by (n - 1) / n, which matters at n = 5: undo it.
-    """
-    n = len(differences)
-    means = rng.choice(differences, size=(REPLICATES, n)).mean(axis=1)
-    return np.asarray((means - differences.mean()) * np.sqrt(n / max(n - 1, 1)))
+def _observed(pairs: Pairs) -> Floats:
+    return np.array([a.accuracy - b.accuracy for a, b in pairs])
 
 
-def _satterthwaite(
-    variance: float, seed_terms: list[tuple[float, int]], unit_freedom: int
-) -> float:
+def _comparison_name(by_task: Mapping[str, Pairs]) -> str:
+    cells = (cell for pairs in by_task.values() for pair in pairs for cell in pair)
+    text = repr([(c.key, c.suite, c.study, c.variant, c.task, int(c.seed), c.draw) for c in cells])
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _satterthwaite(terms: Sequence[tuple[float, float]]) -> float:
     """The degrees of freedom of a sum of variances: (sum v)^2 / sum (v^2 / df)."""
-    from_units = max(0.0, variance - sum(term for term, _ in seed_terms))
-    terms = [*seed_terms, (from_units, unit_freedom)]
     spread = sum(term**2 / freedom for term, freedom in terms)
-    return sum(term for term, _ in terms) ** 2 / spread if spread else float(unit_freedom)
-
-
-def _stream(*names: str) -> np.random.Generator:
-    return np.random.default_rng([zlib.crc32(name.encode()) for name in names])
+    return float(sum(term for term, _ in terms) ** 2 / spread if spread else terms[-1][1])

@@ -8,9 +8,13 @@ from viewshift.reports.scores import level_means, scored_tasks
 
 
 def control_arms(
-    grid: Grid, metric: str = "accuracy", names: Sequence[str] = CONTROLS
+    grid: Grid, metric: str = "accuracy", names: Sequence[str] | None = None
 ) -> list[Arm]:
-    """Each control that has a score: at its defaults if it was run so, or else its variants."""
+    """Each control that has a score: at its defaults if it was run so, or else its variants.
+
+    By default, the controls are those of every suite and those that this suite's data supplies.
+    """
+    names = [*CONTROLS, *grid.suite.controls] if names is None else names
     scored = [
         arm
         for arm in grid.arms

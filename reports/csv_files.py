@@ -34,11 +34,9 @@ def write_table(path: Path, table: pd.DataFrame, columns: Columns) -> None:
 
 def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> pd.DataFrame:
     """An `optional` column holds text, which is empty if the file lacks the column."""
-    as_read = {name: str if kind is float else kind for name, kind in columns.items()}
+    kinds = {name: str if kind is float else kind for name, kind in columns.items()}
     try:
-        table = pd.read_csv(
-            path, usecols=columns.__contains__, dtype=as_read, keep_default_na=False
-        )
+        table = pd.read_csv(path, usecols=columns.__contains__, dtype=kinds, keep_default_na=False)
         for name in (name for name in table if columns[name] is float):
             # Some versions of pandas miss the last bit, which can break a tie the other way.
             table[name] = pd.Series([float(text or "nan") for text in table[name]], dtype=float)

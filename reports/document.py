@@ -3,22 +3,22 @@
 import json
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from viewshift.catalogue import Catalogue
-from viewshift.reports.arms import make_grids
-from viewshift.reports.bootstrap import Bootstrap
+from viewshift.reports.arms import Grid, make_grids
+from viewshift.reports.bootstrap import MORE_SEEDS, Bootstrap
 from viewshift.reports.claims.verdicts import Claim, judge_claims
+from viewshift.reports.figures.pictures import Picture, on_one_sheet
+from viewshift.reports.overview import overview
 from viewshift.reports.ranks import Standings, leagues, standings
 from viewshift.reports.results import Results
+from viewshift.reports.tables.by_kind import advice_table, kind_table
+from viewshift.reports.tables.by_shift import compared_tasks, family_gains, method_gains
 from viewshift.reports.tables.headline import headline_table
-from viewshift.reports.tables.model import Notes, Table, texts
+from viewshift.reports.tables.model import Notes, Routine, Table, texts
 from viewshift.reports.tables.published import published_tables
 from viewshift.reports.tables.study_tables import study_tables
 from viewshift.reports.tables.suites import suite_tables
-
-if TYPE_CHECKING:
-    from viewshift.reports.figures.drawing import Picture
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,21 @@ class Document:
         self.grids = make_grids(results, catalogue)
         self.bootstrap = Bootstrap(results)
         self.studies = list(dict.fromkeys(grid.study for grid in self.grids if grid.study))
+        self._tables: dict[Grid, list[Table]] = {}
+        self._pictures: dict[Grid, list[Picture]] = {}
+
+    @cached_property
+    def overview_tables(self) -> dict[str, Table]:
+        """By name, the tables that reach across kinds of data. They need two built-in data sets."""
+        if not (found := overview(self.grids, self.catalogue)):
+            return {}
+        return {
+            "headline": kind_table(found),
+            "advice": advice_table(found, self.bootstrap),
+            "gains-by-method": method_gains(found),
+            "gains-by-family": family_gains(found),
+            "compared-tasks": compared_tasks(found),
+        }
 
     @cached_property
     def standings(self) -> Standings:
@@ -60,55 +75,85 @@ class Document:
         ]
         suites = [grid for grid in self.grids if not grid.study]
         for grid in suites:
-            domains = self.catalogue.domain_tables.get(grid.suite.name, [])
-            tables = suite_tables(grid, domains, self.bootstrap)
+            tables = self.tables_of(grid)
             figures = (grid.suite.mirrors.lower().replace(" ", "-"),)
             sections.append(Section(grid.arena.name, tables, grid.suite.description, figures))
         for study in self.studies:
             grids = [grid for grid in self.grids if grid.study == study]
-            tables = [table for grid in grids for table in study_tables(grid, self.bootstrap)]
+            tables = [table for grid in grids for table in self.tables_of(grid)]
             sections.append(Section(f"Study: {study}", tables, "", (study,)))
         if published := [table for grid in suites for table in published_tables(grid)]:
             sections.append(Section("Published figures", published))
         return sections
 
+    def tables_of(self, grid: Grid) -> list[Table]:
+        """The tables of one suite, in one study or in none."""
+        if grid not in self._tables:
+            domains = self.catalogue.domain_tables.get(grid.suite.name, [])
+            self._tables[grid] = (
+                study_tables(grid, self.bootstrap)
+                if grid.study
+                else suite_tables(grid, domains, self.bootstrap)
+            )
+        return self._tables[grid]
+
     @property
     def tables(self) -> list[Table]:
-        return [table for section in self.sections for table in section.tables]
+        in_sections = (table for section in self.sections for table in section.tables)
+        return [*self.overview_tables.values(), *in_sections]
 
     @property
     def brief_tables(self) -> list[Table]:
-        """For a terminal: no sources or tables for reference, and each remark once a section."""
-        tables = []
-        for section in self.sections:
-            said: set[str] = set()
-            for table in (table for table in section.tables if not table.is_reference):
-                remarks = [remark for remark in table.notes.remarks if remark not in said]
-                said.update(remarks)
-                tables.append(replace(table, notes=Notes(table.notes.footnotes, remarks)))
-        return tables
+        """For a terminal: the results, and in one line each what changes how to read them."""
+        return [table for section in self.sections for table in _brief(section.tables)]
 
     @cached_property
     def claims(self) -> list[Claim]:
         return judge_claims(self.grids, self.bootstrap)
 
-    @cached_property
-    def pictures(self) -> list["Picture"]:
-        from viewshift.reports.figures.critical_difference import critical_difference_picture
-        from viewshift.reports.figures.suites import headline_figure, paper_bar_charts
-
-        of_ranks = [
-            replace(picture, name=picture.name + ending)
-            for ending, found in self.headlines.items()
-            for picture in (*headline_figure(found), *critical_difference_picture(found))
-        ]
+    @property
+    def pictures(self) -> list[Picture]:
+        of_ranks = [picture for found in self.rank_pictures.values() for picture in found]
         of_studies = [picture for study in self.studies for picture in self.study_pictures(study)]
-        return [*of_ranks, *paper_bar_charts(self.grids), *of_studies]
+        return [*of_ranks, *self.bar_charts, *of_studies]
 
-    def study_pictures(self, study: str) -> list["Picture"]:
+    @cached_property
+    def rank_pictures(self) -> dict[str, list[Picture]]:
+        """Under the keys of `headlines`."""
+        if not self.headlines:
+            return {}
+        from viewshift.reports.figures.critical_difference import critical_difference_picture
+        from viewshift.reports.figures.suites import headline_figure
+
+        return {
+            ending: [
+                replace(picture, name=picture.name + ending)
+                for picture in (*headline_figure(found), *critical_difference_picture(found))
+            ]
+            for ending, found in self.headlines.items()
+        }
+
+    @cached_property
+    def bar_charts(self) -> list[Picture]:
+        if not any(grid.suite.paper_methods for grid in self.grids):
+            return []
+        from viewshift.reports.figures.suites import paper_bar_charts
+
+        return paper_bar_charts(self.grids)
+
+    def study_pictures(self, study: str) -> list[Picture]:
+        """The study's figure, with the panels of every suite that it ran on."""
+        parts = [p for grid in self.grids if grid.study == study for p in self.pictures_of(grid)]
+        sketches = [sketch for part in parts for sketch in part.sketches]
+        return [on_one_sheet(study, parts[0].caption, sketches)] if parts else []
+
+    def pictures_of(self, grid: Grid) -> list[Picture]:
+        """The figure of one study on one suite, if it has one."""
         from viewshift.reports.figures.study_figures import study_figure
 
-        return study_figure(study, self.grids, self.bootstrap)
+        if grid not in self._pictures:
+            self._pictures[grid] = study_figure(grid.study, [grid], self.bootstrap)
+        return self._pictures[grid]
 
     def provenance(self) -> Table:
         rows = []
@@ -119,3 +164,20 @@ class Document:
             rows.append(texts(statuses, f"{cells['fit_seconds'].sum():,.0f}", device, versions))
         header = texts("Cells", "Seconds fitting", "Device", "Versions")
         return Table("What computed these results", header, rows, prose=True)
+
+
+def _brief(tables: list[Table]) -> list[Table]:
+    # A table of gains is left out if it can judge nothing, and the first table then says so.
+    is_unjudged = any(MORE_SEEDS in table.notes.remarks for table in tables if table.is_reference)
+    said: set[str] = set()
+    found = []
+    for table in (table for table in tables if not table.is_reference):
+        remarks = dict.fromkeys([*table.notes.remarks, *[MORE_SEEDS] * is_unjudged])
+        new = [
+            remark for remark in remarks if remark not in said and not isinstance(remark, Routine)
+        ]
+        said.update(new)
+        found.append(
+            replace(table, notes=Notes(table.notes.footnotes, [" ".join(new)] * bool(new)))
+        )
+    return found

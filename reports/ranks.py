@@ -80,10 +80,10 @@ def standings(
     are both given up so as to keep the most comparisons. If `chosen` gives each suite's arms,
     tasks alone are given up.
     """
-    league = [grid for grid in next(iter(leagues(grids)), []) if chosen or _entrants(grid)]
+    league = [grid for grid in next(iter(leagues(grids)), []) if chosen or entrants(grid)]
     arms: dict[str, dict[Grid, Arm]] = defaultdict(dict)
     for grid in league:
-        for arm in chosen(grid) if chosen else _entrants(grid):
+        for arm in chosen(grid) if chosen else entrants(grid):
             arms[arm.variant][grid] = arm
     unranked = {name: cause for name, found in arms.items() if (cause := _bar(found))}
     covered = {
@@ -116,7 +116,7 @@ def standings(
     return Standings(tasks, {name: arms[name] for name in order}, ranks, unranked)
 
 
-def _entrants(grid: Grid) -> list[Arm]:
+def entrants(grid: Grid) -> list[Arm]:
     """Every method at its defaults. A user's own that was not run so enters as it was run."""
     usual = {arm.name for arm in grid.arms if arm.is_default}
     return [

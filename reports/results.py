@@ -61,6 +61,7 @@ COLUMNS: dict[str, type] = {
     "scaling": str,  # in words; empty in format 1
     "release": str,  # the version of viewshift that last asked for the cell
     "code": str,  # a hash of the method's code; empty in format 1
+    "shape": str,  # JSON: the data's rows and views; empty if an earlier version stored the cell
 }
 _ADDED_IN_FORMAT_2 = ("protocol", "scaling", "release", "code")
 # The options that suites had in format 1, where they stood among the method's in `setting`.
@@ -69,7 +70,7 @@ _FORMAT_1_OPTIONS = {
     *("source_share", "backbones"),
 }
 # These are most of the bytes and no use in a spreadsheet, so they are stored apart, compressed.
-_BULKY = ("outcomes", "curve", "environment")
+_BULKY = ("outcomes", "curve", "environment", "shape")
 CELL_COLUMNS = {name: kind for name, kind in COLUMNS.items() if name not in _BULKY}
 _DETAIL_COLUMNS = {name: COLUMNS[name] for name in ("key", *_BULKY)}
 DRAW_COLUMNS: dict[str, type] = {"draw": str, "units": str}  # packed: each target row's unit
@@ -124,7 +125,8 @@ class Results:
             return cls._with_the_rest(cells, empty_table(DRAW_COLUMNS), folder, has_intervals=True)
         is_format_1 = (_formats(folder / CELLS_FILE, FORMAT_VERSION) == 1).all()
         cells = read_table(folder / CELLS_FILE, CELL_COLUMNS, _ADDED_IN_FORMAT_2 * int(is_format_1))
-        details = read_table(folder / DETAILS_FILE, _DETAIL_COLUMNS).drop_duplicates("key")
+        details = read_table(folder / DETAILS_FILE, _DETAIL_COLUMNS, ["shape"])
+        details = details.drop_duplicates("key")
         if not cells["key"].isin(details["key"]).all():
             raise InputError(f"{folder / DETAILS_FILE} lacks some cells of {CELLS_FILE}.")
         cells = cells.merge(details, on="key", how="left")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from viewshift.catalogue import CONTROLS, Fidelity
+from viewshift.catalogue import Fidelity
 from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import MORE_SEEDS, TOO_FEW_SEEDS
 from viewshift.reports.claims.rules import Evidence, Judgement, measured_text
@@ -12,6 +12,8 @@ from viewshift.reports.scores import score
 from viewshift.reports.tables.conditions import left_out_notes
 from viewshift.reports.tables.model import counted, listed
 from viewshift.reports.tables.remarks import controls_run, was_tuned
+
+A_CONTROL = "a control"
 
 _SUBSTITUTES = {
     "corel": "On substitutes: other photographs and other networks than the paper's.",
@@ -30,7 +32,7 @@ class Caveat(NamedTuple):
 def against_controls(evidence: Evidence, winners: Sequence[str]) -> Iterator[Caveat]:
     """Each control, the suite's own included, that a claim's winner is under."""
     grid = evidence.grid
-    controls = control_arms(grid, names=[*CONTROLS, *grid.suite.controls])
+    controls = control_arms(grid)
     for winner in grid.defaults(winners):
         gaps = {arm: evidence.bootstrap.difference(winner, arm, grid.tasks) for arm in controls}
         under = {arm: gap for arm, gap in gaps.items() if gap and gap.estimate < 0}
@@ -43,7 +45,7 @@ def against_controls(evidence: Evidence, winners: Sequence[str]) -> Iterator[Cav
         yield Caveat(
             f"{winner.label} minus each control above it: {figures}. Corrected for "
             f"{counted(family, 'control')} (Bonferroni).",
-            f"{winner.label} {relation} a control",
+            f"{winner.label} {relation} {A_CONTROL}",
         )
     if winners:
         yield from map(Caveat, controls_run(controls))

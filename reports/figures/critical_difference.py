@@ -33,11 +33,18 @@ def critical_difference_figure(
 
     Parameters
     ----------
-    results, catalogue
-        The cells, and what is known about their methods and suites.
-    methods : list of str, optional
+    results : Results
+        The cells, as `load_results(folder).results` gives them.
+    catalogue : Catalogue
+        What is known about their methods and suites: `load_results(folder).catalogue`.
+    methods : list of str, default=None
         Names, variants, labels or "controls"; they are ranked on the tasks that all of them
-        finished. By default, the methods that the headline ranks.
+        finished. By default, the methods that the table of mean ranks has.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, with its notes under it. pyplot does not know of it; use its `savefig`.
     """
     groups, chosen = leagues(make_grids(results, catalogue)), None
     if methods is not None and groups:
@@ -58,7 +65,7 @@ def critical_difference_picture(standings: Standings) -> list[Picture]:
         return []
     caption = (
         "Which ranks differ by more than chance. A test needs one ranking for each data set, so "
-        "these are not the headline's ranks, which are taken on each pair of domains."
+        "these are not the table's ranks, which are taken on each pair of domains."
     )
     return [as_picture("critical-difference", caption, _figure(standings))]
 

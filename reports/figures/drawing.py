@@ -5,15 +5,16 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from textwrap import fill
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from viewshift.reports.figures.pictures import Picture as Picture
+from viewshift.reports.figures.pictures import Sketch, on_one_sheet
 from viewshift.reports.scores import MEASURES, Score
 from viewshift.reports.tables.model import one_line
 
@@ -29,8 +30,9 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.axisbelow": True,
-    "axes.titlesize": 10,
+    "axes.titlesize": 9.5,
     "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],
     "grid.color": "#e4e4e4",
     "legend.frameon": False,
     "legend.fontsize": 8,
@@ -42,13 +44,6 @@ _STYLE: dict[Any, Any] = {
 }
 
 Panel = Callable[[Axes], None]
-
-
-@dataclass(frozen=True)
-class Picture:
-    name: str
-    caption: str
-    svg: str
 
 
 class NotebookFigure(Figure):
@@ -83,19 +78,33 @@ def draw(
     name: str,
     caption: str,
     panels: Sequence[Panel],
-    size: tuple[float, float] = (5.2, 3.6),
+    size: tuple[float, float] = (2.9, 2.1),
     columns: int = 2,
 ) -> Picture:
-    """`size` is one panel's, in inches."""
-    return as_picture(name, caption, compose(panels, size, columns))
+    """`size` is that of one panel's axes, in inches. With its labels, the default fits a phone."""
+    sketches = []
+    for panel in panels:
+        with _styled():
+            figure = Figure(figsize=size)
+            panel(figure.add_axes((0, 0, 1, 1)))
+        sketches.append(_sketch(figure))
+    return on_one_sheet(name, caption, sketches, columns)
 
 
 def as_picture(name: str, caption: str, figure: Figure) -> Picture:
+    return on_one_sheet(name, caption, [_sketch(figure)])
+
+
+def _sketch(figure: Figure) -> Sketch:
     file = io.StringIO()
     with _styled():
-        undated = {"Date": None, "Creator": None}
-        figure.savefig(file, format="svg", bbox_inches="tight", metadata=undated)
-    return Picture(name, caption, file.getvalue())
+        bare = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        # Given the box, matplotlib lays the figure out once rather than twice.
+        box = "tight" if figure.get_layout_engine() else figure.get_tightbbox().padded(0.06)
+        figure.savefig(file, format="svg", bbox_inches=box, metadata=bare)
+    axes = figure.axes[0]
+    title = ": ".join(filter(None, [axes.get_title(), axes.get_ylabel(), axes.get_xlabel()]))
+    return Sketch.of_svg(one_line(title), file.getvalue())
 
 
 @contextmanager
@@ -118,7 +127,7 @@ def lines(
     def panel(axes: Axes) -> None:
         handles = []
         for i, points in enumerate(series.values()):
-            means, errors = _means_and_errors(list(points.values()))
+            means, errors = means_and_errors(list(points.values()))
             style: dict[str, Any] = {"color": colour(i), "marker": MARKERS[i % len(MARKERS)]}
             handles.append(axes.errorbar(list(points), means, errors, capsize=2, **style))
         ticks = sorted({x for points in series.values() for x in points})
@@ -127,7 +136,7 @@ def lines(
             axes.minorticks_off()
             ticks = _apart(ticks)
         axes.set_xticks(ticks, [one_line(names[x]) if names else f"{x:g}" for x in ticks])
-        _finish(axes, title, axis_labels, handles, list(series))
+        finish(axes, title, axis_labels, dict(zip(series, handles, strict=True)))
 
     return panel
 
@@ -148,7 +157,7 @@ def curves(
             axes.set_yscale("log")
             axes.yaxis.set_major_formatter("{x:g}")
             axes.minorticks_off()
-        _finish(axes, title, axis_labels, handles, list(series))
+        finish(axes, title, axis_labels, dict(zip(series, handles, strict=True)))
 
     return panel
 
@@ -157,23 +166,31 @@ def bars(
     title: str, measure: str, groups: Sequence[str], series: Mapping[str, Sequence[Score | None]]
 ) -> Panel:
     def panel(axes: Axes) -> None:
+        fit_bars(axes, 0.55 * len(groups) * (len(series) + 0.7))
         width, handles = 0.82 / len(series), []
         for i, scores in enumerate(series.values()):
-            means, errors = _means_and_errors(scores)
+            means, errors = means_and_errors(scores)
             centres = np.arange(len(groups)) + (i - (len(series) - 1) / 2) * width
             style: dict[str, Any] = {"color": colour(i), "ecolor": "#444444", "capsize": 2}
-            handles.append(axes.bar(centres, means, width, yerr=errors, **style))
-        axes.set_xticks(range(len(groups)), [one_line(group) for group in groups])
-        _finish(axes, title, ("", measure), handles, list(series))
+            handles.append(axes.barh(centres, means, width, xerr=errors, **style))
+        axes.set_yticks(range(len(groups)), [one_line(group) for group in groups])
+        axes.set_ylim(len(groups) - 0.5, -0.5)
+        finish(axes, title, (measure, ""), dict(zip(series, handles, strict=True)), grid="x")
 
     return panel
+
+
+def fit_bars(axes: Axes, n_lines: float) -> None:
+    """Make a panel of horizontal bars this many lines high, with room for their names."""
+    if figure := axes.get_figure(root=True):
+        figure.set_size_inches(2.4, 0.2 + 0.17 * n_lines)
 
 
 def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
-def _means_and_errors(scores: Sequence[Score | None]) -> tuple[list[float], list[float]]:
+def means_and_errors(scores: Sequence[Score | None]) -> tuple[list[float], list[float]]:
     means = [found.mean if found else math.nan for found in scores]
     errors = [math.nan if not found or found.stderr is None else found.stderr for found in scores]
     return means, errors
@@ -181,7 +198,7 @@ def _means_and_errors(scores: Sequence[Score | None]) -> tuple[list[float], list
 
 def _apart(ticks: list[float]) -> list[float]:
     """Those whose labels do not collide on a logarithmic axis."""
-    least = (ticks[-1] / ticks[0]) ** 0.07
+    least = (ticks[-1] / ticks[0]) ** 0.11
     kept = ticks[:1]
     for tick in ticks[1:]:
         if tick / kept[-1] >= least:
@@ -189,14 +206,20 @@ def _apart(ticks: list[float]) -> list[float]:
     return kept
 
 
-def _finish(
-    axes: Axes, title: str, axis_labels: tuple[str, str], handles: list[Any], names: list[str]
+def finish(
+    axes: Axes,
+    title: str,
+    axis_labels: tuple[str, str],
+    keys: Mapping[str, Any],
+    grid: Literal["x", "y"] = "y",
 ) -> None:
-    axes.set(title=one_line(title), xlabel=axis_labels[0], ylabel=axis_labels[1])
-    axes.grid(axis="y")
-    labels = [one_line(name) for name in names]
+    """Add the title, the labels and, under the axes, a legend of what `keys` holds by name."""
     width = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
-    # A key and its gap take about 0.6 inches, and a character 0.06.
-    columns = max(1, int(width / (0.6 + 0.06 * max(map(len, labels)))))
-    below = -0.18 if axis_labels[0] else -0.1
-    axes.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, below), ncols=columns)
+    # A character of the title takes about 0.07 inches; in the legend 0.06, and a key 0.5.
+    title = fill(one_line(title), int(width / 0.07), break_on_hyphens=False)
+    axes.set(title=title, xlabel=axis_labels[0], ylabel=axis_labels[1])
+    axes.grid(axis=grid)
+    labels = [one_line(name) for name in keys]
+    columns = max(1, int((width + 0.5) / (0.5 + 0.06 * max(map(len, labels)))))
+    place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4}
+    axes.legend(keys.values(), labels, ncols=columns, columnspacing=1, handlelength=1.5, **place)

@@ -34,11 +34,18 @@ def grid_figure(results: Results, catalogue: Catalogue, axis: str) -> Figure:
 
     Parameters
     ----------
-    results, catalogue
-        The cells, and what is known about their methods and suites.
+    results : Results
+        The cells, as `load_results(folder).results` gives them.
+    catalogue : Catalogue
+        What is known about their methods and suites: `load_results(folder).catalogue`.
     axis : str
         "METHOD.PARAMETER", such as "tca.n_components", or "SUITE.OPTION", such as
         "wine.held_out". Its values may be numbers, text or None.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, with its notes under it. pyplot does not know of it; use its `savefig`.
     """
     owner, _, name = axis.rpartition(".")
     by_panel = defaultdict(list)

@@ -11,19 +11,13 @@ from viewshift.reports.figures.suites import ERROR_BARS
 from viewshift.reports.scores import Score, score
 from viewshift.reports.tables.model import counted
 
-_WIDE = ("ablation", "selection")
-
 
 def study_figure(study: str, grids: Sequence[Grid], bootstrap: Bootstrap) -> list[Picture]:
     if study not in _FIGURES:
         return []
     build, caption = _FIGURES[study]
     panels = [panel for grid in grids if grid.study == study for panel in build(grid, bootstrap)]
-    if not panels:
-        return []
-    if study in _WIDE or len(panels) == 1:
-        return [draw(study, caption, panels, (10.4, 3.4), columns=1)]
-    return [draw(study, caption, panels)]
+    return [draw(study, caption, panels)] if panels else []
 
 
 def _name(arm: Arm, label: str) -> str:
@@ -98,14 +92,14 @@ def _selection_panels(grid: Grid, bootstrap: Bootstrap) -> Iterator[Panel]:
 
 
 _FIGURES: dict[str, tuple[Callable[[Grid, Bootstrap], Iterator[Panel]], str]] = {
-    "sensitivity": (_sweep_panels, f"After MVT-DAE's Figure 3 and DLRC's Figure 4b. {ERROR_BARS}"),
-    "dictionary-size": (_sweep_panels, f"After MVT-DAE's Figure 4. {ERROR_BARS}"),
-    "depth": (_sweep_panels, f"After DLRC's Figure 4c. {ERROR_BARS}"),
-    "missing-views": (_missing_view_panels, f"After MVT-DAE's Figure 6. {ERROR_BARS}"),
+    "sensitivity": (_sweep_panels, ERROR_BARS),
+    "dictionary-size": (_sweep_panels, ERROR_BARS),
+    "depth": (_sweep_panels, ERROR_BARS),
+    "missing-views": (_missing_view_panels, ERROR_BARS),
     "convergence": (
         _convergence_panels,
-        "After DLRC's Figure 4a and MVT-DAE's Figure 5: means over seeds. A step is a different "
-        "amount of work in each method, so each has its own axis.",
+        "Means over seeds. A step is a different amount of work in each method, so each has its "
+        "own axis.",
     ),
     "ablation": (_ablation_panels, f"Each method with one part taken out. {ERROR_BARS}"),
     "selection": (

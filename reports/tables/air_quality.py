@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from viewshift.reports.arms import Arm, Grid, shared_tasks, split_task
+from viewshift.reports.arms import Arm, Grid, split_task
+from viewshift.reports.coverage import partial_means
+from viewshift.reports.tables.conditions import extent_notes
 from viewshift.reports.tables.model import Notes, Table, Text, texts
 from viewshift.reports.tables.remarks import annotate, arm_label, conditions
 from viewshift.reports.tables.scoring import BALANCED_REMARK, rival_cells, score_table
@@ -16,13 +18,17 @@ def is_forecast(grid: Grid) -> bool:
 
 
 def forecast_tables(grid: Grid) -> list[Table]:
+    return [_horizon_table(grid), *source_blocks(grid)]
+
+
+def source_blocks(grid: Grid) -> list[Table]:
+    """The MVT-DAE paper's Table 2, with one block for each source city."""
     arms = grid.defaults(_TABLE_2)
     has_method = any(arm.method.location for arm in arms)
     by_source = defaultdict(list)
     for task in grid.tasks_of(arms) if has_method else ():
         by_source[split_task(task)[0]].append(task)
-    blocks = [_source_block(grid, arms, source, tasks) for source, tasks in by_source.items()]
-    return [_horizon_table(grid), *blocks]
+    return [_source_block(grid, arms, source, tasks) for source, tasks in by_source.items()]
 
 
 def by_horizon(tasks: Sequence[str]) -> dict[str, Sequence[str]]:
@@ -33,12 +39,16 @@ def by_horizon(tasks: Sequence[str]) -> dict[str, Sequence[str]]:
 def _horizon_table(grid: Grid) -> Table:
     horizons = by_horizon(grid.tasks)
     columns = horizons | {"Mean": grid.tasks} if len(horizons) > 1 else dict(horizons)
-    with_results = [arm for arm in grid.arms if any(map(arm.finished, grid.tasks))]
-    shared = {name: tasks for name, tasks in horizons.items() if shared_tasks(with_results, tasks)}
-    if 1 < len(shared) < len(horizons):
-        columns[f"Mean of {', '.join(shared)}"] = [t for tasks in shared.values() for t in tasks]
+    partial = {}
+    for name, tasks in partial_means(grid.arms, grid.tasks).items():
+        whole = [hours for hours, of_horizon in horizons.items() if set(of_horizon) <= set(tasks)]
+        if sum(len(horizons[hours]) for hours in whole) < len(tasks):
+            partial[name] = tasks
+        elif len(whole) > 1:
+            columns[f"Mean of {', '.join(whole)}"] = tasks
     title = f"{grid.arena.name}: accuracy (%) by horizon, averaged over the pairs of cities"
-    table = score_table(title, grid.arms, columns, balanced=True)
+    table = score_table(title, grid.arms, {**columns, **partial}, balanced=True)
+    table.notes.remark(*extent_notes(grid, grid.tasks, partial))
     annotate(table.notes, grid, grid.arms)
     return table
 

@@ -1,10 +1,10 @@
 """In words: the protocol, data and scaling of a table's cells, and the cells that it leaves out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from viewshift.reports.arms import Arm, Grid, ResultRow
-from viewshift.reports.tables.model import counted, listed
+from viewshift.reports.tables.model import Routine, counted, listed
 
 _PROTOCOLS = {
     "held_out": (
@@ -24,6 +24,7 @@ _PROTOCOLS = {
         "all."
     ),
 }
+_MOST_NAMED = 6
 _POOLED = "Several sources: each target's source, rest, is all the other domains together."
 
 
@@ -40,12 +41,24 @@ def protocol_notes(grid: Grid) -> list[str]:
 
 def scaling_notes(grid: Grid, arms: Iterable[Arm]) -> list[str]:
     found = {cell.scaling or grid.suite.scaling for cell in _cells(grid, arms)}
-    return [f"Scaling: {words.rstrip('.') or 'not recorded'}." for words in sorted(found)]
+    return [Routine(f"Scaling: {words.rstrip('.') or 'not recorded'}.") for words in sorted(found)]
 
 
 def data_notes(grid: Grid, arms: Iterable[Arm]) -> list[str]:
     found = {cell.data_note for cell in _cells(grid, arms)}
     return [f"Data: {note.rstrip('.')}." for note in sorted(found) if note]
+
+
+def extent_notes(
+    grid: Grid, tasks: Sequence[str], partial: Mapping[str, Sequence[str]]
+) -> list[str]:
+    """Which tasks stand behind a table's means, if not all of the suite's."""
+    total = grid.n_possible_tasks
+    notes = [f"Over {len(tasks)} of the suite's {total} tasks."] if len(tasks) < total else []
+    if partial:
+        notes.append("Some methods were run on fewer tasks, so compare within a column only.")
+    means = {name: part for name, part in partial.items() if len(part) > 1}
+    return notes + [f"{name} is over {listed(part, _MOST_NAMED)}." for name, part in means.items()]
 
 
 def left_out_notes(grid: Grid) -> list[str]:

@@ -17,6 +17,7 @@ _MARKDOWN_SPECIAL = re.compile(
     r"[\\`*<|$~#]|&(?=#?\w+;)|(?<=\])\(|(?<![^\W_])_|_(?![^\W_])|^[>+=-](?!\d)"
     r"|^\[(?=[^\]]*\]:)"
 )
+_FORMULA, _SIGNED_NUMBER = re.compile(FORMULA_START), re.compile(r"[+-]\d+\.\d+")
 
 
 def escape_markdown(text: str) -> str:
@@ -28,13 +29,23 @@ def markdown(tables: Sequence[Table]) -> str:
 
 
 def markdown_body(table: Table) -> str:
-    def cell(text: Text) -> str:
-        escaped = escape_markdown(text.text)
-        return (f"**{escaped}**" if text.bold else escaped) + _marks(text)
-
-    body = replace(table, header=_flat_header(table)).laid_out(cell, "pipe")
-    notes = "".join(f"- {escape_markdown(line)}\n" for line in table.notes.lines())
+    body = replace(table, header=flat_header(table)).laid_out(markdown_cell, "pipe")
+    notes = markdown_notes(table)
     return f"{body}\n\n{notes}" if notes else f"{body}\n"
+
+
+def captioned_markdown(table: Table) -> str:
+    """With its title as a paragraph, to stand under another's headings."""
+    return f"{escape_markdown(table.title)}\n\n{markdown_body(table)}"
+
+
+def markdown_cell(text: Text) -> str:
+    escaped = escape_markdown(text.text)
+    return (f"**{escaped}**" if text.bold else escaped) + _marks(text)
+
+
+def markdown_notes(table: Table) -> str:
+    return "".join(f"- {escape_markdown(line)}\n" for line in table.notes.lines())
 
 
 def html(table: Table) -> str:
@@ -48,7 +59,7 @@ def html(table: Table) -> str:
     # The classes keep a notebook from reading dollar signs as mathematics.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p>{escape(table.title)}</p>\n'
-        f"<table>\n<thead>{row('th', _flat_header(table))}</thead>\n<tbody>\n{body}</tbody>\n"
+        f"<table>\n<thead>{row('th', flat_header(table))}</thead>\n<tbody>\n{body}</tbody>\n"
         f"</table>\n<p><small>{notes}</small></p></div>"
     )
 
@@ -60,7 +71,7 @@ def comma_separated(tables: Sequence[Table]) -> str:
         rows.append([table.title])
         rows += [
             [text.text + " *" * text.bold + _marks(text) for text in row]
-            for row in (_flat_header(table), *table.rows)
+            for row in (flat_header(table), *table.rows)
         ]
         rows += [*([line] for line in table.notes.lines()), []]
     width = max(map(len, rows), default=0)
@@ -71,16 +82,29 @@ def comma_separated(tables: Sequence[Table]) -> str:
     return file.getvalue()
 
 
+def csv_fields(fields: Sequence[str]) -> str:
+    """Part of a line of CSV."""
+    file = io.StringIO()
+    # A lone empty field would be written in quotes, so one more is added and cut off.
+    csv.writer(file, lineterminator="").writerow([*map(no_formula, fields), ""])
+    return file.getvalue().removesuffix(",")
+
+
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run this text, or take its apostrophe for a guard."""
+    return bool(_FORMULA.match(text)) and not _SIGNED_NUMBER.fullmatch(text)
+
+
 def no_formula(text: str) -> str:
-    is_number = re.fullmatch(r"[+-]\d+\.\d+", text)
-    return text if is_number else re.sub(FORMULA_START, "'", one_line(text))
+    text = one_line(text)
+    return f"'{text}" if is_formula(text) else text
 
 
 def _marks(text: Text) -> str:
     return f" [{','.join(map(str, text.marks))}]" if text.marks else ""
 
 
-def _flat_header(table: Table) -> Sequence[Text]:
+def flat_header(table: Table) -> Sequence[Text]:
     if not table.groups:
         return table.header
     return [

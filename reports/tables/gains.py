@@ -1,14 +1,24 @@
 """Does adapting help at all? Each method against the best control."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from statistics import fmean
 from typing import NamedTuple
 
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import LEAST_SEEDS, MORE_SEEDS, SCOPE, Bootstrap, Difference
 from viewshift.reports.controls import best_control, control_arms, covering
+from viewshift.reports.coverage import attempted
 from viewshift.reports.scores import at_seed, common_seeds, scored_tasks, standard_error
-from viewshift.reports.tables.model import Notes, Table, Text, counted, listed, signed, texts
+from viewshift.reports.tables.model import (
+    Notes,
+    Routine,
+    Table,
+    Text,
+    counted,
+    listed,
+    signed,
+    texts,
+)
 from viewshift.reports.tables.remarks import conditions, controls_run
 from viewshift.reports.tables.scoring import interval_words
 
@@ -22,6 +32,7 @@ class _Gain(NamedTuple):
     among: list[Arm]
     """The controls that it was picked from. It was picked by its result, so each one counts."""
     difference: Difference
+    tasks: list[str]
 
     @property
     def reading(self) -> str:
@@ -31,22 +42,42 @@ class _Gain(NamedTuple):
         return "better" if low > 0 else "worse" if high < 0 else "undecided"
 
 
-def gain_table(grid: Grid, bootstrap: Bootstrap) -> Table | None:
-    """A row depends on its method and on the controls alone, whatever else was run."""
+def gain_tables(grid: Grid, bootstrap: Bootstrap) -> list[Table]:
+    """One for each set of tasks that a method was run on, the largest first.
+
+    So the gains in one table are over the same tasks.
+    """
+    controls = control_arms(grid)
+    rivals = _rivals(grid, controls, "accuracy")
+    sets = dict.fromkeys(tuple(covering(controls, attempted(a, grid.tasks))[1]) for a in rivals)
+    tables = (gain_table(grid, bootstrap, tasks) for tasks in sorted(sets, key=len, reverse=True))
+    return [table for table in tables if table]
+
+
+def gain_table(
+    grid: Grid, bootstrap: Bootstrap, tasks: Sequence[str] | None = None
+) -> Table | None:
+    """A row depends on its method and on the controls alone, whatever else was run.
+
+    With `tasks`, it has the methods that were run on all of those; without, each has its own.
+    """
     controls = control_arms(grid)
     gains: dict[Arm, _Gain] = {}
     for arm in _rivals(grid, controls, "accuracy"):
-        among, tasks = covering(controls, scored_tasks(arm, grid.tasks))
-        control = best_control(among, tasks)
-        if control and (difference := bootstrap.difference(arm, control, tasks)):
-            gains[arm] = _Gain(control, among, difference)
+        if tasks is not None and not set(tasks) <= arm.by_task.keys():
+            continue
+        among, own = covering(controls, scored_tasks(arm, grid.tasks if tasks is None else tasks))
+        control = best_control(among, own)
+        if control and (difference := bootstrap.difference(arm, control, own)):
+            gains[arm] = _Gain(control, among, difference, own)
     if not gains:
         return None
     notes = Notes(remarks=_conclusion(list(gains.values())))
     used = {gain.control for gain in gains.values()}
+    tasks = tasks or grid.tasks
     rows = [
         [
-            Text(arm.label, marks=notes.mark(*_irregularities(arm, gain, controls, len(used)))),
+            Text(arm.label, marks=notes.mark(*_irregularities(arm, gain, controls, tasks, used))),
             *texts(signed(gain.difference.estimate)),
             *texts(interval_words(gain.difference, len(gain.among))),
             *texts(gain.difference.n_tasks, gain.reading),
@@ -55,14 +86,26 @@ def gain_table(grid: Grid, bootstrap: Bootstrap) -> Table | None:
     ]
     notes.remark(
         *controls_run(controls),
-        f"Each interval is corrected for the choice among {counted(len(controls), 'control')} "
-        "(Bonferroni), but not for the number of methods.",
+        Routine(
+            f"Each interval is corrected for the choice among {counted(len(controls), 'control')} "
+            "(Bonferroni), but not for the number of methods."
+        ),
     )
     notes.detail(SCOPE)
     notes.remark(*conditions(grid, [*gains, *controls]))
     over = f"{used.pop().label}, the best control" if len(used) == 1 else "the best control"
     title = f"{grid.arena.name}: points gained over {over}"
-    return Table(title, texts("Method", "Gain", "Interval", "Tasks", "Reading"), rows, notes)
+    if len(tasks) < (total := grid.n_possible_tasks):
+        title += f", on {len(tasks)} of {total} tasks"
+        notes.remark(f"These gains are over {listed(tasks, most=6)}.")
+    is_idle = all(gain.difference.has_too_few_seeds for gain in gains.values())
+    return Table(
+        title,
+        texts("Method", "Gain", "Interval", "Tasks", "Reading"),
+        rows,
+        notes,
+        is_reference=is_idle,
+    )
 
 
 def label_free_warning(grid: Grid) -> list[str]:
@@ -86,8 +129,14 @@ def _rivals(grid: Grid, controls: Sequence[Arm], metric: str) -> list[Arm]:
     return [arm for arm in ranked if scored_tasks(arm, grid.tasks, metric)]
 
 
-def _irregularities(arm: Arm, gain: _Gain, controls: Sequence[Arm], n_used: int) -> list[str]:
-    found = [f"Against {gain.control.label}, the best control on its tasks."] if n_used > 1 else []
+def _irregularities(
+    arm: Arm, gain: _Gain, controls: Sequence[Arm], tasks: Sequence[str], used: Set[Arm]
+) -> list[str]:
+    found = (
+        [f"Against {gain.control.label}, the best control on its tasks."] if len(used) > 1 else []
+    )
+    if len(gain.tasks) < len(tasks):
+        found.append(f"Over {listed(gain.tasks, most=6)} only, so not comparable with other rows.")
     if lacking := [control.label for control in controls if control not in gain.among]:
         found.append(f"Not set against {listed(lacking)}, for want of some of its tasks.")
     most_seeds = max(len(a.finished(task)) for a in (arm, gain.control) for task in arm.by_task)

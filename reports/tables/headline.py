@@ -1,10 +1,11 @@
 """The headline table: methods down, suites across, and the mean rank."""
 
 from viewshift.reports.arms import Arm, Grid
+from viewshift.reports.coverage import widely_run
 from viewshift.reports.ranks import GIVEN_LABELS, Standings
 from viewshift.reports.scores import common_seeds
 from viewshift.reports.tables.air_quality import is_forecast
-from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, counted
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, counted, listed
 from viewshift.reports.tables.remarks import arm_label, conditions
 from viewshift.reports.tables.scoring import BALANCED_REMARK, rival_cells, shows_balanced
 
@@ -26,13 +27,17 @@ def headline_table(standings: Standings) -> Table:
     for grid, tasks in standings.tasks.items():
         present = {name: arms[grid] for name, arms in standings.arms.items() if grid in arms}
         ranked = [arm for name, arm in present.items() if name in standings.ranks]
-        footnotes = [*_extent(grid, tasks, ranked), *conditions(grid, list(present.values()))]
+        shown = tasks or widely_run(list(present.values()), grid.tasks, ())
+        footnotes = [
+            *_extent(grid, tasks, shown, ranked),
+            *conditions(grid, list(present.values())),
+        ]
         if n_seeds[grid] and len(set(n_seeds.values()) - {0}) > 1:
             footnotes.append(f"With {counted(n_seeds[grid], 'seed')}.")
         header.append(Text(grid.suite.name, marks=notes.mark(*footnotes)))
         # A forecast suite's own table has its balanced accuracies, by horizon.
         balanced = shows_balanced(grid) and not is_forecast(grid)
-        cells = rival_cells(list(present.values()), tasks or grid.tasks, notes, balanced=balanced)
+        cells = rival_cells(list(present.values()), shown, notes, balanced=balanced)
         notes.remark(*[BALANCED_REMARK] * balanced)
         by_name = dict(zip(present, cells, strict=True))
         for name, row in rows.items():
@@ -50,18 +55,19 @@ def _seeds(grid: Grid) -> int:
     return len({cell.seed for arm in grid.arms for cell in arm.cells(grid.tasks) if not cell.once})
 
 
-def _extent(grid: Grid, tasks: list[str], ranked: list[Arm]) -> list[str]:
+def _extent(grid: Grid, tasks: list[str], shown: list[str], ranked: list[Arm]) -> list[str]:
     """How much of the suite stands behind its column and the ranks, if not all that was run."""
     total = grid.n_possible_tasks
     if not tasks:
         return [
             "Not in the ranks, which are only over what every ranked method finished. Over "
-            f"{len(grid.tasks)} of its {total} tasks."
+            f"{len(shown)} of its {total} tasks."
         ]
     found = []
     if len(tasks) < total:
         found.append(
-            f"Over the {len(tasks)} of its {total} tasks that every ranked method finished."
+            f"Over the {len(tasks)} of its {total} tasks that every ranked method finished: "
+            f"{listed(tasks, most=4)}."
         )
     seeds = [{common_seeds([arm.finished(task)]) for arm in ranked} - {()} for task in tasks]
     if any(len(on_task) > 1 for on_task in seeds):

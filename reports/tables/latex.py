@@ -60,6 +60,12 @@ def page_with(body: str) -> str:
 
 def floating_table(table: Table) -> str:
     """A `table` for anyone's document, with the title as its caption. It shrinks to fit."""
+    before, after = around_float(table)
+    return before + _tabular(table) + after
+
+
+def around_float(table: Table) -> tuple[str, str]:
+    """What stands before and after the `tabular` in `floating_table`."""
     # In a paper, a number in brackets would be read as a citation.
     notes = " ".join(
         [
@@ -70,25 +76,27 @@ def floating_table(table: Table) -> str:
             *map(_escape_latex, [*table.notes.remarks, *table.notes.details]),
         ]
     )
-    lines = [
+    before = [
         "% Needs the packages booktabs and graphicx.",
         r"\begin{table}[tp]",
         r"\centering\small\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
         rf"\caption{{{_escape_latex(table.title)}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         *([r"\resizebox*{!}{.7\textheight}{%"] if len(table.rows) > _FLOAT_ROWS else []),
-        _tabular(table) + "}" * (1 + (len(table.rows) > _FLOAT_ROWS)),
+    ]
+    after = [
+        "}" * (1 + (len(table.rows) > _FLOAT_ROWS)),
         rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\raggedright {notes}}}",
         r"\end{table}",
     ]
-    return "\n".join(lines) + "\n"
+    return "\n".join(before) + "\n", "\n".join(after) + "\n"
 
 
 def _escape_latex(text: str) -> str:
     return _LATEX_PATTERN.sub(lambda match: _LATEX_SPECIAL[match[0]], one_line(text))
 
 
-def _latex_cell(text: Text) -> str:
+def latex_cell(text: Text) -> str:
     escaped = _escape_latex(text.text)
     if _SIGNED_FIGURES.fullmatch(text.text):
         escaped = escaped.replace("-", "$-$")
@@ -118,7 +126,7 @@ def _tabular(table: Table) -> str:
     columns = "".join(side[0] for side in table.alignment)
     opening = f"\\begin{{tabular}}{{{columns}}}\n\\toprule"
     if table.groups:
-        spans = (rf"\multicolumn{{{n}}}{{c}}{{{_latex_cell(text)}}}" for text, n in table.spans())
+        spans = (rf"\multicolumn{{{n}}}{{c}}{{{latex_cell(text)}}}" for text, n in table.spans())
         opening += "\n" + " & ".join(spans) + r" \\"
     # tabulate's own booktabs style would escape the bold and the footnote marks.
     row = DataRow("", "&", r"\\")
@@ -132,4 +140,4 @@ def _tabular(table: Table) -> str:
         padding=1,
         with_header_hide=None,
     )
-    return table.laid_out(_latex_cell, style)
+    return table.laid_out(latex_cell, style)

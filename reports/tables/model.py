@@ -1,7 +1,7 @@
 """A table as plain text and a few marks. It knows no markup."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from tabulate import TableFormat, tabulate
@@ -15,6 +15,10 @@ class Text:
     bold: bool = False
     marks: tuple[int, ...] = ()
     """The numbers of its footnotes."""
+
+
+class Routine(str):
+    """A remark that a published table must carry, but that tells whoever just ran it nothing."""
 
 
 @dataclass
@@ -71,6 +75,16 @@ class Table:
     def spans(self) -> list[tuple[Text, int]]:
         return [(group, len(list(run))) for group, run in groupby(self.groups)]
 
+    def means_first(self) -> "Table":
+        """With the means beside the names, where no one has to scroll to see them."""
+        is_mean = [text.text.split(" of ")[0] == "Mean" for text in self.header]
+        order = [0, *sorted(range(1, len(is_mean)), key=lambda column: not is_mean[column])]
+        groups, header, *rows = (
+            [line[column] for column in order if line]
+            for line in (self.groups, self.header, *self.rows)
+        )
+        return replace(self, groups=groups, header=header, rows=rows)
+
     def transposed(self, corner: str) -> "Table":
         header, *rows = zip(self.header, *self.rows, strict=True)
         return Table(self.title, [Text(corner), *header[1:]], rows, self.notes)
@@ -81,7 +95,9 @@ def texts(*values: object) -> list[Text]:
 
 
 def one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    if not text.isprintable():
+        text = "".join(c if c.isprintable() else " " for c in text)
+    return " ".join(text.split())
 
 
 def signed(value: float) -> str:
@@ -89,7 +105,8 @@ def signed(value: float) -> str:
 
 
 def interval_text(interval: tuple[float, float]) -> str:
-    return f"[{signed(interval[0])}, {signed(interval[1])}]"
+    """An end just under zero keeps its sign, since a reading turns on it."""
+    return f"[{interval[0] + 0.0:+.1f}, {interval[1] + 0.0:+.1f}]"
 
 
 def counted(number: int, noun: str) -> str:

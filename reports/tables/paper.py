@@ -20,11 +20,13 @@ from viewshift.reports.choosing import (
     choose_grid,
 )
 from viewshift.reports.controls import best_control
+from viewshift.reports.coverage import partial_means
 from viewshift.reports.results import Results
 from viewshift.reports.scores import MEASURES, score, scored_tasks
 from viewshift.reports.significance import LEVEL, holm
 from viewshift.reports.tables import formats
 from viewshift.reports.tables.air_quality import by_horizon, is_forecast
+from viewshift.reports.tables.conditions import extent_notes
 from viewshift.reports.tables.latex import floating_table, page_with
 from viewshift.reports.tables.model import ABSENT, Table, Text, counted, signed, texts
 from viewshift.reports.tables.remarks import conditions, controls_run
@@ -48,9 +50,25 @@ class _Test(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class PaperTable:
-    """Chosen methods on one suite, as mean ± standard error. Make one with `paper_table`.
+    """Chosen methods on one suite, as mean ± standard error, ready to put in a paper.
 
-    It prints as Markdown, and shows itself in a notebook.
+    The `table` method of a run's results makes one. It prints as Markdown, and shows itself in a
+    notebook.
+
+    Attributes
+    ----------
+    tasks : list of str
+        The tasks that its means are over.
+    metric : str
+        What it shows: "accuracy", or "label_free_score" if the target has no labels.
+
+    Examples
+    --------
+    >>> from viewshift.benchmarks import run
+    >>> found = run("digits-offline", "majority,source-nn", seeds=3)  # doctest: +SKIP
+    >>> numbers = found.table(against="majority").to_frame()  # doctest: +SKIP
+    >>> numbers.index[numbers["p_holm"] < 0.05].tolist()  # doctest: +SKIP
+    ['Source 1-NN']
     """
 
     grid: Grid
@@ -62,29 +80,53 @@ class PaperTable:
     remarks: Sequence[str] = ()
 
     def to_latex(self, standalone: bool = True) -> str:
-        """A document for pdfLaTeX or, with `standalone=False`, the `table` to paste into yours.
+        """Give the table as LaTeX, with its caption and notes.
 
-        The table needs the packages booktabs and graphicx.
+        Parameters
+        ----------
+        standalone : bool, default=True
+            Whether to give a whole document for pdfLaTeX, or only the `table` to paste into
+            yours. That needs the packages booktabs and graphicx.
+
+        Returns
+        -------
+        str
+            The source, in which every name is escaped.
         """
         bare = floating_table(self._table)
         return page_with(bare) if standalone else bare
 
     def to_markdown(self) -> str:
-        """The caption, the table and its notes."""
-        caption = formats.escape_markdown(self._table.title)
-        return f"{caption}\n\n{formats.markdown_body(self._table)}"
+        """Give the table as Markdown.
+
+        Returns
+        -------
+        str
+            The caption, the table and its notes.
+        """
+        return formats.captioned_markdown(self._table)
 
     def to_frame(self) -> pd.DataFrame:
-        """The numbers alone, unrounded and in percent, with a row for each method.
+        """Give the numbers alone, unrounded and in percent.
 
-        Each column of means is followed by its "stderr". With a rival there are also "difference",
-        its interval's "low" and "high", "p" and "p_holm". What the table lacks is NaN.
+        Returns
+        -------
+        DataFrame
+            A row for each method. Each column of means is followed by its "stderr". With a rival
+            there are also "difference", its interval's "low" and "high", "p" and "p_holm". What
+            the table lacks is NaN.
         """
         index = pd.Index([arm.label for arm in self.arms], name="method")
         return pd.DataFrame([self._numbers(arm) for arm in self.arms], index, dtype=float)
 
     def to_csv(self) -> str:
-        """`to_frame` as text. A name that a spreadsheet would run gets a leading apostrophe."""
+        """Give the numbers of `to_frame` as CSV.
+
+        Returns
+        -------
+        str
+            The text. A name that a spreadsheet would run gets a leading apostrophe.
+        """
         frame = self.to_frame().rename(index=formats.no_formula, columns=formats.no_formula)
         return str(frame.to_csv(float_format="%.6g", lineterminator="\n"))
 
@@ -103,7 +145,15 @@ class PaperTable:
         layouts: list[Mapping[str, Sequence[str]]] = [{task: [task] for task in self.tasks}]
         layouts.append(by_horizon(self.tasks) if is_forecast(self.grid) else by_target)
         columns = next((found for found in layouts if len(found) <= MOST_TASK_COLUMNS), {})
-        return dict(columns) if len(self.tasks) == 1 else {**columns, "Mean": self.tasks}
+        return (
+            dict(columns)
+            if len(self.tasks) == 1
+            else {**columns, **self._partial, "Mean": self.tasks}
+        )
+
+    @cached_property
+    def _partial(self) -> dict[str, list[str]]:
+        return partial_means(self.arms, self.tasks)
 
     @property
     def _has_balanced(self) -> bool:
@@ -124,8 +174,7 @@ class PaperTable:
             header += texts("Difference", f"{CONFIDENCE:.0%} interval", "p (Holm)")
             for arm, row in zip(self.arms, rows, strict=True):
                 row += self._test_cells(arm, table)
-        if len(self.tasks) < (total := self.grid.n_possible_tasks):
-            notes.remark(f"Over {len(self.tasks)} of the suite's {total} tasks.")
+        notes.remark(*extent_notes(self.grid, self.tasks, self._partial))
         notes.remark(*self.remarks, *conditions(self.grid, self.arms))
         return replace(table, header=header, rows=rows)
 
@@ -186,16 +235,23 @@ def paper_table(
 
     Parameters
     ----------
-    results, catalogue
-        The cells, and what is known about their methods and suites.
-    suite : str, optional
+    results : Results
+        The cells, as `load_results(folder).results` gives them.
+    catalogue : Catalogue
+        What is known about their methods and suites: `load_results(folder).catalogue`.
+    suite : str, default=None
         A suite's name, or a table's, such as "wine [held_out=0.3]". It is needed if the results
         hold several suites. The running release and the usual protocol are preferred.
-    methods : list of str, optional
+    methods : list of str, default=None
         The rows, in order: names, variants, labels or "controls". By default, all.
-    against : str, optional
+    against : str, default=None
         The rival that each row is tested against; "controls" means the best of them. It is
         added to the rows if it is not among them. By default nothing is tested.
+
+    Returns
+    -------
+    PaperTable
+        The table, which can be written as LaTeX, Markdown or CSV.
     """
     grid = choose_grid(make_grids(results, catalogue), suite)
     arms = list(grid.arms)

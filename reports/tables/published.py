@@ -2,12 +2,14 @@
 
 import csv
 from collections import defaultdict
+from functools import cache
 from importlib.resources import files
 from statistics import fmean
 
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.scores import score
-from viewshift.reports.tables.model import ABSENT, Notes, Table, Text
+from viewshift.reports.tables.air_quality import by_horizon
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.remarks import arm_label, conditions
 
 LARGE_GAP = 3.0
@@ -16,8 +18,10 @@ _ONE_SETTING = (
     "The protocol may differ: we run each method with one setting on this suite, and papers "
     "disagree on the baselines' settings."
 )
+_TABLE_2 = "MVT-DAE paper, Table 2"
+_TABLE_2_METHODS = {"mvt-dae": "MVT-DAE", "floral": "FLORAL", "consensus-svm": "Consensus SVM"}
 _DIFFERENCES = {
-    "MVT-DAE paper, Table 2": (
+    _TABLE_2: (
         "Data and protocol differ: the paper does not fix its features, classes or rows, so "
         "these are ours."
     ),
@@ -31,15 +35,36 @@ _DIFFERENCES = {
 
 def published_tables(grid: Grid) -> list[Table]:
     """One for each source. Figures are matched by suite and task, so substitutes get none."""
-    if grid.arena.options:
+    if grid.arena.options or not grid.built_in:
         return []
+    tables = (_beside(grid, source, found) for source, found in _figures(grid.suite.name).items())
+    return [table for table in tables if table.rows]
+
+
+def printed_table_2() -> Table:
+    """The MVT-DAE paper's own figures for air quality, in the layout of our table by horizon."""
+    printed = _figures("urban")[_TABLE_2]
+    tasks = list(printed["mvt-dae"])
+    columns = by_horizon(tasks) | {"Mean": tasks}
+    rows = [
+        texts(title, *(f"{fmean(map(printed[name].__getitem__, c)):.1f}" for c in columns.values()))
+        for name, title in _TABLE_2_METHODS.items()
+    ]
+    notes = Notes(
+        remarks=["These are the paper's figures, not ours, averaged over its nine pairs."]
+    )
+    return Table(f"{_TABLE_2}: accuracy (%) by horizon", texts("Method", *columns), rows, notes)
+
+
+@cache
+def _figures(suite: str) -> dict[str, dict[str, dict[str, float]]]:
+    """By source, method and task."""
     figures: dict[str, dict[str, dict[str, float]]] = defaultdict(lambda: defaultdict(dict))
     text = files("viewshift.reports.tables").joinpath("published.csv").read_text("utf-8")
     for row in csv.DictReader(text.splitlines()):
-        if grid.built_in and row["suite"] == grid.suite.name:
+        if row["suite"] == suite:
             figures[row["source"]][row["method"]][row["task"]] = float(row["accuracy_percent"])
-    tables = (_beside(grid, source, by_method) for source, by_method in figures.items())
-    return [table for table in tables if table.rows]
+    return figures
 
 
 def _beside(grid: Grid, source: str, published: dict[str, dict[str, float]]) -> Table:

@@ -4,17 +4,17 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from viewshift.catalogue import Fidelity, Origin, Setting
+from viewshift.catalogue import Fidelity, MethodInfo, Origin, Setting
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.controls import absent_controls
+from viewshift.reports.kinds import PAPERS_METHODS
 from viewshift.reports.tables.conditions import data_notes as data_notes
 from viewshift.reports.tables.conditions import left_out_notes, protocol_notes, scaling_notes
-from viewshift.reports.tables.model import Notes, Text, listed
+from viewshift.reports.tables.model import Notes, Routine, Text, listed
 
 # The catalogue describes today's methods. These are the facts for the first release's cells.
 FIRST_RELEASE = "0.1.0"
 HELD_OUT = ("msrc-voc", "reuters")
-_PAPERS_METHODS = ("dlrc", "mvt-dae", "mvt-dae-literal")
 
 
 def arm_label(arm: Arm, notes: Notes, label: str | None = None) -> Text:
@@ -66,17 +66,22 @@ def controls_run(controls: Sequence[Arm]) -> list[str]:
     if not controls:
         return ["No control has a result here."]
     run, absent = listed(arm.label for arm in controls), listed(absent_controls(controls))
-    return [f"Controls: {run}. No result from {absent}."] if absent else []
+    return [Routine(f"Controls: {run}. No result from {absent}.")] if absent else []
 
 
 def development_status(grid: Grid, arms: Iterable[Arm]) -> list[str]:
     """Whether our own methods were designed while looking at this suite."""
-    ours = listed(arm.method.title for arm in arms if arm.method.fidelity is Fidelity.OURS)
-    if not ours or not grid.built_in:
-        return []
-    if _is_held_out(grid):
-        return [f"Held out for {ours}: run only once their design was final."]
-    return [f"Development results for {ours}: these tasks were not held out from their design."]
+    ours = [arm for arm in arms if arm.method.fidelity is Fidelity.OURS and grid.built_in]
+    notes = []
+    if seen := listed(arm.method.title for arm in ours if was_tuned(grid, arm)):
+        notes.append(
+            f"Development results for {seen}: these tasks were not held out from their design."
+        )
+    if unseen := listed(arm.method.title for arm in ours if not was_tuned(grid, arm)):
+        notes.append(
+            f"Held out for {unseen}: accuracy on this data set did not shape their design."
+        )
+    return notes
 
 
 def tuning_notes(grid: Grid, arms: Sequence[Arm]) -> list[str]:
@@ -89,29 +94,28 @@ def tuning_notes(grid: Grid, arms: Sequence[Arm]) -> list[str]:
     chosen += _settings(grid, arms).get(Origin.CHOSEN, [])
     if chosen:
         return [f"Chosen while looking at target accuracy on this data set: {'; '.join(chosen)}."]
-    ours = (arm for arm in arms if arm.method.fidelity is Fidelity.OURS)
-    apart = " other" if any(ours) and not _is_held_out(grid) else ""
-    return [f"We tuned no{apart} method on this data set; a paper's own settings may have been."]
+    return [Routine("We tuned no method on this data set; a paper's own settings may have been.")]
 
 
 def was_tuned(grid: Grid, arm: Arm) -> bool:
-    dataset, name = grid.suite.dataset, arm.method.name
+    return was_shaped_by(grid, arm.method)
+
+
+def was_shaped_by(grid: Grid, method: MethodInfo) -> bool:
+    """Whether this data set's target accuracy shaped the method, as of the grid's release."""
+    dataset = grid.suite.dataset
     if grid.release != FIRST_RELEASE:
-        return dataset in arm.method.tuned_on
-    if arm.method.fidelity is Fidelity.OURS:
+        return dataset in method.tuned_on
+    if method.fidelity is Fidelity.OURS:
         return dataset not in HELD_OUT
-    if name in _PAPERS_METHODS:
+    if method.name in PAPERS_METHODS:
         return defaults_were_tuned_on(dataset)
-    return (name, dataset) == ("tsc", "usps-mnist")
+    return (method.name, dataset) == ("tsc", "usps-mnist")
 
 
 def defaults_were_tuned_on(suite: str) -> bool:
     """Whether the first release's DLRC and MVT-DAE were."""
     return suite in ("corel", "office-caltech")
-
-
-def _is_held_out(grid: Grid) -> bool:
-    return grid.release == FIRST_RELEASE and grid.suite.name in HELD_OUT
 
 
 def _settings(grid: Grid, arms: Sequence[Arm]) -> dict[Origin, list[str]]:

@@ -84,9 +84,12 @@ def score_table(
     return Table(title, texts(corner, *columns), list(zip(names, *cells, strict=True)), notes)
 
 
-def task_columns(tasks: Sequence[str]) -> dict[str, Sequence[str]]:
+def task_columns(
+    tasks: Sequence[str], partial: Mapping[str, Sequence[str]] | None = None
+) -> dict[str, Sequence[str]]:
+    """One for each task, then any means over part of them, then the mean of all."""
     columns: dict[str, Sequence[str]] = {task: [task] for task in tasks}
-    return columns | {"Mean": tasks} if len(tasks) > 1 else columns
+    return {**columns, **(partial or {}), "Mean": tasks} if len(tasks) > 1 else columns
 
 
 def _best(

@@ -7,9 +7,11 @@ from viewshift.catalogue import CONTROLS
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import Bootstrap
 from viewshift.reports.controls import control_arms
+from viewshift.reports.coverage import partial_means
 from viewshift.reports.scores import level_means, score
-from viewshift.reports.tables.air_quality import forecast_tables, is_forecast
-from viewshift.reports.tables.gains import gain_table, label_free_warning
+from viewshift.reports.tables.air_quality import forecast_tables, is_forecast, source_blocks
+from viewshift.reports.tables.conditions import extent_notes
+from viewshift.reports.tables.gains import gain_tables, label_free_warning
 from viewshift.reports.tables.model import ABSENT, Table, texts
 from viewshift.reports.tables.remarks import annotate, controls_run
 from viewshift.reports.tables.scoring import score_table, shows_balanced, task_columns
@@ -27,33 +29,55 @@ def suite_tables(
         tables = _benchmark_tables(grid)
     else:
         tables = _users_tables(grid)
-    if gains := gain_table(grid, bootstrap):
-        tables.append(gains)
+    if gains := gain_tables(grid, bootstrap):
+        tables += gains
     else:
         controls = control_arms(grid) or control_arms(grid, "label_free_score")
         tables[0].notes.remark(*controls_run(controls))
-    return [_domain_table(grid, domains), *tables] if domains and not grid.arena.options else tables
+    return [domain_table(grid, domains), *tables] if domains and not grid.arena.options else tables
 
 
 def accuracy_table(grid: Grid, arms: Sequence[Arm], title: str, balanced: bool = False) -> Table:
     balanced = balanced or shows_balanced(grid)
-    table = score_table(title, arms, task_columns(grid.tasks_of(arms)), balanced=balanced)
+    return _task_table(grid, arms, grid.tasks_of(arms), title, "accuracy", balanced)
+
+
+def _task_table(
+    grid: Grid, arms: Sequence[Arm], tasks: list[str], title: str, metric: str, balanced: bool
+) -> Table:
+    partial = partial_means(arms, tasks)
+    table = score_table(title, arms, task_columns(tasks, partial), metric=metric, balanced=balanced)
+    # A study chooses its own tasks, and its columns name them.
+    table.notes.remark(*([] if grid.study else extent_notes(grid, tasks, partial)))
     annotate(table.notes, grid, arms)
     return table
+
+
+def paper_layout(grid: Grid) -> list[Table]:
+    """The methods of the paper's table or figure and the controls, laid out as the paper does."""
+    if is_forecast(grid):
+        return source_blocks(grid)
+    if not grid.defaults(grid.suite.paper_methods):
+        return []
+    arms = grid.defaults([*CONTROLS, *grid.suite.paper_methods])
+    table = accuracy_table(grid, arms, _mirrored_title(grid))
+    return [table.transposed("Task") if grid.suite.name in _TASKS_DOWN else table]
 
 
 def _benchmark_tables(grid: Grid) -> list[Table]:
     title = f"{grid.arena.name}: accuracy (%)"
     if grid.arena.options:
         return [accuracy_table(grid, grid.arms, title)]
-    mirrored = f"{title}, after {grid.suite.mirrors}" if grid.suite.mirrors else title
-    if grid.suite.name not in _TASKS_DOWN or not grid.defaults(grid.suite.paper_methods):
-        return [accuracy_table(grid, grid.arms, mirrored)]
-    in_paper = grid.defaults([*CONTROLS, *grid.suite.paper_methods])
-    tables = [accuracy_table(grid, in_paper, mirrored).transposed("Task")]
-    if len(in_paper) < len(grid.arms):
+    if grid.suite.name not in _TASKS_DOWN or not (tables := paper_layout(grid)):
+        return [accuracy_table(grid, grid.arms, _mirrored_title(grid))]
+    if len(tables[0].header) - 1 < len(grid.arms):
         tables.append(accuracy_table(grid, grid.arms, f"{title} of every method"))
     return tables
+
+
+def _mirrored_title(grid: Grid) -> str:
+    after = f", after {grid.suite.mirrors}" if grid.suite.mirrors else ""
+    return f"{grid.arena.name}: accuracy (%){after}"
 
 
 def _users_tables(grid: Grid) -> list[Table]:
@@ -86,13 +110,11 @@ def _ranking(grid: Grid, tasks: list[str], metric: str, measure: str) -> Table:
         return arm not in scored, not arm.is_ranked, -means.get(arm, 0.0)
 
     arms = sorted(grid.arms, key=place)
-    title, columns = f"{grid.arena.name}: {measure}", task_columns(tasks)
-    table = score_table(title, arms, columns, metric=metric, balanced=metric == "accuracy")
-    annotate(table.notes, grid, arms)
-    return table
+    title = f"{grid.arena.name}: {measure}"
+    return _task_table(grid, arms, tasks, title, metric, balanced=metric == "accuracy")
 
 
-def _domain_table(grid: Grid, domains: Sequence[dict[str, Any]]) -> Table:
+def domain_table(grid: Grid, domains: Sequence[dict[str, Any]]) -> Table:
     """Domains across, as in the MVT-DAE paper's Table 1."""
     names = dict.fromkeys(name for domain in domains for name in domain)
     header, *rows = (

@@ -2,19 +2,24 @@
 
 import json
 import zlib
-from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from viewshift.benchmarks.planning.publication import published_grids
+from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.studies import STUDIES
+from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.lookup import catalogue
-from viewshift.catalogue import Fidelity, MethodInfo
 from viewshift.reports.document import Document
 from viewshift.reports.results import COLUMNS, DRAW_COLUMNS, Results, pack
 
-_OURS = MethodInfo("auto", "Auto", "somewhere:Auto", "this project", Fidelity.OURS)
-CATALOGUE = replace(catalogue(), methods={**catalogue().methods, "auto": _OURS})
+CATALOGUE = catalogue()
+AWKWARD = [
+    "=1+1", "<b>x</b>", "a_b & 50%", "a|b", "$x$", "_a_ *b* `c`", "[a](b)", r"\input{x} ~^#",
+    "&amp; --", "北京 é", "@SUM(1)", "-2+3",
+]  # fmt: skip
 
 
 def cell(suite, task, method, accuracy, seed=0, *, rows=1000, setting=None, **columns):
@@ -98,6 +103,21 @@ def whole_grid(methods, n_seeds, rows, n_tasks=None):
                 if study == "convergence":
                     columns["curve"] = _curve(arm.method)
                 add(suite, part.tasks or suite.tasks, arm.method, **columns)
+    return cells
+
+
+def published_run(rows=200, n_seeds=3):
+    """The published run's suites, methods and tasks, outside the studies, with made-up results."""
+    rng, cells = np.random.default_rng(0), []
+    suites = [suite for name, suite in SUITES.items() if name != "urban"]
+    for grid in published_grids(suites, Request(seeds=n_seeds)):
+        columns = {"protocol": json.dumps(grid.suite.protocol, separators=(",", ":"))}
+        for method in (variant.method.name for variant in grid.variants):
+            level = 0.5 + zlib.crc32(f"{method}{grid.suite.info.dataset}".encode()) % 30 / 100
+            for task, seed in product(grid.tasks, range(n_seeds)):
+                right = rng.random(rows) < level
+                place = grid.suite.info.name, task, method
+                cells.append(cell(*place, right.mean(), seed, outcomes=right, **columns))
     return cells
 
 

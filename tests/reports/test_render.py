@@ -10,17 +10,12 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.reports.generated import CATALOGUE, cell, results, seeds, whole_grid
+from tests.reports.generated import AWKWARD, CATALOGUE, cell, results, seeds, whole_grid
 from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.errors import InputError
 from viewshift.reports import render
 from viewshift.reports.results import Results
 from viewshift.reports.tables.formats import escape_markdown
-
-AWKWARD = [
-    "=1+1", "<b>x</b>", "a_b & 50%", "a|b", "$x$", "_a_ *b* `c`", "[a](b)", r"\input{x} ~^#",
-    "&amp; --", "北京 é", "@SUM(1)", "-2+3",
-]  # fmt: skip
 
 needs_latex = pytest.mark.skipif(
     not shutil.which("pdflatex")
@@ -134,7 +129,8 @@ def test_the_report_has_every_figure_and_needs_no_other_file(report):
     }
     links = re.findall(r'(?:src|href)="([^"]{1,5})', (report / "report.html").read_text("utf-8"))
     assert all(link.startswith(("#", "data:")) for link in links)
-    assert links.count("data:") == len(figures) + 1  # and the empty icon
+    panels = sum(path.read_text("utf-8").count("<svg") - 1 for path in report.glob("figures/*"))
+    assert links.count("data:") == panels + 1  # and the empty icon
 
 
 def test_the_same_cells_give_the_same_text_in_any_order_and_through_csv(grid, report, tmp_path):

@@ -125,8 +125,22 @@ def test_the_brief_form_is_the_results_and_what_changes_their_reading():
     methods = "source-nn", "tca", "tsc"
     cells = [row for method in methods for row in seeds(*DIGITS, method, [0.5] * 3, rows=20)]
     full, brief = (render_tables(results(cells), CATALOGUE, "md", b) for b in (False, True))
-    for source in ("Kwok", "that of", "paired bootstrap"):
+    for source in (
+        "Kwok",
+        "that of",
+        "paired bootstrap",
+        "Scaling:",
+        "Bonferroni",
+        "No result from",
+    ):
         assert source in full
         assert source not in brief
-    assert (brief.count("Scaling:"), brief.count("defaults of TSC")) == (1, 1)
+    assert brief.count("defaults of TSC") == 1
     assert "points gained" in brief
+    assert brief.count("\n- ") == brief.count("## ") == 2
+
+
+def test_the_brief_form_says_once_that_there_are_too_few_seeds_to_judge():
+    cells = [row for m in ("source-nn", "tca") for row in seeds(*DIGITS, m, [0.5] * 2, rows=20)]
+    brief = render_tables(results(cells), CATALOGUE, "md", brief=True)
+    assert (brief.count("Too few seeds"), brief.count("points gained")) == (1, 0)

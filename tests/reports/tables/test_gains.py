@@ -2,6 +2,7 @@ import pytest
 
 from tests.reports.generated import by_name, cell, footnotes, seeds, table
 from viewshift.catalogue import CONTROLS
+from viewshift.reports.tables.model import interval_text
 
 
 def once(levels, task="D1->D2", **columns):
@@ -57,6 +58,11 @@ def test_too_few_seeds_is_said_and_nothing_is_concluded(accuracies):
     ]
     assert "Too few seeds" in notes(found)
     assert "No method" not in notes(found)
+
+
+def test_an_interval_that_just_leaves_out_zero_shows_it():
+    assert interval_text((-3.8, -0.04)) == "[-3.8, -0.0]"
+    assert interval_text((-0.0, 0.04)) == "[+0.0, +0.0]"
 
 
 def test_a_wide_interval_is_not_read_as_no_gain():

@@ -1,0 +1,137 @@
+"""Methods compared on the same tasks and seeds: on one suite, and pooled over several."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from viewshift.reports.arms import Arm, Grid
+from viewshift.reports.bootstrap import Bootstrap, Difference, mean_difference
+from viewshift.reports.comparable import may_be_pooled
+from viewshift.reports.controls import control_arms
+from viewshift.reports.coverage import widely_run
+from viewshift.reports.kinds import DATA_SETS, HEADLINE_METHODS
+from viewshift.reports.ranks import entrants
+from viewshift.reports.scores import Score, score, standard_error
+
+# Where two methods reach this accuracy, a suite cannot tell the best ones apart.
+SATURATED = 99.0
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """The methods that finished the same tasks and seeds of one suite, with no target labels."""
+
+    grid: Grid
+    tasks: Sequence[str]
+    controls: Mapping[str, Arm]
+    methods: Mapping[str, Arm]
+    """The others, by variant."""
+    scores: Mapping[Arm, Score]
+
+    @cached_property
+    def control(self) -> Arm:
+        """The best one, in hindsight."""
+        return max(self.controls.values(), key=lambda arm: self.scores[arm].mean)
+
+    @property
+    def is_saturated(self) -> bool:
+        return sum(found.mean >= SATURATED for found in self.scores.values()) > 1
+
+    def gain(self, name: str, tasks: Sequence[str] | None = None) -> float:
+        """In points, over the best control."""
+        ours, theirs = (score(a, tasks or self.tasks) for a in (self.methods[name], self.control))
+        return ours.mean - theirs.mean if ours and theirs else float("nan")
+
+
+def contests(league: Iterable[Grid]) -> list[Contest]:
+    """One for each built-in suite on which a control and another method can be compared."""
+    built_in = (grid for grid in league if grid.built_in and grid.suite.dataset in DATA_SETS)
+    return [found for grid in built_in if (found := contest(grid, entrants(grid)))]
+
+
+def contest(grid: Grid, arms: Sequence[Arm]) -> Contest | None:
+    """Between these arms and the controls; None unless some of each can be compared."""
+    controls = control_arms(grid)
+    others = [arm for arm in arms if arm.is_ranked and arm not in controls]
+    tasks = widely_run([*controls, *others], grid.tasks, grid.defaults(HEADLINE_METHODS))
+    scores = {arm: found for arm in (*controls, *others) if (found := score(arm, tasks))}
+    seeds = Counter(found.seeds for found in scores.values() if found.seeds).most_common(1)
+    scores = {a: found for a, found in scores.items() if found.seeds in ((), *dict(seeds))}
+    sides = [{arm.variant: arm for arm in side if arm in scores} for side in (controls, others)]
+    return Contest(grid, tasks, sides[0], sides[1], scores) if all(sides) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Several contests as one. Each data set weighs the same, whatever its suites and tasks."""
+
+    contests: Sequence[Contest]
+
+    @cached_property
+    def datasets(self) -> dict[str, "Pool"]:
+        found = defaultdict(list)
+        for contest in self.contests:
+            found[contest.grid.suite.dataset].append(contest)
+        return {name: Pool(members) for name, members in found.items()}
+
+    @cached_property
+    def methods(self) -> dict[str, Arm]:
+        """Those in every contest, with the same code in all, each with one of its arms."""
+        return self._in_all(lambda contest: contest.methods)
+
+    @cached_property
+    def controls(self) -> dict[str, Arm]:
+        return self._in_all(lambda contest: contest.controls)
+
+    def score(self, name: str | None) -> Score:
+        """A method's or a control's. None stands for the best control of each suite."""
+        arms = {
+            c: c.control if name is None else c.methods.get(name) or c.controls[name]
+            for c in self.contests
+        }
+        mean = self.average(lambda contest: contest.scores[arms[contest]].mean)
+        seeds = {c.scores[arm].seeds for c, arm in arms.items()} - {()}
+        if len(seeds) != 1:
+            return Score(mean, None, ())
+
+        def at(seed: int) -> float:
+            found = {c: score(arm, c.tasks, seeds=(seed,)) for c, arm in arms.items()}
+            return self.average({c: s.mean for c, s in found.items() if s}.__getitem__)
+
+        (shared,) = seeds
+        return Score(mean, standard_error([at(seed) for seed in shared]), shared)
+
+    def gain(self, name: str) -> float:
+        return self.average(lambda contest: contest.gain(name))
+
+    def worst(self, name: str) -> tuple[float, Contest, str]:
+        """The method's least gain on any one task, and where that is."""
+        gains = ((c.gain(name, [task]), c, task) for c in self.contests for task in c.tasks)
+        return min(gains, key=lambda found: found[0])
+
+    def difference(self, name: str, bootstrap: Bootstrap) -> Difference | None:
+        """`gain`, with its standard error."""
+        by_dataset = []
+        for pool in self.datasets.values():
+            found = [
+                bootstrap.difference(c.methods[name], c.control, c.tasks) for c in pool.contests
+            ]
+            if not all(found):
+                return None
+            by_dataset.append(mean_difference([*filter(None, found)], independent=False))
+        return mean_difference(by_dataset, independent=True)
+
+    def average(self, value: Callable[[Contest], float]) -> float:
+        return fmean(fmean(map(value, pool.contests)) for pool in self.datasets.values())
+
+    def _in_all(self, side: Callable[[Contest], Mapping[str, Arm]]) -> dict[str, Arm]:
+        sides = [side(contest) for contest in self.contests]
+        arenas = [contest.grid.arena for contest in self.contests]
+        return {
+            name: arm
+            for name, arm in sides[0].items()
+            if all(name in arms for arms in sides)
+            and may_be_pooled(arenas, (arms[name].first.code for arms in sides))
+        }

@@ -1,0 +1,62 @@
+"""In words: what was run, and what one suite's results come to."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from viewshift.reports.advice import best_candidate
+from viewshift.reports.arms import Grid
+from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap
+from viewshift.reports.contests import SATURATED, Pool, contest
+from viewshift.reports.controls import control_arms
+from viewshift.reports.scores import scored_tasks
+from viewshift.reports.tables.model import counted, interval_text, listed, signed
+
+
+def what_was_run(grids: Sequence[Grid]) -> str:
+    cells = [cell for grid in grids for arm in grid.arms for cell in arm.cells(grid.tasks)]
+    if not cells:
+        return "There are no results."
+    suites = list(dict.fromkeys(grid.suite.name for grid in grids))
+    n_datasets = len({grid.suite.dataset for grid in grids})
+    where = f"{len(suites)} suites from {counted(n_datasets, 'data set')}"
+    n_studies = len({grid.study for grid in grids} - {""})
+    studies = f" and {n_studies} {'study' if n_studies == 1 else 'studies'}" if n_studies else ""
+    statuses = Counter(cell.status for cell in cells if cell.status != "ok")
+    unfinished = listed(f"{count:,} {status}" for status, count in sorted(statuses.items()))
+    release = listed(sorted({grid.release for grid in grids} - {""}))
+    return (
+        f"{counted(len({cell.method for cell in cells}), 'method')} on "
+        f"{listed(suites) if len(suites) < 4 else where}, with "
+        f"{counted(len({cell.seed for cell in cells}), 'seed')}{studies}: "
+        f"{len(cells):,} run{'s' * (len(cells) > 1)}{f' ({unfinished})' if unfinished else ''}"
+        f"{f', by viewshift {release}' if release else ''}."
+    )
+
+
+def suite_answer(grid: Grid, bootstrap: Bootstrap) -> str:
+    """Whether adapting helps on this suite, by the rule of the advice. Empty if none can say."""
+    if not any(scored_tasks(arm, grid.tasks) for arm in grid.arms):
+        estimated = any(scored_tasks(arm, grid.tasks, "label_free_score") for arm in grid.arms)
+        return "The target has no labels, so the methods are ranked by an estimate." * estimated
+    if not control_arms(grid):
+        return "No control was run, so these results cannot say whether adapting helps."
+    found = contest(grid, grid.arms)
+    if not found or not (best := best_candidate(Pool([found]), bootstrap)):
+        return ""
+    control = f"the best control, {found.control.label} ({found.scores[found.control].mean:.1f}%)"
+    gain = f"{found.scores[best.arm].mean:.1f}%, a difference of {signed(best.gain)} points"
+    tasks = ""
+    if len(found.tasks) < len(grid.tasks):
+        tasks = f" That is on {listed(found.tasks, most=4)}, where nearly all methods were run."
+    if found.is_saturated:
+        tasks += f" Saturated: two methods or more score {SATURATED:g}% or above."
+    if best.difference is None or not best.is_judged:
+        return f"Beside {control}, {best.arm.label} scores {gain}. {MORE_SEEDS}{tasks}"
+    bounds = interval_text(best.difference.interval(best.comparisons))
+    interval = f"the {CONFIDENCE:.0%} interval, corrected for picking the best, is {bounds}"
+    if best.is_clear:
+        return f"{best.arm.label} clearly beats {control}. It scores {gain}; {interval}.{tasks}"
+    return (
+        f"No method clearly beats {control}. The best of the others, {best.arm.label}, scores "
+        f"{gain}; {interval}.{tasks}"
+    )

@@ -1,0 +1,54 @@
+"""An export without per-row details."""
+
+import gzip
+
+import pytest
+
+from tests.reports.generated import CATALOGUE, cell, results, seeds
+from viewshift.benchmarks import load_results
+from viewshift.errors import InputError
+from viewshift.reports import render
+from viewshift.reports.results import Results
+
+
+@pytest.fixture(scope="module")
+def whole():
+    levels = {"source-nn": [0.5, 0.51, 0.47], "tca": [0.6, 0.7, 0.63], "jda": [0.3, 0.4, 0.5]}
+    cells = [row for m, a in levels.items() for row in seeds("=mine", "a->b", m, a, rows=100)]
+    return results([*cells, cell("=mine", "a->b", "gfk", None, rows=100, status="skipped")])
+
+
+@pytest.fixture
+def folder(whole, tmp_path):
+    whole.write(tmp_path)
+    render.write_compact_report(whole, CATALOGUE, tmp_path)
+    return tmp_path
+
+
+def test_it_replaces_a_plain_export_and_gives_the_same_report(whole, folder):
+    names = {path.name for path in folder.glob("*.csv*")}
+    assert names == {"results.csv.gz", "intervals.csv.gz", "left_out.csv"}
+    compact = load_results(folder).results
+    assert set(compact.cells["outcomes"]) == {""}
+    assert render.render_page(compact, CATALOGUE) == render.render_page(whole, CATALOGUE)
+    assert "| better" in " ".join(render.render_tables(compact, CATALOGUE, "md").split())
+
+
+def test_a_plain_export_of_it_has_results_csv_and_keeps_the_intervals(whole, folder):
+    Results.read(folder).write(folder)
+    assert (folder / "results.csv").exists()
+    tables = (render.render_tables(r, CATALOGUE, "md") for r in (Results.read(folder), whole))
+    assert len(set(tables)) == 1
+
+
+def test_a_comparison_that_it_lacks_is_refused_rather_than_left_blank(folder):
+    loaded = load_results(folder)
+    assert loaded.table("source-nn").to_frame()["low"].count() == 2
+    with pytest.raises(InputError, match=r"no interval for .* compact export"):
+        loaded.table("tca")
+
+
+def test_a_later_format_is_refused(folder):
+    (folder / "results.csv.gz").write_bytes(gzip.compress(b"format\n4\n"))
+    with pytest.raises(InputError, match="later viewshift"):
+        Results.read(folder)

@@ -1,0 +1,95 @@
+"""What the page holds. test_browser.py tries it as a reader would."""
+
+import html
+import re
+
+import pandas as pd
+
+from tests.benchmarks.inline import run_inline
+from tests.reports.generated import CATALOGUE, cell, document, results
+from viewshift.benchmarks import load_results, own_suite, run
+from viewshift.reports import render
+from viewshift.reports.claims.tally import tallies
+from viewshift.reports.tables.model import Table, Text, texts
+from viewshift.reports.tables.numbers import plain_columns
+from viewshift.reports.web.exhibits import papers
+
+
+def words(page):
+    text = re.sub(r"<(style|script).*?</\1>|<[^>]*>", " ", page, flags=re.S)
+    return " ".join(html.unescape(text).split())
+
+
+def corel(levels):
+    tasks = CATALOGUE.suites["corel"].tasks
+    return [cell("corel", t, m, a, rows=200, once=1) for t in tasks for m, a in levels.items()]
+
+
+def entries(cells):
+    return {e.title: e for paper in papers(document(cells)) for e in paper.chapter.entries}
+
+
+def test_a_user_s_report_is_about_their_data_alone(tmp_path, monkeypatch):
+    run_inline(monkeypatch)
+    frame = pd.DataFrame({"x": [0.1, 0.7, 0.4, 0.2] * 10, "z": [0.5, 1.5, 1.0, 2.0, 0.3] * 8})
+    domain = {"left": frame[["x"]], "both": frame}, ["a", "b"] * 20
+    suite = own_suite({"old": domain, "new": domain}, "mine", ["old->new"])
+    run(suite, ["majority", "source-nn"], seeds=1, out=tmp_path)
+    loaded = load_results(tmp_path)
+    render.write_report(loaded.results, loaded.catalogue, tmp_path)
+    said = words((tmp_path / "report.html").read_text("utf-8"))
+    assert "old->new 32 40 left (1 column), both (2 columns) Scaling: z-scores" in said
+    assert not re.search("DLRC|claim|Suites", said)
+    assert "not testable" not in (tmp_path / "claims.md").read_text("utf-8")
+
+
+def test_a_suite_opens_with_its_answer():
+    def answer(level):
+        levels = {"source-nn": 0.5, "majority": 0.2, "tca": level}
+        cells = [cell("mine", "a->b", m, a, once=1) for m, a in levels.items()]
+        return words(render.render_page(results(cells), CATALOGUE))
+
+    assert "TCA clearly beats the best control, Source 1-NN (50.0%). It scores 60.0%" in answer(0.6)
+    assert "No method clearly beats the best control, Source 1-NN (50.0%)." in answer(0.502)
+
+
+def test_every_table_and_figure_of_both_papers_is_listed_and_says_what_it_lacks():
+    found = entries(corel({"mvt-dae": 0.9, "meda": 0.8}))
+    assert [title for title in found if not title.endswith("claims")] == [
+        "DLRC Table 1",
+        *(f"DLRC Figure {n}" for n in ("1", "2", "3", "4a", "4b", "4c")),
+        *(f"MVT-DAE Table {n}" for n in range(1, 5)),
+        *(f"MVT-DAE Figure {n}" for n in range(1, 7)),
+    ]
+    assert "no result" in found["DLRC Figure 1"].aside
+    assert "not run" in found["MVT-DAE Figure 3"].aside
+    ours, beside = found["MVT-DAE Table 3"].tables
+    assert [row[0].text for row in ours.rows] == ["MVT-DAE"]
+    assert beside.rows[0][1].text == "90.0 / 78.5"
+    assert found["MVT-DAE Table 2"].tables[-1].rows[0][1].text == "76.4"
+    placed = [c for title, e in found.items() if not title.endswith("claims") for c in e.claims]
+    assert len(placed) == sum("(Section" not in c.statement for c in document([]).claims)
+
+
+def test_the_count_of_claims_keeps_what_qualifies_them():
+    losers = dict.fromkeys(["fine-tune", "dismute", "imt", "car"], 0.5)
+    _, found = tallies(document(corel(losers | {"mvt-dae": 0.7, "source-nn": 0.9})).claims)
+    assert found.held == "1 of 13 claims held"
+    assert found.rest.startswith("1 did not, 11 not testable here. With MVT-DAE as we repaired it")
+    assert found.rest.endswith("In 1 that held, a control scores higher still.")
+
+
+def test_each_exported_field_holds_one_number():
+    header = texts("Method", "Mean", "Interval")
+    rows = [
+        [Text("1 of 2"), Text("47.7 ± 0.7 (45.0)", True, (1,)), Text("[-1.0, +2.5]")],
+        texts("b", "skipped", "–"),
+    ]
+    columns = plain_columns(Table("", header, rows), header)
+    assert [
+        ",".join(f for fields in line for f in fields) for line in zip(*columns, strict=True)
+    ] == [
+        "Method,Mean,Mean stderr,Mean balanced,Interval low,Interval high",
+        "1 of 2,47.7,0.7,45.0,-1.0,+2.5",
+        "b,skipped,,,,",
+    ]
