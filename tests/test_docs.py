@@ -4,36 +4,52 @@ import re
 
 import pytest
 
+from docs import refresh
+from docs.refresh import PUBLISHED
 from tests.manual import DOCS, PAGES, tables, text_of
 from tests.processes import ROOT
 from viewshift.benchmarks.cli.listing import method_table
-from viewshift.benchmarks.suites.lookup import catalogue
-from viewshift.reports.render import write_report
-from viewshift.reports.results import Results
+from viewshift.reports.page import page as report_page
+from viewshift.reports.render import report_texts
 
-PUBLISHED = DOCS / "results"
-
-
-def test_the_committed_tables_and_verdicts_come_from_the_committed_cells(tmp_path):
-    write_report(Results.read(PUBLISHED), catalogue(), tmp_path)
-    for name in ("tables.md", "tables.tex", "claims.md"):
-        assert text_of(PUBLISHED / name).splitlines() == text_of(tmp_path / name).splitlines()
-    # Their bytes depend on matplotlib's version.
-    committed, fresh = ({p.name for p in f.glob("figures/*")} for f in (PUBLISHED, tmp_path))
-    assert committed == fresh
+STALE = "Run `python -m docs.refresh`."
 
 
-def test_the_readme_quotes_the_headline_table():
-    def figures(page):
-        header, *rows = (
-            [re.sub(r" \[[\d,]+\]", "", cell) for cell in row]
-            for row in next(tables(text_of(page)))
-        )
-        return {
-            (row[0], name, cell) for row in rows for name, cell in zip(header, row, strict=True)
-        }
+@pytest.fixture(scope="module")
+def published():
+    return refresh.published()
 
-    assert set() < figures(ROOT / "README.md") <= figures(PUBLISHED / "tables.md")
+
+def test_what_is_published_comes_from_the_committed_cells(published):
+    for name, text in report_texts(published).items():
+        assert text_of(PUBLISHED / name).splitlines() == text.splitlines(), STALE
+    blocks = refresh.blocks(published)
+    for page in refresh.pages():
+        assert text_of(page) == refresh.filled(text_of(page), blocks), f"{page.name}: {STALE}"
+    assert "headline" in [name for _, name, _ in refresh.BLOCK.findall(text_of(ROOT / "README.md"))]
+
+
+@pytest.mark.slow
+def test_so_do_the_page_and_the_figures(published):
+    def words(page):
+        # The pictures' bytes depend on matplotlib's version, and the packed exports' on zlib's.
+        return re.sub(r'<img .*?>|<script id="exports".*', "", page).splitlines()
+
+    assert words(text_of(PUBLISHED / "report.html")) == words(report_page(published)), STALE
+    committed = {path.stem for path in PUBLISHED.glob("figures/*")}
+    assert committed == {picture.name for picture in published.pictures}
+
+
+def test_the_published_results_are_small():
+    assert refresh.size_of(PUBLISHED) < refresh.MOST_BYTES
+
+
+def test_a_block_is_filled_in_place_and_a_broken_one_is_refused():
+    text = "Before\n<!-- generated: run -->\nold\n<!-- end generated -->\nAfter\n"
+    assert refresh.filled(text, {"run": r"new \1"}) == text.replace("old", "\nnew \\1\n")
+    for broken in (text.replace("run", "walk"), text.replace("end generated", "end")):
+        with pytest.raises(SystemExit):
+            refresh.filled(broken, {"run": "new"})
 
 
 def test_the_methods_page_holds_the_registry_s_table():

@@ -1,0 +1,88 @@
+"""Render again everything in the README and the manual that is made from results.
+
+    python -m docs.refresh            # from the cells in docs/results
+    python -m docs.refresh results    # first replace those cells with this folder's
+
+A page takes a block by having `<!-- generated: NAME -->` and `<!-- end generated -->` on lines of
+their own. `blocks` has the names.
+"""
+
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from viewshift.benchmarks import load_results
+from viewshift.benchmarks.cli.listing import method_table
+from viewshift.reports.claims.tally import tallies
+from viewshift.reports.document import Document
+from viewshift.reports.render import write_compact_report
+from viewshift.reports.sentences import what_was_run
+from viewshift.reports.tables.formats import captioned_markdown, escape_markdown
+from viewshift.reports.tables.model import Table
+
+DOCS = Path(__file__).parent
+PUBLISHED = DOCS / "results"
+MOST_BYTES = 5_000_000
+BLOCK = re.compile(r"^(<!-- generated: (\S+) -->\n).*?^(<!-- end generated -->)$", re.S | re.M)
+
+
+def pages() -> list[Path]:
+    return [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
+
+
+def published() -> Document:
+    loaded = load_results(PUBLISHED)
+    return Document(loaded.results, loaded.catalogue)
+
+
+def blocks(document: Document) -> dict[str, str]:
+    """The Markdown of each block, by name."""
+    claims = (
+        f"- **{t.paper}: {t.held}.** {escape_markdown(t.rest)}" for t in tallies(document.claims)
+    )
+    return {
+        "run": escape_markdown(what_was_run(document.grids)),
+        "claims": "\n".join(claims),
+        **{name: _without_details(table) for name, table in document.overview_tables.items()},
+        "methods": method_table("github"),
+    }
+
+
+def _without_details(table: Table) -> str:
+    """They stay in tables.md."""
+    return captioned_markdown(replace(table, notes=replace(table.notes, details=[])))
+
+
+def filled(text: str, by_name: dict[str, str]) -> str:
+    """The text, with each of its blocks as it should be."""
+
+    def fill(block: re.Match[str]) -> str:
+        if block[2] not in by_name:
+            raise SystemExit(f"There is no block {block[2]!r}; there are {', '.join(by_name)}.")
+        return f"{block[1]}\n{by_name[block[2]].strip()}\n\n{block[3]}"
+
+    if text.count("\n<!-- generated: ") > len(BLOCK.findall(text)):
+        raise SystemExit("A generated block lacks its line <!-- end generated -->.")
+    return BLOCK.sub(fill, text)
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def refresh(source: Path = PUBLISHED) -> None:
+    loaded = load_results(source)
+    written = write_compact_report(loaded.results, loaded.catalogue, PUBLISHED)
+    for stale in set(PUBLISHED.glob("figures/*")).difference(written):
+        stale.unlink()
+    by_name = blocks(published())
+    for page in pages():
+        if (text := filled(old := page.read_text("utf-8"), by_name)) != old:
+            page.write_text(text, "utf-8", newline="\n")
+            print(f"Refreshed {page}")
+    print(f"{PUBLISHED} holds {size_of(PUBLISHED):,} bytes, of {MOST_BYTES:,} allowed.")
+
+
+if __name__ == "__main__":
+    refresh(*map(Path, sys.argv[1:]))
