@@ -20,12 +20,13 @@ _LATEX_SPECIAL = {
     "`": r"\textasciigrave{}",
     "|": r"\textbar{}",
     "±": r"$\pm$",
+    "−": "$-$",
     "×": r"$\times$",
     "†": r"$^\dagger$",
     ABSENT: "--",
 }
 # Doubled, these three would form ligatures. A bracket or a star would join the last row's \\.
-_LATEX_PATTERN = re.compile(r"->|[&%$#_{}\\~^<>`|±×†–]|([-,'])(?=\1)|^[\[*]")
+_LATEX_PATTERN = re.compile(r"->|[&%$#_{}\\~^<>`|±×†–−]|([-,'])(?=\1)|^[\[*]")
 _SIGNED_FIGURES = re.compile(r"[+-]\d+\.\d†?|\[[+-]\d+\.\d, [+-]\d+\.\d\]")
 _LATEX_ROWS, _LATEX_COLUMNS = 38, 13
 # A float cannot break across pages, so a longer one is shrunk.

@@ -10,6 +10,7 @@ from tests.reports.generated import CATALOGUE, cell, document, results
 from viewshift.benchmarks import load_results, own_suite, run
 from viewshift.reports import render
 from viewshift.reports.claims.tally import tallies
+from viewshift.reports.tables.latex import floating_table
 from viewshift.reports.tables.model import Table, Text, texts
 from viewshift.reports.tables.numbers import plain_columns
 from viewshift.reports.web.exhibits import papers
@@ -77,6 +78,12 @@ def test_the_count_of_claims_keeps_what_qualifies_them():
     assert found.held == "1 of 13 claims held"
     assert found.rest.startswith("1 did not, 11 not testable here. With MVT-DAE as we repaired it")
     assert found.rest.endswith("In 1 that held, a control scores higher still.")
+
+
+def test_a_claim_s_evidence_exports_as_latex_that_needs_no_special_font():
+    claims = document(corel({"mvt-dae": 0.9, "car": 0.5})).claims
+    (claim,) = (claim for claim in claims if "baseline on Corel" in claim.statement)
+    assert "MVT-DAE $-$ CAR" in floating_table(claim.evidence())
 
 
 def test_each_exported_field_holds_one_number():
