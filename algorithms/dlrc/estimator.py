@@ -26,49 +26,91 @@ from viewshift.views import Views
 
 
 class DLRC(LayerStack):
-    """Deep low-rank coding (Ding, Shao and Fu, IJCAI 2015), with equations derived from its prose.
+    """Deep low-rank coding: every row is described by the source rows that can rebuild it.
 
-    Each layer codes every sample as a low-rank combination of the source samples, under a
-    denoising map, and its codes are the next layer's input. A row gets the label of the nearest
-    source row in all layers' codes side by side. A fitted row keeps its own codes; any other row
-    is coded by a ridge regression from the input to the codes of its domain's fitted rows.
+    A layer learns a map that removes noise, and writes each mapped row of either domain as a
+    combination of the source rows. The weights are the row's code. Codes are kept to a low rank, so
+    that the domains share a few patterns, and they are the next layer's input. A row gets the label
+    of the nearest source row in all layers' codes side by side. A fitted row keeps its own codes;
+    any other row is coded by a ridge regression on its domain's fitted rows.
+
+    The equations are derived from the paper's prose. Time and memory grow with the number of source
+    rows times the number of all rows.
 
     Parameters
     ----------
-    n_layers : int
-        L.
-    structure_weight : float
-        alpha, the pull of the labelled codes towards the structure matrix H. 0 removes the term.
-    denoising_weight : float
-        lambda.
-    corruption : float
-        p, the probability that the denoising term zeroes an entry. 0 means no denoising.
-    bandwidth : float
-        sigma, of the Gaussian kernel in H.
-    structure_distances : "denoised" or "input"
-        Whether that kernel compares samples after the layer's first W, as in the paper, or before.
-    pseudo_label_share : float
-        The share of the target that joins the labelled samples after each layer.
-    exact_unlabelled : bool
-        Minimise exactly over the unlabelled codes, where the paper damps their step by alpha.
-    n_passes, tolerance : int, float
-        A layer stops after this many passes, or when both relative residuals are under `tolerance`.
-    penalty, penalty_growth : float
-        The first mu, and the factor rho by which each pass raises it.
-    max_target_rows : int or None
-        The layers see a sample of at most this many target rows. The others count as unseen.
-    device : str
+    n_layers : int, default=5
+        The number of layers. Depth helps on some data and harms on other data, so try 1 too.
+    structure_weight : float, default=10.0
+        How strongly a labelled row's code is pulled towards the source rows of its own class (the
+        paper's alpha). 0 removes that pull.
+    denoising_weight : float, default=1.0
+        How much it matters that the map restores corrupted rows (the paper's lambda).
+    corruption : float, default=0.5
+        The probability that the corruption sets a value to zero. 0 means no denoising.
+    bandwidth : float, default=1.0
+        The width of the Gaussian kernel that shares that pull among a class's source rows (the
+        paper's sigma). Smaller values favour the nearest of them.
+    structure_distances : {"input", "denoised"}, default="input"
+        Whether that kernel compares rows as the layer gets them or, as in the paper, after its map.
+    pseudo_label_share : float, default=0.5
+        The share of the target, nearest to the source first, whose predicted labels the next layer
+        takes as given.
+    exact_unlabelled : bool, default=False
+        Whether each pass solves exactly for the unlabelled rows' codes. The paper damps their step.
+    n_passes : int, default=10
+        The most passes that the solver makes in one layer.
+    tolerance : float, default=1e-4
+        A layer stops early once both of its relative residuals are under this.
+    penalty : float, default=0.1
+        The solver's first penalty on breaking the constraints (the paper's mu).
+    penalty_growth : float, default=1.2
+        The factor by which each pass raises that penalty (the paper's rho).
+    max_target_rows : int or None, default=4000
+        The layers see a sample of at most this many target rows, and the others count as unseen.
+        None uses every row.
+    device : str, default="cpu"
         Where the passes run: "cpu", "cuda" or "cuda:N".
-    random_state : int or None
-        Accepted so that both algorithms are called alike. No result depends on it.
-    max_iter : int or None
+    random_state : int or None, default=None
+        Accepted so that this is called like the other algorithms. No result depends on it.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_passes`. If given, it is used instead.
 
     Attributes
     ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
     history_ : list of dict
-        For each pass: "step", "layer", "pass", "constraint_residual" (|W (X - Xs Z)| / |X|) and
-        "rank_residual" (|Z - J| / |Z|).
+        One entry for each pass, with its "step", "layer" and "pass". "constraint_residual" is the
+        share of the mapped rows that the codes fail to rebuild, and "rank_residual" is how far the
+        codes are from their low-rank copy, relative to their size.
+    codes_ : dict of ndarray of shape (n_rows, n_layers * n_source_rows)
+        For "source" and "target", the fitted rows' codes, in an order of the estimator's own.
+    encoders_ : dict
+        For "source" and "target", what recognises a fitted row and codes any other.
+    source_labels_ : ndarray of shape (n_source_rows,)
+        Each source row's class, as a position in `classes_`.
+    source_lengths_ : ndarray of shape (n_source_rows,)
+        The squared length of each source row's codes.
+    target_products_ : ndarray of shape (n_target_rows, n_source_rows)
+        The inner products of the fitted target rows' codes with the source rows'.
+
+    References
+    ----------
+    Ding, Shao and Fu, "Deep low-rank coding for transfer learning", IJCAI 2015.
+
+    Examples
+    --------
+    It copes with a small shift. For a larger one, see `DLRCPlus`.
+
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.algorithms import DLRC
+    >>> X, y, X_target, y_target = make_shifted_blobs(shift=0.5)
+    >>> model = DLRC(n_layers=2).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    0.98
+    >>> model.transform(X_target).shape
+    (50, 120)
     """
 
     search_space = {"structure_weight": (1.0, 10.0), "corruption": (0.5, 0.8)}

@@ -16,33 +16,85 @@ from viewshift.views import Views
 
 
 class DLRCPlus(LayerStack):
-    """Our extension of `DLRC`. The layer is the same; what passes between layers is not.
+    """This project's extension of `DLRC`, which codes both domains alike.
+
+    The layer is the same; what passes between layers is not.
 
     - Rows and codes are centred within each domain.
-    - After each layer, every sample is coded again by one ridge regression from the input to the
-      layer's codes. Labelled and unlabelled samples then have codes of the same kind.
-    - Pseudo-labels come before every layer, the first too. Layer l of L takes the surest
-      l / (L + 1) of each predicted class.
-    - Labels come from class scores in the last layer's codes, smoothed over the target's
-      neighbour graph.
+    - After each layer, every row is coded again by one ridge regression from the input to the
+      layer's codes. Labelled and unlabelled rows then have codes of the same kind.
+    - Each layer, the first too, takes the surest predictions of each class as labels. Their share
+      grows with depth.
+    - Labels come from class scores in the last layer's codes, smoothed among neighbours in the
+      target.
 
     `transform` gives the last layer's codes, by that regression for seen and unseen rows alike.
     A row gets the label of its domain's nearest fitted row in those codes.
 
     Parameters
     ----------
-    n_layers, structure_weight, denoising_weight, corruption, n_passes, tolerance
-        As in `DLRC`.
-    ridge : float
-        The penalty of the regression that codes the samples again.
-    n_neighbours : int
-        Each target row's edges in the graph.
-    smoothing : float
-        The share of a row's scores that comes from the graph. 0 leaves the graph out.
-    max_target_rows, device, random_state
-        As in `DLRC`.
-    max_iter : int or None
+    n_layers : int, default=5
+        The number of layers. Depth helps on some data and harms on other data, so try 1 too.
+    structure_weight : float, default=10.0
+        How strongly a labelled row's code is pulled towards the source rows of its own class (the
+        paper's alpha). 0 removes that pull.
+    denoising_weight : float, default=1.0
+        How much it matters that the map restores corrupted rows (the paper's lambda).
+    corruption : float, default=0.5
+        The probability that the corruption sets a value to zero. 0 means no denoising.
+    n_passes : int, default=10
+        The most passes that the solver makes in one layer.
+    tolerance : float, default=1e-4
+        A layer stops early once both of its relative residuals are under this.
+    ridge : float, default=1.0
+        The penalty of the regression that codes the rows again.
+    n_neighbours : int, default=10
+        The number of other target rows from which each one borrows scores.
+    smoothing : float, default=0.8
+        The share of a row's scores that comes from those neighbours. 0 leaves them out.
+    max_target_rows : int or None, default=4000
+        The layers see a sample of at most this many target rows, and the others count as unseen.
+        None uses every row.
+    device : str, default="cpu"
+        Where the passes run: "cpu", "cuda" or "cuda:N".
+    random_state : int or None, default=None
+        Accepted so that this is called like the other algorithms. No result depends on it.
+    max_iter : int or None, default=None
         The name that scikit-learn gives to `n_passes`. If given, it is used instead.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    history_ : list of dict
+        One entry for each pass, with its "step", "layer" and "pass". "constraint_residual" is the
+        share of the mapped rows that the codes fail to rebuild, and "rank_residual" is how far the
+        codes are from their low-rank copy, relative to their size.
+    codes_ : dict of ndarray of shape (n_rows, n_source_rows)
+        For "source" and "target", the fitted rows' codes, in an order of the estimator's own.
+    fitted_labels_ : dict of ndarray of shape (n_rows,)
+        Those rows' classes, given or predicted, as positions in `classes_`.
+    weights_ : ndarray of shape (n_features, n_source_rows)
+        The regression that takes a centred row to its codes.
+    input_means_ : dict of ndarray of shape (n_features,)
+        For "source" and "target", the mean of the rows at length 1.
+    code_means_ : dict of ndarray of shape (n_source_rows,)
+        For "source" and "target", the mean that is taken from the regression's codes.
+
+    References
+    ----------
+    Ding, Shao and Fu, "Deep low-rank coding for transfer learning", IJCAI 2015.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.algorithms import DLRCPlus
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> model = DLRCPlus(n_layers=2).fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y_target)
+    1.0
+    >>> model.transform(X_target).shape
+    (50, 60)
     """
 
     search_space = {"smoothing": (0.0, 0.8), "ridge": (0.3, 1.0, 3.0)}

@@ -67,6 +67,13 @@ class LayerStack(MaxIterMixin, FeatureLearner):
         return False
 
     def layer_settings(self) -> LayerSettings:
+        """Gather the parameters that one layer's solver uses.
+
+        Returns
+        -------
+        settings : LayerSettings
+            Their values, with `max_iter` in place of `n_passes` if it is given.
+        """
         settings = {field.name: getattr(self, field.name) for field in fields(LayerSettings)}
         return replace(LayerSettings(**settings), n_passes=self.iteration_limit)
 

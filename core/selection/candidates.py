@@ -77,6 +77,46 @@ def score_candidates(
     """Score each candidate by several rules at once, exactly as `LabelFreeSearch` would by each.
 
     The rules share their fits: a forward and a reverse one per split, and one for the oracle.
+
+    Parameters
+    ----------
+    estimator : estimator
+        An unfitted method, which is also the first candidate.
+    rules : sequence of str
+        The rules to score by, named as in `LabelFreeSearch`.
+    X : matrix, or a list or dict of matrices
+        The source's rows, in one matrix or one for each view.
+    y : array-like of shape (n_source_rows,)
+        The source rows' labels.
+    X_target : matrix, or a list or dict of matrices
+        The target's rows, with the same columns.
+    y_target : array-like of shape (n_target_rows,) or None, default=None
+        The target's labels. The rule "oracle" needs them, and the others refuse them.
+    random_state : int or None, default=None
+        Draws the held-out rows, and seeds a method that has no seed of its own.
+    search_space : dict or None, default=None
+        The values to try for each parameter. None takes the method's own.
+    n_splits : int, default=1
+        How many stratified folds of the source are held out in turn.
+    **fit_params : dict
+        Further arguments for every fit of the method.
+
+    Returns
+    -------
+    results : CandidateScores
+        Its `params` lists the candidates. Its `scores` and `errors` hold an entry for each of them
+        under each rule, and `best(rule)` is the position of that rule's winner.
+
+    Examples
+    --------
+    >>> from viewshift import make_shifted_blobs
+    >>> from viewshift.baselines import TCA
+    >>> from viewshift.selection.candidates import score_candidates
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> rules, space = ["circular", "oracle"], {"n_components": [1, 2]}
+    >>> results = score_candidates(TCA(1), rules, X, y, X_target, y_target, 0, search_space=space)
+    >>> [results.params[results.best(rule)] for rule in rules]
+    [{'n_components': 2}, {'n_components': 2}]
     """
     for rule in rules:
         check_rule(rule)

@@ -18,13 +18,19 @@ def source_scorer(metric: Callable[..., float] = accuracy_score) -> Callable[...
 
     Parameters
     ----------
-    metric : callable, default accuracy
+    metric : callable, default=accuracy_score
         Takes the true and the predicted labels, and is higher for better predictions.
+
+    Returns
+    -------
+    scorer : callable
+        Takes a fitted method, source rows and their labels, and gives the metric.
 
     Examples
     --------
     >>> from sklearn.model_selection import cross_val_score
-    >>> from viewshift.baselines.linear_ot import LinearOT
+    >>> from viewshift import source_scorer
+    >>> from viewshift.baselines import LinearOT
     >>> X, y = [[0.0], [0.1], [0.2], [0.3], [2.0], [2.1], [2.2], [2.3]], list("aaaabbbb")
     >>> target = {"X_target": [[10.0], [10.2], [12.0], [12.2]]}
     >>> cross_val_score(LinearOT(), X, y, params=target, scoring=source_scorer(), cv=2).tolist()

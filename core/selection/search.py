@@ -24,38 +24,59 @@ def _method_has(name: str) -> Callable[[Any], bool]:
 class LabelFreeSearch(DomainClassifier):
     """Chooses a method's settings without target labels, then fits it on all rows.
 
+    Each candidate is fitted on part of the source, and a rule scores it on the source rows that
+    were held out. The default rule goes there and back: it labels the target, fits the method again
+    from the target to the source, and counts the held-out labels that survive.
+
     Parameters
     ----------
-    estimator
+    estimator : estimator
         An unfitted method. It is the first candidate as it stands, and so wins ties.
-    rule : str
-        "circular", "transfer-cv", "importance" or "source-cv"; or "oracle", which does see
-        the target's labels and serves only to measure what the others lose.
-    search_space : dict or None
-        The values to try for each parameter. None takes the method's own; {} scores the method
-        as it stands.
-    random_state : int or None
+    rule : {"circular", "transfer-cv", "importance", "source-cv", "oracle"}, default="circular"
+        How candidates are scored. "source-cv" is plain accuracy on the held-out rows. "importance"
+        is that and "transfer-cv" is "circular", with more weight on rows that resemble the target.
+        "oracle" does see the target's labels, and serves only to measure what the others lose.
+    search_space : dict or None, default=None
+        The values to try for each parameter, in every combination. None takes the method's own,
+        and an empty dict scores the method as it stands.
+    random_state : int or None, default=None
         Draws the held-out rows, and seeds a method that has no seed of its own.
-    n_splits : int
+    n_splits : int, default=1
         How many stratified folds of the source are held out in turn. The source is cut into that
         many, but at least three; so the default holds out one third, once.
 
     Attributes
     ----------
-    best_params_, best_estimator_
+    classes_ : ndarray of shape (n_classes,)
+        The source's labels, sorted.
+    best_params_ : dict
+        The winner's values of the parameters that were searched.
+    best_estimator_ : estimator
+        The winner, fitted on the whole source. It makes the predictions.
     best_score_ : float
-        An accuracy from 0 to 1. With one rule and seed, it is comparable across methods.
+        The winner's score, from 0 to 1. With one rule and seed it compares across methods, but it
+        is no estimate of accuracy on the target.
     cv_results_ : dict
         For each candidate: "params", "mean_test_score" (NaN if it failed), "rank_test_score"
         and "error".
+    history_ : list of dict
+        The winner's training history, only if the method keeps one.
+
+    References
+    ----------
+    The rule "transfer-cv" is after Zhong et al., ECML PKDD 2010.
 
     Examples
     --------
-    >>> from viewshift.baselines.source_linear import SourceLinear
-    >>> X, y = [[0.0], [0.1], [0.2], [2.0], [2.1], [2.2]], list("aaabbb")
-    >>> search = LabelFreeSearch(SourceLinear(cost=1.0), random_state=0)
-    >>> search.fit(X, y, X_target=[[0.3], [2.3]]).best_params_
-    {'cost': 1.0}
+    >>> from viewshift import LabelFreeSearch, make_shifted_blobs
+    >>> from viewshift.baselines import TCA
+    >>> X, y, X_target, y_target = make_shifted_blobs()
+    >>> space = {"n_components": [1, 2]}
+    >>> model = LabelFreeSearch(TCA(n_components=1), search_space=space, random_state=0)
+    >>> model.fit(X, y, X_target=X_target).best_params_
+    {'n_components': 2}
+    >>> model.score(X_target, y_target)
+    1.0
     """
 
     _parameter_constraints = {
@@ -99,7 +120,28 @@ class LabelFreeSearch(DomainClassifier):
         y_target: Any = None,
         **fit_params: Any,
     ) -> Self:
-        """`y_target` is for the oracle alone. `callback` hears the final fit only."""
+        """Score every candidate, and fit the best on the whole source.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The source's rows, in one matrix or one for each view.
+        y : array-like of shape (n_source_rows,)
+            The source rows' labels.
+        X_target : matrix, or a list or dict of matrices
+            The target's rows, with the same columns.
+        callback : callable or None, default=None
+            Is called with each `Stage` of the final fit, and of no other.
+        y_target : array-like of shape (n_target_rows,) or None, default=None
+            The target's labels. The rule "oracle" needs them, and the others refuse them.
+        **fit_params : dict
+            Further arguments for every fit of the method.
+
+        Returns
+        -------
+        self : LabelFreeSearch
+            The search, with its winner fitted.
+        """
         self._validate_params()
         results = score_candidates(
             self.estimator, [self.rule], X, y, X_target, y_target, self.random_state,
@@ -124,18 +166,76 @@ class LabelFreeSearch(DomainClassifier):
         return self
 
     def predict(self, X: ViewsLike, domain: Side | None = None) -> Any:
+        """Label rows with the winner.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            Rows with the same columns as in `fit`.
+        domain : str or None, default=None
+            Whose rows they are: "source" or "target". None takes them for the target's.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_rows,)
+            One of `classes_` for each row.
+        """
         return self._ask("predict", X, domain)
 
     @available_if(_method_has("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: ViewsLike, domain: Side | None = None) -> Any:
+        """Give the winner's class probabilities, if the method has any.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            Rows with the same columns as in `fit`.
+        domain : str or None, default=None
+            Whose rows they are: "source" or "target". None takes them for the target's.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_rows, n_classes)
+            The columns are in the order of `classes_`.
+        """
         return self._ask("predict_proba", X, domain)
 
     @available_if(_method_has("transform"))  # type: ignore[untyped-decorator]
     def transform(self, X: ViewsLike, domain: Side | None = None) -> Any:
+        """Give the winner's learned features, if the method has any.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            Rows with the same columns as in `fit`.
+        domain : str or None, default=None
+            Whose rows they are: "source" or "target". None takes them for the target's.
+
+        Returns
+        -------
+        features : ndarray of shape (n_rows, n_learned_features)
+            The features of each row.
+        """
         return self._ask("transform", X, domain)
 
     @available_if(_method_has("transform"))  # type: ignore[untyped-decorator]
     def fit_transform(self, X: ViewsLike, y: Any, **fit_params: Any) -> Any:
+        """Search, and give the winner's features of the source.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The source's rows, in one matrix or one for each view.
+        y : array-like of shape (n_source_rows,)
+            The source rows' labels.
+        **fit_params : dict
+            The other arguments of `fit`, which must include `X_target`.
+
+        Returns
+        -------
+        features : ndarray of shape (n_source_rows, n_learned_features)
+            The features of each source row.
+        """
         return self.fit(X, y, **fit_params).transform(X, domain="source")
 
     def _ask(self, name: str, X: ViewsLike, domain: Side | None) -> Any:

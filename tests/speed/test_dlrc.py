@@ -146,12 +146,12 @@ def race_release(released, current, hold, request, tmp_path):
 
 def test_2000_source_and_10_000_target_rows(race_release):
     rows = shifted_blobs(2000, 10_000, 200, n_classes=10, noise=3.0)[:3]
-    race_release([("DLRC", {}, rows)], measured=4.0, slack=0.25)
+    race_release([("DLRC", {}, rows)], measured=3.3, slack=0.25)
 
 
 def test_one_to_eight_layers_in_one_worker(race_release):
     rows = drawn("office-caltech", "A->W") if HAS_DATA else shifted_blobs(200, 295, 800, 10)[:3]
-    race_release([("DLRC", {"n_layers": n}, rows) for n in range(1, 9)], measured=7, slack=0.5)
+    race_release([("DLRC", {"n_layers": n}, rows) for n in range(1, 9)], measured=5, slack=0.3)
 
 
 @pytest.mark.skipif(not HAS_DATA, reason="VIEWSHIFT_DATA is not set")
@@ -162,4 +162,4 @@ def test_a_task_of_each_of_three_suites(race_release):
         drawn("urban-nearby", "Huizhou->Beijing@1h"),
     ]
     fits = [(name, {}, rows) for rows in tasks for name in ("DLRC", "DLRCPlus")]
-    race_release(fits, measured=1.4, slack=0.25)
+    race_release(fits, measured=1.3, slack=0.15)
