@@ -8,6 +8,7 @@ from viewshift.atomic import write_text
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
 from viewshift.reports.claims.verdicts import claims_markdown
+from viewshift.reports.controls import best_control, control_arms
 from viewshift.reports.document import Document
 from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.page import page
@@ -91,7 +92,7 @@ def write_compact_report(results: Results, catalogue: Catalogue, folder: Path) -
     """Write what `write_report` does, and beside it the least that gives that report again.
 
     The cells are compressed, and the report's intervals are stored in place of each target row's
-    outcome. So the folder is small enough to commit, but cannot test a new pair of methods.
+    outcome. So the folder is small enough to commit, but tests against the best control only.
 
     Parameters
     ----------
@@ -119,6 +120,7 @@ def write_compact_report(results: Results, catalogue: Catalogue, folder: Path) -
     """
     document = Document(results, catalogue)
     written = _write_document(document, folder)
+    _compare_with_controls(document)
     cells = results.cells.assign(shape=_shapes(document))
     replace(results, cells=cells, intervals=document.bootstrap.intervals()).write_compact(folder)
     return written
@@ -144,6 +146,14 @@ def report_texts(document: Document) -> dict[str, str]:
 def _write_document(document: Document, folder: Path) -> list[Path]:
     texts = report_texts(document) | {"report.html": page(document)}
     return _write(folder, texts) + _write_pictures(folder / "figures", document.pictures)
+
+
+def _compare_with_controls(document: Document) -> None:
+    """So that a paper's table `against` the controls can be made from the stored intervals too."""
+    for grid in (grid for grid in document.grids if not grid.study):
+        if control := best_control(control_arms(grid), grid.tasks):
+            for arm in grid.arms:
+                document.bootstrap.difference(arm, control, grid.tasks)
 
 
 def _shapes(document: Document) -> list[str]:

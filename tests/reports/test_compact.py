@@ -14,6 +14,7 @@ from viewshift.reports.results import Results
 @pytest.fixture(scope="module")
 def whole():
     levels = {"source-nn": [0.5, 0.51, 0.47], "tca": [0.6, 0.7, 0.63], "jda": [0.3, 0.4, 0.5]}
+    levels["majority"] = [0.2] * 3
     cells = [row for m, a in levels.items() for row in seeds("=mine", "a->b", m, a, rows=100)]
     return results([*cells, cell("=mine", "a->b", "gfk", None, rows=100, status="skipped")])
 
@@ -43,7 +44,7 @@ def test_a_plain_export_of_it_has_results_csv_and_keeps_the_intervals(whole, fol
 
 def test_a_comparison_that_it_lacks_is_refused_rather_than_left_blank(folder):
     loaded = load_results(folder)
-    assert loaded.table("source-nn").to_frame()["low"].count() == 2
+    assert loaded.table("controls").to_frame()["low"].count() == 3
     with pytest.raises(InputError, match=r"no interval for .* compact export"):
         loaded.table("tca")
 
