@@ -15,7 +15,11 @@ from viewshift.benchmarks.planning.batches import (
     study_grids,
 )
 from viewshift.benchmarks.planning.provenance import reread_sources
-from viewshift.benchmarks.planning.publication import only_methods, published_grids
+from viewshift.benchmarks.planning.publication import (
+    only_methods,
+    published_grids,
+    published_studies,
+)
 from viewshift.benchmarks.planning.request import (
     DEFAULT_OUT,
     DEFAULT_SEEDS,
@@ -144,7 +148,8 @@ def repeat_published(
         raise InputError("--published fixes every setting, so it takes no --set or --select.")
     chosen = _suites(suites or list(SUITES))
     check_request(chosen, request)
-    grids = published_grids(chosen, request) + (_studies_of(chosen, request) if studies else [])
+    grids = published_grids(chosen, request)
+    grids += published_studies(_studies_of(chosen, request) if studies else [])
     if not (grids := only_methods(grids, request.methods)):
         raise InputError("The published results hold none of those methods on those tasks.")
     return BenchmarkResults.of_sweep(sweep_grids(grids, options, True), catalogue(chosen))

@@ -1,7 +1,7 @@
 """Which cells the published results hold. No accuracy plays a part in the choice.
 
 The methods of a paper's table run on all of its tasks. A panel of methods then runs on a sample of
-every suite's tasks, so that they can be compared on many kinds of data in about two hours.
+every suite's tasks, so that they can be compared on many kinds of data.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,37 +9,53 @@ from dataclasses import replace
 
 from viewshift.benchmarks.planning.batches import Workload, matching_tasks
 from viewshift.benchmarks.planning.provenance import short_hash
-from viewshift.benchmarks.planning.request import DEFAULT_METHOD, Request
+from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.variants import chosen_variants
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.catalogue import CONTROLS, SuiteInfo
 
+LEAN_PANEL = (
+    "dlrc", "mvt-dae", "auto", "tca", "dasa", "coral", "ot", "arrls", "meda", "spl", "dann",
+    "importance", "kmm", "em-prior", "bbse", "self-training",
+)  # fmt: skip
 PANEL = (
-    "dlrc", "mvt-dae", "dlrc-plus", "mvt-dae-plus", "auto",
-    "tca", "jda", "dasa", "coral", "linear-ot", "ot", "arrls", "meda", "spl", "cmms",
-    "dann", "cdan", "deep-coral", "dsan", "mcc", "shot",
-    "importance", "kmm", "em-prior", "bbse", "self-training", "tradaboost", "target-only",
+    *LEAN_PANEL, "dlrc-plus", "mvt-dae-plus", "jda", "linear-ot", "cmms",
+    "cdan", "deep-coral", "dsan", "mcc", "shot", "tradaboost", "target-only",
 )  # fmt: skip
-# The panel gets one task where a source has over five million values, four where it has at most
-# 128 columns, and otherwise two.
-LARGE_SUITES = ("reuters", "office31", "amazon-text", "newsgroups")
-NARROW_SUITES = (
-    "urban", "urban-nearby", "mushroom", "phishing", "adult", "wine", "heart", "gas-drift",
-    "weight-lifting",
-)  # fmt: skip
-STANDARD_SUITE = "office-caltech-full"
-"""Most papers report its mean over all tasks, so the default method runs on all of them too."""
+SAMPLED_TASKS = 2
+WIDE_SUITES = ("reuters", "amazon-text", "newsgroups")
+"""These have over 4,000 columns, and get the lean panel."""
+LARGE_SUITES = (*WIDE_SUITES, "office31")
+"""Their sources hold over five million values, and they get one task."""
+FORECASTS = ("*@1h", "*@24h")
+"""The air quality tasks that are run: an hour and a day ahead."""
+SAMPLED_STUDIES = ("selection",)
+"""These mirror no figure of a paper, so they too run on the sampled tasks."""
 # Methods that correct for the class shares have nothing to do until those are moved.
 SHARES_SHIFT = {"label_shift": 0.1}
 SHARES_SUITES = ("digits-offline", "mushroom", "phishing", "adult", "wine", "gas-drift")
 SHARES_PANEL = ("auto", "meda", "coral", "importance", "em-prior", "bbse", "self-training")
 
 
+def published_tasks(suite: SuiteInfo) -> list[str]:
+    """The tasks that the methods of a paper's table run on."""
+    return matching_tasks(suite.tasks, FORECASTS) or list(suite.tasks)
+
+
 def sampled_tasks(suite: SuiteInfo) -> list[str]:
     """The tasks that the panel runs on: those whose names have the lowest hashes."""
-    count = 1 if suite.name in LARGE_SUITES else 4 if suite.name in NARROW_SUITES else 2
-    chosen = sorted(suite.tasks, key=short_hash)[:count]
-    return [task for task in suite.tasks if task in chosen]
+    tasks = published_tasks(suite)
+    chosen = sorted(tasks, key=short_hash)[: 1 if suite.name in LARGE_SUITES else SAMPLED_TASKS]
+    return [task for task in tasks if task in chosen]
+
+
+def published_studies(grids: Iterable[Workload]) -> Iterator[Workload]:
+    """What the published run keeps of the studies' grids."""
+    for grid in grids:
+        if grid.study not in SAMPLED_STUDIES:
+            yield grid
+        elif tasks := matching_tasks(grid.tasks, sampled_tasks(grid.suite.info)):
+            yield replace(grid, tasks=tasks)
 
 
 def published_grids(suites: Iterable[Suite], request: Request) -> list[Workload]:
@@ -67,10 +83,8 @@ def _parts(suite: Suite) -> Iterator[tuple[Suite, Sequence[str], Sequence[str]]]
     everywhere = (*CONTROLS, *info.controls, *info.paper_methods)
     if "floral" in everywhere:
         everywhere += ("target-only",)
-    if info.name == STANDARD_SUITE:
-        everywhere += (DEFAULT_METHOD,)
     if info.paper_methods:
-        yield suite, [task for task in info.tasks if task not in sample], everywhere
-    yield suite, sample, (*everywhere, *PANEL)
+        yield suite, [task for task in published_tasks(info) if task not in sample], everywhere
+    yield suite, sample, (*everywhere, *(LEAN_PANEL if info.name in WIDE_SUITES else PANEL))
     if info.name in SHARES_SUITES:
         yield suite.with_options(SHARES_SHIFT), sample, (*CONTROLS, *SHARES_PANEL)

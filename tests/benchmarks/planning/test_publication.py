@@ -3,10 +3,13 @@ from collections import defaultdict
 import pytest
 
 from viewshift.benchmarks import api
+from viewshift.benchmarks.planning.batches import study_grids
 from viewshift.benchmarks.planning.publication import (
-    PANEL,
+    LEAN_PANEL,
     only_methods,
     published_grids,
+    published_studies,
+    published_tasks,
     sampled_tasks,
 )
 from viewshift.benchmarks.planning.request import Options, Request
@@ -28,9 +31,16 @@ def test_a_paper_s_methods_get_every_task_and_the_panel_one_sample(name):
     info = SUITES[name].info
     tasks = tasks_by_method(published_grids([SUITES[name]], Request()))
     for method in (*info.paper_methods, *CONTROLS) if info.paper_methods else ():
-        assert tasks[method] == sorted(info.tasks)
-    for method in (*CONTROLS, *PANEL):
-        assert tasks[method] in (sorted(sampled_tasks(info)), sorted(info.tasks))
+        assert tasks[method] == sorted(published_tasks(info))
+    for method in (*CONTROLS, *LEAN_PANEL):
+        assert tasks[method] in (sorted(sampled_tasks(info)), sorted(published_tasks(info)))
+
+
+def test_only_the_selection_study_is_sampled():
+    depth, selection = (study_grids(name, Request()) for name in ("depth", "selection"))
+    assert list(published_studies(depth)) == depth
+    for grid in published_studies(selection):
+        assert grid.tasks == sampled_tasks(grid.suite.info)
 
 
 def test_a_request_narrows_the_cells_and_adds_none():
