@@ -45,6 +45,6 @@ def reproduce(
     methods = usual_methods if methods is None else methods
     request = make_request(methods, seeds, sets, select, device, tasks)
     outcome = run(suites, request, Options(out, jobs, scheduler, timeout), studies)
-    write_report(api.load_results(out).results, outcome.catalogue, out)
+    write_report(outcome.sweep.results, outcome.catalogue, out)
     print(out / "report.html")
     exit_if_failed(outcome.sweep)

@@ -11,7 +11,7 @@ from typing import TypedDict
 import numpy as np
 from scipy import stats
 
-from viewshift.shift.columns import ColumnPair, number_texts, share_text
+from viewshift.shift.columns import number_texts, share_text
 from viewshift.shift.distance import ALARM_LEVEL
 from viewshift.types import Floats
 
@@ -36,13 +36,11 @@ class Seen(TypedDict):
     """For categories, the share of the target's rows whose category the source lacks."""
 
 
-def seen_in(column: ColumnPair, is_category: bool) -> Seen:
-    """A column of categories is given as 1 where the source lacks the category, and else 0."""
-    return seen_in_columns(column.source[None], column.target[None], [is_category])[0]
-
-
 def seen_in_columns(source: Floats, target: Floats, are_categories: Sequence[bool]) -> list[Seen]:
-    """`seen_in` for many columns at once, each given as a row of `source` and of `target`."""
+    """What fitting saw of each column, which is given as a row of `source` and of `target`.
+
+    A column of categories is given as 1 where the source lacks the category, and else 0.
+    """
     gaps, commonest, bounds = zip(_profile(source), _profile(target), strict=True)
     limits = np.hstack([np.fmin(*bounds)[:, :2], np.fmax(*bounds)[:, 2:]]).tolist()
     shares = np.column_stack([np.fmax(*gaps), np.fmax(*commonest), np.mean(target == 1, axis=1)])
@@ -76,7 +74,7 @@ def _profile(columns: Floats) -> tuple[Floats, Floats, Floats]:
 def departure(seen: Seen, values: Floats, n_columns: int) -> str | None:
     """How a batch's column has left what was seen, or None if it has not.
 
-    `values` are as for `seen_in`. `n_columns` is how many columns are being checked.
+    `values` are as for `seen_in_columns`. `n_columns` is how many columns are being checked.
     """
 
     def too_many(count: int | np.intp, usual_share: float = 0) -> bool:

@@ -1,14 +1,13 @@
 """`viewshift ui`, with a real server and a real browser."""
 
-import os
 import re
-import shutil
 import socket
 import subprocess
 
 import psutil
 import pytest
 
+from tests.chromium import chromium
 from tests.manual import tables
 from tests.processes import VIEWSHIFT, free_port, is_alive, running, viewshift, wait_until
 from tests.user_files import city
@@ -35,17 +34,7 @@ def test_a_port_that_is_taken_is_refused_before_any_link_is_printed(tmp_path, ca
 
 @pytest.fixture
 def browser(tmp_path):
-    webdriver = pytest.importorskip("selenium.webdriver")
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("Chromium and its driver are not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    flags = ["headless", "disable-gpu", "disable-background-networking", "window-size=2400,1000"]
-    flags += ["disable-component-update", "no-first-run", *["no-sandbox"] * (os.geteuid() == 0)]
-    for flag in flags:
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+    with chromium("window-size=2400,1000") as opened:
         opened.implicitly_wait(60)
         yield opened
         opened.save_screenshot(tmp_path / "last.png")

@@ -2,10 +2,16 @@ import numpy as np
 import pytest
 
 from tests.shifted_tables import columns
-from viewshift.shift.batches import departure, seen_in, seen_in_columns
+from viewshift.shift.batches import departure, seen_in_columns
 from viewshift.shift.columns import ColumnPair
 
 AGES = np.random.default_rng(0).integers(29, 78, (3, 200)).astype(float)
+
+
+def seen_in(column, is_category):
+    return seen_in_columns(column.source[None], column.target[None], [is_category])[0]
+
+
 SEEN = seen_in(ColumnPair("age", AGES[0], AGES[1]), False)
 
 
