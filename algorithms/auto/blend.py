@@ -7,14 +7,14 @@ from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator
 
 from viewshift.algorithms.auto.first import sample_of_each_class
-from viewshift.algorithms.auto.scaling import rescale, standard_scaling, unit_row_scaling
+from viewshift.algorithms.auto.scaling import standard_scaling, unit_row_scaling
 from viewshift.algorithms.auto.source_models import (
     CalibratedKernel,
     CalibratedLogistic,
     CalibratedModel,
     CalibratedTrees,
 )
-from viewshift.algorithms.auto.survey import SourceSurvey, align, fit_alignment, remoteness
+from viewshift.algorithms.auto.survey import SourceSurvey, align, fit_alignment
 from viewshift.numerics.matrices import dense
 from viewshift.types import Floats, Integers, Matrix
 
@@ -22,19 +22,19 @@ from viewshift.types import Floats, Integers, Matrix
 WIDE = 100
 MAX_KERNEL_ROWS = 1500
 MAX_CHOOSY_ROWS = 10_000
-FAVOURED = {"trees": 2.0, "angle kernel": 2.0}
+# Wide rows make trees slow, and the other models carry more of the weight there.
+N_WIDE_TREES = 100
 # A model loses a factor of e in weight when its held-out log loss is about a quarter higher.
 LOSS_STEEPNESS, LOSS_FLOOR = 4.0, 0.3
-# Models other than trees extrapolate, so they lose weight as the rows move away from the source.
-REMOTENESS_COST = 0.3
-# The log-odds of the aligned rows' weight: at the start, for each unit by which aligning makes the
-# models agree more, and for bringing the rows nearer to the source's.
-ALIGNMENT_PRIOR, AGREEMENT_WORTH, NEARNESS_WORTH = -2.0, 40.0, 1.5
+# The log-odds of the aligned rows' weight: at the start, for each unit by which aligning lowers the
+# root of the misfit, and for each factor of e by which it spreads the rows over the classes.
+ALIGNMENT_PRIOR, FIT_WORTH, SPREAD_WORTH = -3.9, 4.5, 0.6
+LEAST_SPREAD = 1e-3
 # A target of this many rows says half of what a large one would.
 FEW_ROWS = 10
-# Estimated class shares count this much if only they moved, and 1/e of that at this misfit.
-SHARES_TRUST, MISFIT_SCALE = 0.8, 0.08
-LEAST_SHARE_RATIO = 0.03
+# The predicted class shares count with this power, over the number of classes. They count once
+# more if only the shares moved, and 1/e of that at this misfit.
+SHARES_TRUST, MISFIT_SCALE = 1.5, 0.01
 
 
 class Opinion(NamedTuple):
@@ -66,30 +66,27 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         self.survey_ = SourceSurvey(self.scaling_).fit(source, labels[few], target)
         shares = self.survey_.shares_despite_drift(target)
         self.alignment_ = fit_alignment(source, labels[few], target, shares)
-        aligned = align(self.alignment_, target)
 
-        scaled = [rescale(self.scaling_, rows) for rows in (source, target, aligned)]
-        distances = [0.0, *remoteness(scaled[0], scaled[1:])]
+        losses = np.array([model.loss_ for model in self.models_.values()])
+        weights = softmax(-LOSS_STEEPNESS * losses / (losses.min() + LOSS_FLOOR))
+        # Older model files weigh each reading differently.
         self.weights_ = {
-            reading: self._weigh(distance)
-            for reading, distance in zip(("source", "given", "aligned"), distances, strict=True)
+            reading: dict(zip(self.models_, weights.tolist(), strict=True))
+            for reading in ("source", "given", "aligned")
         }
         at_home = _pool(held_out, self.weights_["source"])
         self.source_accuracy_ = float((at_home.probabilities.argmax(axis=1) == labels[few]).mean())
         self.source_disagreement_ = float(at_home.disagreement.mean())
 
-        as_given, as_aligned = self.readings(target)
-        size = len(target) / (len(target) + FEW_ROWS)
-        agreement = float((as_given.disagreement - as_aligned.disagreement).mean())
-        nearness = np.tanh(distances[1] - distances[2])
-        odds = ALIGNMENT_PRIOR + AGREEMENT_WORTH * agreement + NEARNESS_WORTH * nearness
-        self.aligned_weight_ = float(size * expit(odds))
-
-        mixtures = self.survey_.mixture(target), self.survey_.mixture(aligned)
-        self.misfit_ = mixtures[0].misfit
-        by_rows = self._between(mixtures[0].shares, mixtures[1].shares)
-        blended = self._between(as_given.probabilities, as_aligned.probabilities)
-        self.class_factors_ = self._class_factors(by_rows, blended, size)
+        aligned = align(self.alignment_, target)
+        as_given, as_aligned = self.ask(target, "given"), self.ask(aligned, "aligned")
+        tables = as_given.probabilities, as_aligned.probabilities
+        misfits = self.survey_.misfit(target), self.survey_.misfit(aligned)
+        self.misfit_ = misfits[0]
+        self.aligned_weight_ = weigh_alignment(tables, misfits)
+        self.class_factors_ = class_factors(
+            self._between(*tables), self.source_shares_, self.misfit_
+        )
         return as_given, as_aligned
 
     def ask(self, rows: Floats, reading: str) -> Opinion:
@@ -117,6 +114,7 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
             "kernel": (CalibratedKernel(self.scaling_), few),
         }
         if X.shape[1] >= WIDE:
+            plans["trees"] = CalibratedTrees(N_WIDE_TREES), every
             plans["angle kernel"] = CalibratedKernel(unit_row_scaling()), few
         else:
             # Trying most columns at each split finds the few that matter, as plain trees do not.
@@ -128,32 +126,29 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
             for model, rows in plans.values()
         ]
 
-    def _weigh(self, distance: float) -> dict[str, float]:
-        best = min(model.loss_ for model in self.models_.values())
-        scores = [
-            np.log(FAVOURED.get(name, 1.0))
-            - LOSS_STEEPNESS * model.loss_ / (best + LOSS_FLOOR)
-            - REMOTENESS_COST * max(distance, 0) * (not isinstance(model, CalibratedTrees))
-            for name, model in self.models_.items()
-        ]
-        return dict(zip(self.models_, softmax(scores).tolist(), strict=True))
 
-    def _class_factors(self, by_rows: Floats, probabilities: Floats, size: float) -> Floats:
-        """A share moves only as far as two estimates agree: from the rows, and from the models."""
-        prior = self.source_shares_
-        ratios = np.array([by_rows, likeliest_shares(probabilities, prior), prior]) / prior
-        agreed = (1 - LEAST_SHARE_RATIO) * np.median(ratios, axis=0) + LEAST_SHARE_RATIO
-        return np.asarray(agreed ** (size * SHARES_TRUST * np.exp(-self.misfit_ / MISFIT_SCALE)))
+def weigh_alignment(tables: tuple[Floats, Floats], misfits: tuple[float, float]) -> float:
+    """The aligned reading's weight, from the probabilities and misfits as given and aligned.
+
+    Between two classes, a drift is easily taken for a move of the shares, and aligning then undoes
+    that move. With more classes the two look less alike, so the same evidence counts for more.
+    """
+    n_rows, n_classes = tables[0].shape
+    before, after = (np.log(table.var(axis=0).sum() + LEAST_SPREAD) for table in tables)
+    evidence = FIT_WORTH * (misfits[0] ** 0.5 - misfits[1] ** 0.5) + SPREAD_WORTH * (after - before)
+    odds = ALIGNMENT_PRIOR + np.log2(n_classes) * evidence
+    return float(n_rows / (n_rows + FEW_ROWS) * expit(odds))
 
 
-def likeliest_shares(probabilities: Floats, prior: Floats, n_steps: int = 20) -> Floats:
-    """Expectation maximisation of the class shares, with a few rows' worth of the source's."""
-    shares = prior
-    for _ in range(n_steps):
-        tilted = probabilities * shares / prior
-        counts = (tilted / tilted.sum(axis=1, keepdims=True)).sum(axis=0) + FEW_ROWS * prior
-        shares = counts / counts.sum()
-    return shares
+def class_factors(probabilities: Floats, prior: Floats, misfit: float) -> Floats:
+    """One damped step of expectation maximisation, from the source's shares to the target's.
+
+    Further steps would take any bias that a drift leaves in the probabilities for a move of the
+    shares, and magnify it until one class has all the rows.
+    """
+    shares = (probabilities.sum(axis=0) + FEW_ROWS * prior) / (len(probabilities) + FEW_ROWS)
+    power = SHARES_TRUST / len(prior) + np.exp(-misfit / MISFIT_SCALE)
+    return np.asarray((shares / prior) ** power)
 
 
 def _pool(tables: list[Floats], weights: dict[str, float]) -> Opinion:

@@ -31,10 +31,10 @@ from viewshift.types import Floats, Integers
 
 N_DIRECTIONS = 128
 # Plain clustering of the source must reach this share of the blend's skill there, in kappa.
-LEAST_SKILL_SHARE = 0.55
+LEAST_SKILL_SHARE = 0.4
 # The vote's weight if the class shares seem unchanged. The members tend to restore the source's
 # shares, so it falls to 1/e of that at this total variation, for each class after the first.
-TOP_WEIGHT, SHARES_SCALE = 0.75, 0.1
+TOP_WEIGHT, SHARES_SCALE = 0.75, 0.15
 LEAST_WEIGHT = 0.05
 
 

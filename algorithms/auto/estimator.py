@@ -1,13 +1,13 @@
 """One estimator with nothing to set."""
 
 import numpy as np
-from scipy import optimize, sparse
-from scipy.special import softmax
+from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from viewshift.algorithms.auto.blend import WIDE, Opinion, SourceBlend
+from viewshift.algorithms.auto.blend import Opinion, SourceBlend
 from viewshift.algorithms.auto.clusters import ClusterVote
 from viewshift.algorithms.auto.columns import UsableColumns
+from viewshift.algorithms.auto.expectation import expect, sharpened, sharpness_for
 from viewshift.algorithms.auto.explanation import explain, member_weights
 from viewshift.algorithms.auto.first import FirstAuto, members, sample_of_each_class
 from viewshift.algorithms.auto.known_labels import LabelCorrection
@@ -18,7 +18,7 @@ from viewshift.layout import conform
 from viewshift.numerics.matrices import dense
 from viewshift.numerics.neighbours import row_blocks
 from viewshift.problem import Problem
-from viewshift.trust import ExpectedAccuracy, accuracy_from_checks
+from viewshift.trust import ExpectedAccuracy
 from viewshift.types import Floats, Integers, Matrix, Side, ViewsLike
 from viewshift.views import Views
 
@@ -28,17 +28,8 @@ __all__ = ["MAX_ROWS", "Auto", "members", "sample_of_each_class"]
 MAX_ROWS = 2000
 # Under this share of values other than zero, the source's models are faster on a sparse matrix.
 SPARSE_SHARE = 0.05
-# In log-odds: the optimism for each unit by which the models disagree more than on the source;
-# the doubt with no shift; and what is added to it, up to a limit, for the root of the misfit.
-DISAGREEMENT_COST = 2.0
-LEAST_DOUBT, MISFIT_COST, MOST_DOUBT = 0.3, 1.1, 0.55
-# Among many columns the misfit is small even when the shift is harmful, so it is no guide.
-WIDE_DOUBT = 0.65
-# Leaving out a suggested row leaves its whole group without a label, so checks on this many rows
-# say least about the model that has them all. Their slack is then the doubt itself.
-SPARSEST_CHECKS = 20
-# A mean of calibrated models is a little less sure than it has a right to be.
-MODESTY = 0.1
+# A sparse source with more cells than this stays sparse, however full it is.
+MAX_DENSE_CELLS = 20_000_000
 
 
 class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
@@ -94,7 +85,7 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
         views = Views.filled(conform(X, self.layout_), self.fill_values_["target"])
         sample = np.random.default_rng(0).permutation(len(views))[:MAX_ROWS]
         rows = self.columns_.rows(views.take(sample), "target")
-        return self._expect(rows, self._opinion(rows))
+        return expect(rows, self._opinion(rows), self.blend_, self.correction_)
 
     def _fit(self, problem: Problem) -> None:
         self._fit_told(problem, np.zeros(0, np.intp), np.zeros(0, np.intp))
@@ -122,7 +113,7 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
         # The model has seen the told rows' labels, so its confidence in them says nothing.
         untold = ~np.isin(np.arange(len(target)), told)
         unseen = Opinion(*(part[untold] for part in opinion)) if untold.any() else opinion
-        expected = self._expect(target, unseen)
+        expected = expect(target, unseen, self.blend_, self.correction_)
         self.accuracy_range_ = tuple(expected)
         self.sharpness_ = sharpness_for(unseen.probabilities, expected.estimate)
         self.class_shares_ = opinion.probabilities.mean(axis=0)
@@ -140,7 +131,9 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
         if self.columns_.lacks_views(source):
             return self.columns_.rows(source, "source")
         X = source.matrix[:, self.columns_.kept_]
-        is_sparse = (X != 0).sum() < SPARSE_SHARE * X.shape[0] * X.shape[1]
+        n_cells = X.shape[0] * X.shape[1]
+        is_sparse = sparse.issparse(X) and n_cells > MAX_DENSE_CELLS
+        is_sparse = is_sparse or (X != 0).sum() < SPARSE_SHARE * n_cells
         return sparse.csr_array(X) if is_sparse else dense(X)
 
     def _unaided(
@@ -159,21 +152,6 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
             return Opinion(opinions[0], disagreement)
         return Opinion(self.correction_.probabilities(rows, opinions), disagreement)
 
-    def _expect(self, rows: Floats, opinion: Opinion) -> ExpectedAccuracy:
-        excess = max(0.0, float(opinion.disagreement.mean()) - self.blend_.source_disagreement_)
-        doubt = WIDE_DOUBT
-        if rows.shape[1] < WIDE:
-            misfit = self.blend_.survey_.mixture(rows).misfit
-            doubt = min(MOST_DOUBT, LEAST_DOUBT + MISFIT_COST * misfit**0.5)
-        checked, right = np.zeros(0), np.zeros(0, dtype=bool)
-        if self.correction_ is not None:
-            checked, right = self.correction_.checked_, self.correction_.right_
-        confidence = opinion.probabilities.max(axis=1)
-        optimism = DISAGREEMENT_COST * excess - MODESTY
-        ratio = len(right) / SPARSEST_CHECKS
-        slack = doubt * (ratio if ratio < 1 else ratio**-0.5)
-        return accuracy_from_checks(confidence, checked, right, optimism, doubt, slack)
-
     def _over_all_classes(self, table: Floats) -> Floats:
         whole = np.zeros((len(table), len(self.classes_)))
         whole[:, self.source_classes_] = table
@@ -181,10 +159,7 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
 
     def _probabilities(self, views: Views, domain: Side) -> Floats:
         if not hasattr(self, "blend_"):
-            # Model files of version 0.1.0 hold this class with the first design's state.
-            first = FirstAuto()
-            first.__dict__ = self.__dict__.copy()
-            return first._probabilities(views, domain)
+            return FirstAuto.saved_as(self)._probabilities(views, domain)
         blocks = row_blocks(len(views), len(self.columns_.kept_))
         return np.vstack([self._calibrated(views.take(rows), domain) for rows in blocks])
 
@@ -193,16 +168,3 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
         if domain == "source":
             return self._over_all_classes(self.blend_.ask(rows, "source").probabilities)
         return sharpened(self._opinion(rows).probabilities, self.sharpness_)
-
-
-def sharpened(probabilities: Floats, sharpness: float) -> Floats:
-    return np.asarray(softmax(sharpness * np.log(probabilities + 1e-12), axis=1))
-
-
-def sharpness_for(probabilities: Floats, accuracy: float) -> float:
-    """The power of the probabilities at which their mean confidence is nearest to `accuracy`."""
-
-    def gap(sharpness: float) -> float:
-        return abs(float(sharpened(probabilities, sharpness).max(axis=1).mean()) - accuracy)
-
-    return float(optimize.minimize_scalar(gap, bounds=(0.1, 3), method="bounded").x)

@@ -67,11 +67,11 @@ def _on_scaling(aligned: float) -> str:
     if aligned < 0.5:
         return (
             f"It takes the target's values as they are ({1 - aligned:.0%} of the weight): moving "
-            "them onto the source's scale does too little to make the models agree."
+            "them onto the source's scale gains too little, and could hide a change of shares."
         )
     return (
         f"It moves the target's columns onto the source's scale ({aligned:.0%} of the weight): "
-        "the models then agree more, or the rows look more like the source's."
+        "the rows then look more like the source's classes."
     )
 
 

@@ -1,5 +1,7 @@
 """The `Auto` of version 0.1.0, whose model files and published results stay usable."""
 
+from typing import Self
+
 import numpy as np
 from scipy.special import softmax
 
@@ -48,6 +50,13 @@ class FirstAuto(ProbabilisticClassifier):
     weights_ : dict
         Each member's share of the vote, or {"source-only": 1.0}.
     """
+
+    @classmethod
+    def saved_as(cls, model: TransferClassifier) -> Self:
+        """Files of version 0.1.0 name the class `Auto`, but hold the state of this one."""
+        first = cls()
+        vars(first).update(vars(model))
+        return first
 
     def _fit(self, problem: Problem) -> None:
         problem = problem.capped(MAX_ROWS)

@@ -49,6 +49,7 @@ def rescale(scaling: SharedScaling, X: Matrix) -> Matrix:
         return unit_rows(X)
     factors = 1 / (TAIL * scaling["deviations"])
     if not sparse.issparse(X):
-        return TAIL * np.arcsinh((X - scaling["centres"]) * factors)
+        rows = (X - scaling["centres"]) * factors
+        return np.multiply(TAIL, np.arcsinh(rows, out=rows), out=rows)
     centres = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array([scaling["centres"]])
     return TAIL * sparse.csr_array((X - centres) @ sparse.diags_array(factors)).arcsinh()

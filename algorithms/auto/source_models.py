@@ -10,7 +10,12 @@ from sklearn.base import BaseEstimator
 
 from viewshift.algorithms.auto.scaling import SharedScaling, rescale
 from viewshift.numerics.forest import fit_forest, forest_probabilities
-from viewshift.numerics.linear_models import fit_linear, linear_scores, stratified_folds
+from viewshift.numerics.linear_models import (
+    fit_linear,
+    held_out_scores,
+    linear_scores,
+    stratified_folds,
+)
 from viewshift.numerics.matrices import dense, one_hot, squared_row_norms
 from viewshift.numerics.neighbours import squared_distances
 from viewshift.trust import fit_sharpness
@@ -109,14 +114,8 @@ class CalibratedLogistic(CalibratedModel):
         self.spread_ = np.sqrt(total_variance(X))
         X = X / self.spread_
 
-        def held_out_scores(cost: float) -> Floats:
-            scores = np.zeros((len(labels), n_classes))
-            for out in stratified_folds(labels, N_LINEAR_FOLDS):
-                model = fit_linear(X[~out], labels[~out], n_classes, cost=cost)
-                scores[out] = _finite(linear_scores(model, X[out]))
-            return scores
-
-        best, held_out = self._calibrate(map(held_out_scores, COSTS), labels)
+        path = held_out_scores(X, labels, n_classes, "logistic", COSTS, N_LINEAR_FOLDS)
+        best, held_out = self._calibrate(map(_finite, path), labels)
         self.model_ = fit_linear(X, labels, n_classes, cost=COSTS[best])
         return held_out
 

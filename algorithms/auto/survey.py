@@ -1,6 +1,6 @@
 """A look at the target, without its labels: did the class shares move, or the columns?"""
 
-from typing import NamedTuple, Self, TypedDict
+from typing import Self, TypedDict
 
 import numpy as np
 from scipy import linalg, optimize
@@ -10,11 +10,10 @@ from sklearn.utils.extmath import randomized_svd
 
 from viewshift.algorithms.auto.scaling import SharedScaling, rescale
 from viewshift.numerics.matrices import class_means, one_hot
-from viewshift.numerics.neighbours import nearest_others, squared_distances
+from viewshift.numerics.neighbours import squared_distances
 from viewshift.types import Floats, Integers
 
 N_DIRECTIONS = 40
-N_NEIGHBOURS = 5
 # The distance between the domains is a mean over pairs of rows, which this many settle.
 MAX_COMPARED_ROWS = 1000
 COVARIANCE_SHRINKAGE = 0.2
@@ -28,14 +27,6 @@ class Alignment(TypedDict):
 
     factors: Floats
     offsets: Floats
-
-
-class Mixture(NamedTuple):
-    """The mixture of the source's classes that is most like some rows."""
-
-    shares: Floats
-    misfit: float
-    """The squared maximum mean discrepancy that is left: 0 if only the shares moved."""
 
 
 class SourceSurvey(BaseEstimator):  # type: ignore[misc]
@@ -52,7 +43,11 @@ class SourceSurvey(BaseEstimator):  # type: ignore[misc]
         self.class_kernel_ = self._averages().T @ self._kernel(self.points_) @ self._averages()
         return self
 
-    def mixture(self, rows: Floats) -> Mixture:
+    def misfit(self, rows: Floats) -> float:
+        """The squared maximum mean discrepancy from the nearest mixture of the source's classes.
+
+        It is 0 if only the class shares moved.
+        """
         points = self._place(rows[:MAX_COMPARED_ROWS])
         between = self._kernel(points).mean(axis=0) @ self._averages()
         shares = _on_simplex(self.class_kernel_, between)
@@ -61,7 +56,7 @@ class SourceSurvey(BaseEstimator):  # type: ignore[misc]
         own = np.diag((1 - np.diag(self.class_kernel_)) / np.maximum(counts - 1, 1))
         within = (self._kernel(points, points).sum() - n_rows) / max(n_rows * (n_rows - 1), 1)
         misfit = shares @ (self.class_kernel_ - own) @ shares - 2 * shares @ between + within
-        return Mixture(shares, max(0.0, float(misfit)))
+        return max(0.0, float(misfit))
 
     def shares_despite_drift(self, rows: Floats) -> Floats:
         """The class shares behind the move of the mean, allowing for a drift of the columns.
@@ -118,18 +113,6 @@ def fit_alignment(source: Floats, labels: Integers, target: Floats, shares: Floa
 
 def align(alignment: Alignment, rows: Floats) -> Floats:
     return np.asarray(rows * alignment["factors"] + alignment["offsets"])
-
-
-def remoteness(source: Floats, batches: list[Floats]) -> list[float]:
-    """How far each batch lies from its nearest source rows, as a log ratio to the source's own."""
-    own = nearest_others(source, N_NEIGHBOURS)[1]
-    k, floor = own.shape[1], 0.02 * own.mean() + 1e-9
-
-    def typical(nearest: Floats) -> float:
-        return float(np.log(nearest.mean(axis=1) + floor).mean())
-
-    tables = (squared_distances(rows[:MAX_COMPARED_ROWS], source) for rows in batches)
-    return [typical(np.partition(table, k, axis=1)[:, :k]) - typical(own) for table in tables]
 
 
 def leading_axes(X: Floats, k: int) -> Floats:
