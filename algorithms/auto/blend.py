@@ -30,6 +30,9 @@ LOSS_STEEPNESS, LOSS_FLOOR = 4.0, 0.3
 # root of the misfit, and for each factor of e by which it spreads the rows over the classes.
 ALIGNMENT_PRIOR, FIT_WORTH, SPREAD_WORTH = -3.9, 4.5, 0.6
 LEAST_SPREAD = 1e-3
+# Class shares seldom change a column's deviation by more than this factor, but other units do.
+# Each factor of e beyond it, in the columns' root mean square, adds to the log-odds.
+USUAL_STRETCH, STRETCH_WORTH = 3.0, 2.0
 # A target of this many rows says half of what a large one would.
 FEW_ROWS = 10
 # The predicted class shares count with this power, over the number of classes. They count once
@@ -83,7 +86,7 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         tables = as_given.probabilities, as_aligned.probabilities
         misfits = self.survey_.misfit(target), self.survey_.misfit(aligned)
         self.misfit_ = misfits[0]
-        self.aligned_weight_ = weigh_alignment(tables, misfits)
+        self.aligned_weight_ = weigh_alignment(tables, misfits, self.alignment_["factors"])
         self.class_factors_ = class_factors(
             self._between(*tables), self.source_shares_, self.misfit_
         )
@@ -127,7 +130,9 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         ]
 
 
-def weigh_alignment(tables: tuple[Floats, Floats], misfits: tuple[float, float]) -> float:
+def weigh_alignment(
+    tables: tuple[Floats, Floats], misfits: tuple[float, float], factors: Floats
+) -> float:
     """The aligned reading's weight, from the probabilities and misfits as given and aligned.
 
     Between two classes, a drift is easily taken for a move of the shares, and aligning then undoes
@@ -136,7 +141,9 @@ def weigh_alignment(tables: tuple[Floats, Floats], misfits: tuple[float, float])
     n_rows, n_classes = tables[0].shape
     before, after = (np.log(table.var(axis=0).sum() + LEAST_SPREAD) for table in tables)
     evidence = FIT_WORTH * (misfits[0] ** 0.5 - misfits[1] ** 0.5) + SPREAD_WORTH * (after - before)
+    stretch = np.maximum(np.abs(np.log(factors[factors > 0])) - np.log(USUAL_STRETCH), 0)
     odds = ALIGNMENT_PRIOR + np.log2(n_classes) * evidence
+    odds += STRETCH_WORTH * np.sqrt(stretch @ stretch / len(factors))
     return float(n_rows / (n_rows + FEW_ROWS) * expit(odds))
 
 

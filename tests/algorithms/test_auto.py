@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.datasets import make_moons
 from sklearn.metrics import roc_auc_score
 
@@ -8,6 +9,7 @@ from tests.subspace_oracles import fit
 from tests.synthetic import shifted_blobs
 from viewshift import load_model, save_model
 from viewshift.algorithms.auto import estimator
+from viewshift.algorithms.auto.blend import class_factors, weigh_alignment
 from viewshift.algorithms.auto.estimator import Auto
 from viewshift.algorithms.auto.known_labels import AMPLITUDES, regress_errors
 from viewshift.algorithms.auto.scaling import rescale, standard_scaling
@@ -46,6 +48,21 @@ def test_other_class_shares_do_no_harm_and_are_found(source, target, width):
     np.testing.assert_allclose(model.class_shares_, np.divide(target, len(yt)), atol=0.1)
 
 
+def test_a_weak_model_and_a_small_drift_do_not_give_one_class_all_the_rows():
+    margins = np.random.default_rng(0).normal(0.15, 0.5, 2000)
+    probabilities = softmax(np.c_[margins, np.zeros(2000)], axis=1)
+    tilted = probabilities * class_factors(probabilities, np.array([0.5, 0.5]), misfit=0.1)
+    assert np.mean(margins > 0) < np.mean(tilted.argmax(axis=1) == 0) < 0.75
+
+
+def test_the_same_drift_is_aligned_among_many_classes_but_not_between_two():
+    two, many = (
+        weigh_alignment((np.eye(n)[np.arange(300) % n],) * 2, (0.3, 0.03), np.ones(5))
+        for n in (2, 8)
+    )
+    assert two < 0.15 < 0.7 < many
+
+
 def test_well_separated_classes_get_a_high_confidence():
     (Xs, ys), (Xt, yt) = blobs([40] * 3, 1, spread=0.3), blobs([40] * 3, 2, spread=0.3)
     model = Auto().fit(Xs, ys, X_target=Xt)
@@ -79,6 +96,12 @@ def test_columns_in_other_units_are_moved_onto_the_sources_scale(unshifted):
     assert model.score(Xt_moved, yt) > usual.score(Xt, yt) - 0.03
     assert "onto the source's scale (" in model.explanation_[1]
     assert "as they are" in usual.explanation_[1]
+
+
+def test_other_units_are_found_even_between_two_classes_whose_rows_overlap_the_sources():
+    y = np.arange(200) % 2
+    Xs, Xt = np.random.default_rng(0).normal(size=(2, 200, 3)) + 4 * y[:, None]
+    assert Auto().fit(Xs, y, X_target=100 * Xt + 50).score(100 * Xt + 50, y) > 0.95
 
 
 def test_a_level_that_is_the_label_is_not_scaled_away():
@@ -127,6 +150,14 @@ def test_wide_clusters_are_followed_even_past_the_cap_on_rows(monkeypatch, tmp_p
     save_model(tmp_path / "model", {"model": model})
     alone = [load_model(tmp_path / "model")["model"].predict_proba(data.Xt[[0]])[0]]
     np.testing.assert_allclose(alone, model.predict_proba(data.Xt)[:1], atol=1e-9)
+
+
+def test_a_large_sparse_source_is_never_made_dense(monkeypatch):
+    monkeypatch.setattr(estimator, "MAX_DENSE_CELLS", 100)
+    (Xs, ys), (Xt, yt) = blobs([30] * 2, 1, spread=0.5), blobs([30] * 2, 2, spread=0.5)
+    model = Auto().fit(sparse.csr_array(Xs), ys, X_target=sparse.csr_array(Xt))
+    assert sparse.issparse(model.blend_.models_["kernel"].rows_)
+    assert model.score(sparse.csr_array(Xt), yt) > 0.95
 
 
 def test_a_missing_view_is_not_taken_for_an_ordinary_one():
