@@ -28,7 +28,7 @@ N_WIDE_TREES = 100
 LOSS_STEEPNESS, LOSS_FLOOR = 4.0, 0.3
 # The log-odds of the aligned rows' weight: at the start, for each unit by which aligning lowers the
 # root of the misfit, and for each factor of e by which it spreads the rows over the classes.
-ALIGNMENT_PRIOR, FIT_WORTH, SPREAD_WORTH = -3.9, 4.5, 0.6
+ALIGNMENT_PRIOR, FIT_WORTH, SPREAD_WORTH = -3.6, 4.5, 0.6
 LEAST_SPREAD = 1e-3
 # Class shares seldom change a column's deviation by more than this factor, but other units do.
 # Each factor of e beyond it, in the columns' root mean square, adds to the log-odds.
@@ -88,7 +88,7 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         self.misfit_ = misfits[0]
         self.aligned_weight_ = weigh_alignment(tables, misfits, self.alignment_["factors"])
         self.class_factors_ = class_factors(
-            self._between(*tables), self.source_shares_, self.misfit_
+            self._between(*tables), self.source_shares_, self.misfit_, self.aligned_weight_
         )
         return as_given, as_aligned
 
@@ -135,26 +135,30 @@ def weigh_alignment(
 ) -> float:
     """The aligned reading's weight, from the probabilities and misfits as given and aligned.
 
-    Between two classes, a drift is easily taken for a move of the shares, and aligning then undoes
+    Among few classes, a drift is easily taken for a move of the shares, and aligning then undoes
     that move. With more classes the two look less alike, so the same evidence counts for more.
     """
     n_rows, n_classes = tables[0].shape
     before, after = (np.log(table.var(axis=0).sum() + LEAST_SPREAD) for table in tables)
-    evidence = FIT_WORTH * (misfits[0] ** 0.5 - misfits[1] ** 0.5) + SPREAD_WORTH * (after - before)
     stretch = np.maximum(np.abs(np.log(factors[factors > 0])) - np.log(USUAL_STRETCH), 0)
-    odds = ALIGNMENT_PRIOR + np.log2(n_classes) * evidence
-    odds += STRETCH_WORTH * np.sqrt(stretch @ stretch / len(factors))
+    odds = (
+        ALIGNMENT_PRIOR
+        + FIT_WORTH * (misfits[0] ** 0.5 - misfits[1] ** 0.5) * max(2, np.log2(n_classes))
+        + SPREAD_WORTH * (after - before) * np.log2(n_classes)
+        + STRETCH_WORTH * np.sqrt(stretch @ stretch / len(factors))
+    )
     return float(n_rows / (n_rows + FEW_ROWS) * expit(odds))
 
 
-def class_factors(probabilities: Floats, prior: Floats, misfit: float) -> Floats:
+def class_factors(probabilities: Floats, prior: Floats, misfit: float, drift: float) -> Floats:
     """One damped step of expectation maximisation, from the source's shares to the target's.
 
     Further steps would take any bias that a drift leaves in the probabilities for a move of the
-    shares, and magnify it until one class has all the rows.
+    shares, and magnify it until one class has all the rows. For the same reason the step is shorter
+    as `drift`, the aligned reading's weight, nears 1.
     """
     shares = (probabilities.sum(axis=0) + FEW_ROWS * prior) / (len(probabilities) + FEW_ROWS)
-    power = SHARES_TRUST / len(prior) + np.exp(-misfit / MISFIT_SCALE)
+    power = (1 - drift) * SHARES_TRUST / len(prior) + np.exp(-misfit / MISFIT_SCALE)
     return np.asarray((shares / prior) ** power)
 
 

@@ -19,7 +19,7 @@ MAX_COMPARED_ROWS = 1000
 COVARIANCE_SHRINKAGE = 0.2
 # The variances tried for a move of the class shares, and for a drift of the columns.
 SHARE_VARIANCES = np.array([0.003, 0.03, 0.3, 1.0])
-DRIFT_OVER_NOISE = np.geomspace(1, 1e4, 25)
+DRIFT_OVER_NOISE = np.geomspace(1, 1e8, 49)
 
 
 class Alignment(TypedDict):

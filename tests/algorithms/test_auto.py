@@ -51,16 +51,16 @@ def test_other_class_shares_do_no_harm_and_are_found(source, target, width):
 def test_a_weak_model_and_a_small_drift_do_not_give_one_class_all_the_rows():
     margins = np.random.default_rng(0).normal(0.15, 0.5, 2000)
     probabilities = softmax(np.c_[margins, np.zeros(2000)], axis=1)
-    tilted = probabilities * class_factors(probabilities, np.array([0.5, 0.5]), misfit=0.1)
+    tilted = probabilities * class_factors(probabilities, np.array([0.5, 0.5]), misfit=0.1, drift=0)
     assert np.mean(margins > 0) < np.mean(tilted.argmax(axis=1) == 0) < 0.75
 
 
 def test_the_same_drift_is_aligned_among_many_classes_but_not_between_two():
     two, many = (
-        weigh_alignment((np.eye(n)[np.arange(300) % n],) * 2, (0.3, 0.03), np.ones(5))
-        for n in (2, 8)
+        weigh_alignment((np.eye(n)[np.arange(300) % n],) * 2, (0.2, 0.03), np.ones(5))
+        for n in (2, 16)
     )
-    assert two < 0.15 < 0.7 < many
+    assert two < 0.3 < 0.7 < many
 
 
 def test_well_separated_classes_get_a_high_confidence():
