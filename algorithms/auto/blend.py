@@ -22,8 +22,10 @@ from viewshift.types import Floats, Integers, Matrix
 WIDE = 100
 MAX_KERNEL_ROWS = 1500
 MAX_CHOOSY_ROWS = 10_000
-# Wide rows make trees slow, and the other models carry more of the weight there.
+# Wide rows make trees slow.
 N_WIDE_TREES = 100
+# Among many columns, the models that need no scale for each one suffer least from a shift.
+FAVOURED_IF_WIDE = {"trees": 2.0, "angle kernel": 2.0}
 # A model loses a factor of e in weight when its held-out log loss is about a quarter higher.
 LOSS_STEEPNESS, LOSS_FLOOR = 4.0, 0.3
 # The log-odds of the aligned rows' weight: at the start, for each unit by which aligning lowers the
@@ -71,10 +73,12 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         self.alignment_ = fit_alignment(source, labels[few], target, shares)
 
         losses = np.array([model.loss_ for model in self.models_.values()])
-        weights = softmax(-LOSS_STEEPNESS * losses / (losses.min() + LOSS_FLOOR))
+        scores = -LOSS_STEEPNESS * losses / (losses.min() + LOSS_FLOOR)
+        if X.shape[1] >= WIDE:
+            scores += np.log([FAVOURED_IF_WIDE.get(name, 1.0) for name in self.models_])
         # Older model files weigh each reading differently.
         self.weights_ = {
-            reading: dict(zip(self.models_, weights.tolist(), strict=True))
+            reading: dict(zip(self.models_, softmax(scores).tolist(), strict=True))
             for reading in ("source", "given", "aligned")
         }
         at_home = _pool(held_out, self.weights_["source"])
