@@ -20,8 +20,8 @@ WIDE_DOUBT = 0.17
 # The more rows get one class, the more the accuracy hangs on that class's unknown share.
 LOPSIDED_COST = 1.2
 # Leaving out a suggested row leaves its whole group without a label, so checks on this many rows
-# say least about the model that has them all, and leave the most slack.
-SPARSEST_CHECKS, MOST_SLACK = 20, 0.6
+# say least about the model that has them all, and their slack is the doubt itself.
+SPARSEST_CHECKS = 20
 
 
 def expect(
@@ -39,7 +39,7 @@ def expect(
     if correction is not None:
         checked, right = correction.checked_, correction.right_
     ratio = len(right) / SPARSEST_CHECKS
-    slack = MOST_SLACK * (ratio if ratio < 1 else ratio**-0.5)
+    slack = doubt * (ratio if ratio < 1 else ratio**-0.5)
     confidence = opinion.probabilities.max(axis=1)
     return accuracy_from_checks(confidence, checked, right, optimism, doubt, slack)
 
