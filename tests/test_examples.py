@@ -73,6 +73,13 @@ def test_no_block_escapes_by_its_language(page):
 
 
 @each_page
+def test_a_block_that_installs_or_takes_hours_says_so(page):
+    """Otherwise only the slow tests would find out, by running it."""
+    code = "".join(block.code for block in runnable(page))
+    assert not re.findall(r"\btox\b|pip install|install\.py|viewshift reproduce", code)
+
+
+@each_page
 def test_commands_parse_and_imports_exist_even_where_they_cannot_be_run(page):
     assert not list(unknown_flags(text_of(page)))
     for block in blocks(page):
