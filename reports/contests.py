@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean
 
 from viewshift.reports.arms import Arm, Grid
-from viewshift.reports.bootstrap import Bootstrap, Difference, mean_difference
+from viewshift.reports.bootstrap import LEAST_SEEDS, Bootstrap, Difference, mean_difference
 from viewshift.reports.comparable import may_be_pooled
 from viewshift.reports.controls import control_arms
 from viewshift.reports.coverage import widely_run
@@ -29,6 +29,8 @@ class Contest:
     methods: Mapping[str, Arm]
     """The others, by variant."""
     scores: Mapping[Arm, Score]
+    cut_to: int
+    """How many seeds are used, if some methods have more; otherwise 0."""
 
     @cached_property
     def control(self) -> Arm:
@@ -56,11 +58,36 @@ def contest(grid: Grid, arms: Sequence[Arm]) -> Contest | None:
     controls = control_arms(grid)
     others = [arm for arm in arms if arm.is_ranked and arm not in controls]
     tasks = widely_run([*controls, *others], grid.tasks, grid.defaults(HEADLINE_METHODS))
-    scores = {arm: found for arm in (*controls, *others) if (found := score(arm, tasks))}
-    seeds = Counter(found.seeds for found in scores.values() if found.seeds).most_common(1)
-    scores = {a: found for a, found in scores.items() if found.seeds in ((), *dict(seeds))}
-    sides = [{arm.variant: arm for arm in side if arm in scores} for side in (controls, others)]
-    return Contest(grid, tasks, sides[0], sides[1], scores) if all(sides) else None
+    own = {arm: set(found.seeds) for arm in (*controls, *others) if (found := score(arm, tasks))}
+    seeds = _shared_seeds(own)
+    # A cell that was computed once stands for every seed.
+    level = {
+        a: _cut(a, tasks, seeds) if has else a for a, has in own.items() if not has or has >= seeds
+    }
+    scores = {arm: found for arm in level.values() if (found := score(arm, tasks))}
+    sides = [{a.variant: level[a] for a in side if a in level} for side in (controls, others)]
+    is_cut = any(has > seeds for has in own.values())
+    return (
+        Contest(grid, tasks, sides[0], sides[1], scores, len(seeds) * is_cut)
+        if all(sides)
+        else None
+    )
+
+
+def _shared_seeds(own: Mapping[Arm, set[int]]) -> set[int]:
+    """The commonest set, less any that a headline method lacks, if that leaves enough to judge."""
+    counts = Counter(frozenset(seeds) for seeds in own.values() if seeds)
+    shared = set(max(counts, key=counts.__getitem__, default=()))
+    for arm, seeds in own.items():
+        if arm.variant in HEADLINE_METHODS and len(shared & seeds) >= LEAST_SEEDS:
+            shared &= seeds
+    return shared
+
+
+def _cut(arm: Arm, tasks: Sequence[str], seeds: set[int]) -> Arm:
+    return Arm(
+        arm.method, {t: [c for c in arm.by_task[t] if c.once or c.seed in seeds] for t in tasks}
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from viewshift.catalogue import Fidelity
-from viewshift.reports.advice import FALLBACK, RULE, Candidate, best_candidate, fallback
+from viewshift.reports.advice import FALLBACK, RULE, best_candidate, fallback
 from viewshift.reports.arms import Arm
 from viewshift.reports.bootstrap import MORE_SEEDS, SCOPE, Bootstrap
 from viewshift.reports.contests import SATURATED, Contest, Pool
@@ -57,9 +57,8 @@ def kind_table(overview: Overview) -> Table:
 def advice_table(overview: Overview, bootstrap: Bootstrap) -> Table:
     notes = Notes()
     rows = [
-        [Text(name, marks=saturation_marks(pool, notes)), *_advice(pool, found, notes)]
+        [Text(name, marks=saturation_marks(pool, notes)), *_advice(pool, bootstrap, notes)]
         for name, pool in overview.groups.items()
-        if (found := best_candidate(pool, bootstrap))
     ]
     notes.remark(
         "Gains are in points over each suite's best control. The control and the method are "
@@ -85,6 +84,8 @@ def describe_suites(notes: Notes, contests: Sequence[Contest]) -> None:
     """Add each suite's scaling, data and superseded cells, with the suites that each is true of."""
     if n_cells := sum(n for contest in contests for _, _, n in contest.grid.left_out):
         notes.remark(f"Left out as superseded: {counted(n_cells, 'stored cell')}.")
+    if cut := [f"{c.grid.suite.name} ({c.cut_to})" for c in contests if c.cut_to]:
+        notes.remark(f"Cut to the seeds that the methods share: {listed(cut)}.")
     suites = defaultdict(list)
     for grid, arms in ((contest.grid, contest.scores) for contest in contests):
         for note in (*left_out_notes(grid), *scaling_notes(grid, arms), *data_notes(grid, arms)):
@@ -127,7 +128,10 @@ def _tuned_on(pool: Pool, name: str | None) -> Iterable[bool]:
         )
 
 
-def _advice(pool: Pool, best: Candidate, notes: Notes) -> list[Text]:
+def _advice(pool: Pool, bootstrap: Bootstrap, notes: Notes) -> list[Text]:
+    if not (best := best_candidate(pool, bootstrap)):
+        why = notes.mark("No method has a result on all of these suites.")
+        return [Text("not judged", marks=why), *texts(*[ABSENT] * 6)]
     if best.is_clear:
         advice = Text(best.arm.label, bold=True)
     elif best.is_judged:

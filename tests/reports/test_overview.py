@@ -100,6 +100,25 @@ def test_a_method_with_fewer_seeds_or_other_code_is_not_pooled():
     assert rows(cells, "headline")[IMAGES][4:6] == ["62.5 ± 2.5", "TCA"]
 
 
+@pytest.mark.parametrize(("n_seeds", "auto", "tca"), [(3, "50.0", "60.0"), (2, "–", "66.0")])
+def test_all_are_cut_to_a_headline_method_s_seeds_if_that_leaves_three(n_seeds, auto, tca):
+    cells = seeds("wine", "white->red", "auto", [0.5] * n_seeds)
+    for method, level in (("source-nn", 0.4), ("tca", 0.6)):
+        cells += seeds("wine", "white->red", method, [level] * 4 + [0.9])
+    found = document(cells + run("corel", {"source-nn": 0.5, "tca": 0.6})).overview_tables[
+        "headline"
+    ]
+    row = [by_name(found)["Ordinary tables, development", name] for name in ("Auto", "Best rival")]
+    assert [text.text.partition(" ")[0] for text in row] == [auto, tca]
+    assert ("share: wine (3)." in " ".join(found.notes.remarks)) is (n_seeds == 3)
+
+
+def test_a_kind_with_no_method_on_all_of_its_suites_gets_no_advice():
+    cells = run("usps-mnist", {"source-nn": 0.5, "tca": 0.9})
+    cells += run("corel", {"source-nn": 0.5, "jda": 0.9})
+    assert rows(cells, "advice") == {"Image features": ["not judged", *["–"] * 6]}
+
+
 @pytest.mark.parametrize(("second", "is_marked"), [(0.99, True), (0.98, False)])
 def test_a_suite_is_saturated_if_two_methods_reach_99_percent(second, is_marked):
     cells = run("usps-mnist", {"source-nn": 0.5, "tca": 0.6})
