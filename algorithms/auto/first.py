@@ -55,7 +55,7 @@ class FirstAuto(ProbabilisticClassifier):
     def saved_as(cls, model: TransferClassifier) -> Self:
         """Files of version 0.1.0 name the class `Auto`, but hold the state of this one."""
         first = cls()
-        vars(first).update(vars(model))
+        first.__dict__.update(model.__dict__)
         return first
 
     def _fit(self, problem: Problem) -> None:

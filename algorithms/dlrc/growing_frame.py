@@ -83,7 +83,7 @@ class GrowingFrame(Frame):
     def _probes(self, rows: Tensor) -> Tensor:
         """A few rows that have about the same norm as all of them, under any linear map."""
         mixtures = torch.randn((N_PROBES, len(rows)), generator=self._generator, dtype=rows.dtype)
-        return mixtures.to(rows.device) @ rows / N_PROBES**0.5
+        return mixtures.to(rows.device) @ rows / N_PROBES**0.5  # type: ignore[no-any-return]
 
     def _add_inputs(self, directions: Tensor) -> bool:
         added = directions @ self._given.X

@@ -45,6 +45,7 @@ def reproduce(
     methods = usual_methods if methods is None else methods
     request = make_request(methods, seeds, sets, select, device, tasks)
     outcome = run(suites, request, Options(out, jobs, scheduler, timeout), studies)
-    write_report(outcome.sweep.results, outcome.catalogue, out)
+    # The sweep has the whole folder's table, with the cells of earlier runs.
+    write_report((outcome.sweep or outcome).results, outcome.catalogue, out)
     print(out / "report.html")
     exit_if_failed(outcome.sweep)
