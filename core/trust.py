@@ -27,7 +27,23 @@ N_DIRECTIONS = 30
 class ExpectedAccuracy(NamedTuple):
     """An accuracy that was estimated, and a range meant to hold the truth four times in five.
 
-    All three run from 0 to 1. Without labels, no estimate can see a change in what they mean.
+    Without labels, no estimate can see a change in what they mean.
+
+    Attributes
+    ----------
+    estimate : float
+        The share of the rows that is expected to be labelled correctly, from 0 to 1.
+    low : float
+        The lower end of the range.
+    high : float
+        The upper end of the range.
+
+    Examples
+    --------
+    >>> from viewshift.trust import ExpectedAccuracy
+    >>> expected = ExpectedAccuracy(estimate=0.8, low=0.7, high=0.88)
+    >>> f"{expected.estimate:.0%}, and probably at least {expected.low:.0%}"
+    '80%, and probably at least 70%'
     """
 
     estimate: float
@@ -52,18 +68,31 @@ def estimate_accuracy(
     ----------
     probabilities : array of shape (n_rows, n_classes)
         Calibrated probabilities. Those of a labelled row must come from a fit without its label.
-    known_labels : dict, default None
+    known_labels : dict, default=None
         For some rows' positions, the column of the true class; -1 for a class that has none.
-    optimism : float, default 0.5
+    optimism : float, default=0.5
         How much too high the log-odds are expected to be.
-    doubt : float, default 0.8
+    doubt : float, default=0.8
         The scale of the error in `optimism`. Both defaults suit a calibration on the source alone.
+
+    Returns
+    -------
+    ExpectedAccuracy
+        The estimate and its range, for these rows.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from viewshift.trust import estimate_accuracy
     >>> probabilities = np.tile([0.9, 0.1], (500, 1))
     >>> round(estimate_accuracy(probabilities, optimism=0).estimate, 2)
     0.9
+
+    Twenty known labels, half of which the model gets wrong, lower the estimate.
+
+    >>> known = {row: row % 2 for row in range(20)}
+    >>> round(estimate_accuracy(probabilities, known, optimism=0).estimate, 1)
+    0.6
     """
     confidence, rows = probabilities.max(axis=1), list(known_labels or {})
     right = probabilities[rows].argmax(axis=1) == list((known_labels or {}).values())
@@ -130,11 +159,18 @@ def suggest_rows(probabilities: Floats, features: Matrix, n: int, seed: int = 0)
         The rows, at any scale. NaN marks a gap.
     n : int
         How many rows to pick. With fewer rows than that, all are picked.
-    seed : int, default 0
+    seed : int, default=0
         Settles the grouping.
+
+    Returns
+    -------
+    ndarray of shape (n,)
+        The rows' positions, with no repeats.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from viewshift.trust import suggest_rows
     >>> features = np.array([[0.0], [1.0], [2.0], [10.0], [11.0], [12.0]])
     >>> sorted(suggest_rows(np.full((6, 2), 0.5), features, 2).tolist())
     [1, 4]

@@ -37,8 +37,9 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
 
     Give it the columns unscaled, with categories as 0 and 1. Calibrated trees, logistic regression
     and kernel models label the target's rows twice: as they are, and moved onto the source's scale.
-    The second reading counts if it makes the models agree. Class shares are allowed for as far as
-    they explain the shift. On wide data whose classes are clusters, MEDA and CMMS vote too.
+    The second reading counts as far as it makes the rows look like the source's classes. A change
+    of the class shares is allowed for, with caution. On wide data whose classes are clusters, MEDA
+    and CMMS vote too.
 
     `fit` takes `known_target_labels`, a dict from positions in `X_target` to labels. They both
     improve the model and narrow the expected accuracy's range. There is nothing to set, and the
@@ -46,10 +47,12 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
 
     Attributes
     ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
     expected_accuracy_ : ExpectedAccuracy
         An estimate and a range for the fitted target. Without target labels, it cannot see a
         change in what the labels mean.
-    class_shares_ : array of shape (n_classes,)
+    class_shares_ : ndarray of shape (n_classes,)
         Each class's estimated share of the target, in the order of `classes_`.
     explanation_ : list of str
         What it chose and why.
@@ -58,16 +61,40 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
         target's clusters, or None.
     weights_ : dict
         Each member's share of the result.
+    source_classes_ : ndarray of int
+        The positions in `classes_` of the source's classes. Known target labels may add others.
+    columns_ : object
+        Which columns it reads, and how it completes a row that lacks a view.
+    blend_ : object
+        The source's models, their weights, and the move onto the source's scale.
+    vote_ : object
+        The vote of the methods that follow the target's clusters.
+    correction_ : object or None
+        What it learned from known target labels.
+    accuracy_range_ : tuple of float
+        `expected_accuracy_`, as a model file holds it.
+    sharpness_ : float
+        The power that brings the target's mean confidence to the expected accuracy.
+
+    References
+    ----------
+    Saerens, Latinne and Decaestecker, "Adjusting the outputs of a classifier to new a priori
+    probabilities", Neural Computation 2002. The blend is this project's own.
 
     Examples
     --------
-    >>> rng = np.random.default_rng(0)
-    >>> y = np.arange(200) % 2
-    >>> X, X_target = rng.normal(size=(2, 200, 3)) + 4 * y[:, None]
-    >>> in_other_units = 100 * X_target + 50
-    >>> model = Auto().fit(X, y, X_target=in_other_units)
-    >>> model.score(in_other_units, y) > 0.95
-    True
+    The target is measured in other units than the source.
+
+    >>> import numpy as np
+    >>> from viewshift.algorithms import Auto
+    >>> y = np.arange(100) % 2
+    >>> X, X_target = np.random.default_rng(0).normal(size=(2, 100, 3)) + 4 * y[:, None]
+    >>> X_target = 100 * X_target + 50
+    >>> model = Auto().fit(X, y, X_target=X_target)
+    >>> model.score(X_target, y)
+    1.0
+    >>> model.explanation_[1].split(" (")[0]
+    "It moves the target's columns onto the source's scale"
     """
 
     chooses_scaling = True
@@ -78,7 +105,18 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
         return ExpectedAccuracy(*self.accuracy_range_)
 
     def expected_accuracy(self, X: ViewsLike) -> ExpectedAccuracy:
-        """The accuracy to expect on a batch of target rows, from a sample of them."""
+        """The accuracy to expect on a batch of target rows, from a sample of them.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features), or views
+            The rows, in the form that `fit` was given. They need no labels.
+
+        Returns
+        -------
+        ExpectedAccuracy
+            An estimate and a range. A small batch gets a wider range.
+        """
         check_is_fitted(self, "classes_")
         if not hasattr(self, "blend_"):
             raise InputError("A model of version 0.1.0 has no expected accuracy. Fit it again.")
