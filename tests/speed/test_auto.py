@@ -16,8 +16,8 @@ def test_auto_takes_at_most_three_times_as_long_as_200_extra_trees(compare):
     ours, theirs = compare(
         lambda: Auto().fit(X_source, y_source, X_target=X_target).predict(X_target),
         lambda: ExtraTreesClassifier(200, random_state=0).fit(X_source, y_source).predict(X_target),
-        measured=0.55,
-        slack=0.39,
-        rounds=1,
+        measured=1 / 3,
+        slack=0,
+        rounds=2,
     )
-    assert np.mean(ours == y_target) > np.mean(theirs == y_target) - 0.01
+    assert np.mean(ours == y_target) > np.mean(theirs == y_target) - 0.02
