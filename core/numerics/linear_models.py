@@ -10,7 +10,7 @@ from sklearn.svm import LinearSVC
 
 from viewshift.numerics.linear_path import Loss as Loss
 from viewshift.numerics.linear_path import scores_along_path
-from viewshift.numerics.logistic import fit_logistic
+from viewshift.numerics.logistic import fit_logistic, is_fitted_in_span
 from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats, Integers, Matrix
 
@@ -78,15 +78,9 @@ def fit_linear_by_cv(
 
     Each cost is fitted afresh, since on few rows it matters where a high cost's fit stops.
     """
-    correct = np.zeros(len(costs))
-    if len(costs) > 1 and len(labels) > 1:
-        for held_out in stratified_folds(labels, n_folds):
-            kept, new = X[~held_out], X[held_out]
-            for position, cost in enumerate(costs):
-                model = fit_linear(kept, labels[~held_out], n_classes, loss, cost)
-                predictions = linear_scores(model, new).argmax(axis=1)
-                correct[position] += (predictions == labels[held_out]).sum()
-    return fit_linear(X, labels, n_classes, loss, costs[int(correct.argmax())])
+    path = _held_out_scores_afresh(X, labels, n_classes, loss, costs, n_folds)
+    correct = [(scores.argmax(axis=1) == labels).sum() for scores in path]
+    return fit_linear(X, labels, n_classes, loss, costs[int(np.argmax(correct or [0]))])
 
 
 @shared_stage
@@ -99,8 +93,11 @@ def fit_linear_by_log_loss(
     many ties are models with flat probabilities. `costs` must rise. The search ends once the loss
     is clearly rising too, which saves the slowest fits.
     """
+    # On few, wide rows it matters where a high cost's fit stops, and fitting afresh is cheap.
+    is_few = is_fitted_in_span(X, len(labels) - len(labels) // n_folds)
+    search = _held_out_scores_afresh if is_few else held_out_scores
     means, limit = [], np.inf
-    for scores in held_out_scores(X, labels, n_classes, "logistic", costs, n_folds):
+    for scores in search(X, labels, n_classes, "logistic", costs, n_folds):
         losses = -log_softmax(scores, axis=1)[np.arange(len(labels)), labels]
         # No cost could predict a class's only row.
         losses = losses[np.isfinite(losses)]
@@ -121,6 +118,20 @@ def held_out_scores(
         held_out = np.array(list(stratified_folds(labels, n_folds)))
         for scores in scores_along_path(X, labels, n_classes, loss, costs, ~held_out):
             yield scores[held_out.argmax(axis=0), :, np.arange(len(labels))]
+
+
+def _held_out_scores_afresh(
+    X: Matrix, labels: Integers, n_classes: int, loss: Loss, costs: Sequence[float], n_folds: int
+) -> Iterator[Floats]:
+    """`held_out_scores` from `fit_linear` itself, which at a high cost stops before the minimum."""
+    if len(costs) > 1 and len(labels) > 1:
+        folds = [(rows, X[~rows], X[rows]) for rows in stratified_folds(labels, n_folds)]
+        for cost in costs:
+            scores = np.empty((len(labels), n_classes))
+            for held_out, kept, new in folds:
+                model = fit_linear(kept, labels[~held_out], n_classes, loss, cost)
+                scores[held_out] = linear_scores(model, new)
+            yield scores
 
 
 def linear_scores(model: LinearModel, X: Matrix) -> Floats:

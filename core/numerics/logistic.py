@@ -21,6 +21,11 @@ OPTIONS = {"maxiter": 5000, "maxls": 50, "ftol": 64 * np.finfo(float).eps, "gtol
 MOST_SPANNING_ROWS = 256
 
 
+def is_fitted_in_span(X: Matrix, n_rows: int) -> bool:
+    """Whether so many of these rows are few and wide enough to be fitted in their own span."""
+    return not sparse.issparse(X) and n_rows <= min(X.shape[1] / 2, MOST_SPANNING_ROWS)
+
+
 def fit_logistic(
     X: Matrix, labels: Integers, cost: float, intercept: bool, weights: Floats | None
 ) -> tuple[Floats, Floats]:
@@ -30,8 +35,7 @@ def fit_logistic(
     is fitted in the span of its rows.
     """
     X = X.astype(np.float64, copy=False)
-    is_wide = not sparse.issparse(X) and len(labels) <= min(X.shape[1] / 2, MOST_SPANNING_ROWS)
-    span = RowSpan(X) if is_wide else None
+    span = RowSpan(X) if is_fitted_in_span(X, len(labels)) else None
     rows = span.coordinates if span else X
     weights = np.ones(len(labels)) if weights is None else weights
     objective = _Objective(rows, labels, weights, cost, intercept)
