@@ -10,7 +10,7 @@ from viewshift.datasets.fetch import fetch, file_sha256
 from viewshift.errors import DataUnavailableError, InputError
 
 
-def test_a_local_backbone_is_extracted_in_batches_and_cached(monkeypatch, tmp_path, capsys):
+def test_a_local_backbone_is_extracted_in_batches_and_cached(monkeypatch, tmp_path, capsys, steps):
     transformers, images = pytest.importorskip("transformers"), pytest.importorskip("PIL.Image")
     import torch
 
@@ -33,8 +33,8 @@ def test_a_local_backbone_is_extracted_in_batches_and_cached(monkeypatch, tmp_pa
 
     found = corel.load_corel(parse_backbones(name))["D2"].views[name]
     assert_allclose(found, expected.flatten(1)[10:], atol=1e-4)
-    printed = capsys.readouterr()
-    assert (printed.out, "Extracting tiny" in printed.err) == ("", True)
+    assert "Extracting tiny 100%" in map(str, steps)
+    assert capsys.readouterr().out == ""
 
     (folder / "0.png").unlink()
     task = SUITES["corel"].with_options({"backbones": name}).draw("D1->D2", 0)

@@ -21,7 +21,7 @@ def two(a=(X, y), b=(X + 1, y), **options):
 
 
 def test_the_example_runs():
-    assert doctest.testmod(own) == (0, 5)
+    assert doctest.testmod(own) == (0, 6)
 
 
 def test_arrays_are_scaled_by_the_drawn_source_and_keep_their_labels():
