@@ -71,6 +71,7 @@ nav:
           - Choosing settings: guide/selection.md
   - Methods:
       - methods/index.md
+      - methods/choosing.md
       - auto: methods/auto.md
       - MVT-DAE: methods/mvt-dae.md
       - DLRC: methods/dlrc.md

@@ -22,11 +22,13 @@ PANEL = (
     *LEAN_PANEL, "dlrc-plus", "mvt-dae-plus", "jda", "linear-ot", "cmms",
     "cdan", "deep-coral", "dsan", "mcc", "shot", "tradaboost", "target-only",
 )  # fmt: skip
-SAMPLED_TASKS = 2
+NARROW_SUITES = (
+    "digits-offline", "usps-mnist", "msrc-voc", "urban", "urban-nearby", "mushroom", "phishing",
+    "adult", "wine", "heart", "gas-drift", "weight-lifting",
+)  # fmt: skip
+"""These have under 300 columns, and the panel runs on two tasks of each. The others get one."""
 WIDE_SUITES = ("reuters", "amazon-text", "newsgroups")
 """These have over 4,000 columns, and get the lean panel."""
-LARGE_SUITES = (*WIDE_SUITES, "office31")
-"""Their sources hold over five million values, and they get one task."""
 FORECASTS = ("*@1h", "*@24h")
 """The air quality tasks that are run: an hour and a day ahead."""
 SAMPLED_STUDIES = ("selection",)
@@ -45,7 +47,7 @@ def published_tasks(suite: SuiteInfo) -> list[str]:
 def sampled_tasks(suite: SuiteInfo) -> list[str]:
     """The tasks that the panel runs on: those whose names have the lowest hashes."""
     tasks = published_tasks(suite)
-    chosen = sorted(tasks, key=short_hash)[: 1 if suite.name in LARGE_SUITES else SAMPLED_TASKS]
+    chosen = sorted(tasks, key=short_hash)[: 2 if suite.name in NARROW_SUITES else 1]
     return [task for task in tasks if task in chosen]
 
 
