@@ -22,6 +22,7 @@ from viewshift.trust import ExpectedAccuracy
 from viewshift.types import Floats, Integers, Matrix, Side, ViewsLike
 from viewshift.views import Views
 
+# `members` belongs to `FirstAuto`. Version 0.1.0 offered it here, so it is still exported.
 __all__ = ["MAX_ROWS", "Auto", "members", "sample_of_each_class"]
 
 # The steps that hold n x n matrices see about this many rows of each domain at most.

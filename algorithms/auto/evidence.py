@@ -10,7 +10,7 @@ from viewshift.numerics.subspaces import principal_axes
 from viewshift.types import Floats, Integers, Matrix
 
 N_DIRECTIONS = 30
-# The members compare rows by angle, which discards much when there are few columns.
+# `FirstAuto`'s members compare rows by angle, which discards much when there are few columns.
 LEAST_COLUMNS = 10
 LEAST_TARGET_ROWS_PER_CLASS = 5
 LEAST_CLUSTER_AGREEMENT = 0.2

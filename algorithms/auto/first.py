@@ -1,4 +1,4 @@
-"""The `Auto` of version 0.1.0, whose model files and published results stay usable."""
+"""The `Auto` of version 0.1.0, which still predicts for the model files of that version."""
 
 from typing import Self
 

@@ -42,6 +42,7 @@ class CalibratedModel(BaseEstimator, ABC):  # type: ignore[misc]
         The log loss on held-out source rows.
     """
 
+    # The search ends after this many settings in a row that do not improve on the best.
     _patience = 1
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""One figure of shift for each view."""
+"""One figure of shift for each view, kept for programs that use `datasets.user.summary` for it."""
 
 from typing import Any
 
