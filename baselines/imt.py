@@ -175,9 +175,13 @@ class IMT(EmbeddingClassifier):
 class Solver:
     """The augmented Lagrangian's iterates, with copies J, N and Q of Z, L and P.
 
-    With S the source in its own principal directions, it minimises |Z|_* + |L|_* + lam sum|E| + a
-    |P|_21 + b |(mean Xs - mean Xt) P|^2 + h |Z - Hc|^2 + g tr(P'X'Lg X P) subject to S = Z Xt P + S
-    L + E and P'P = I. lam, a, b, h and g are the error, sparsity, MMD, structure and graph weights.
+    With S the source in its own principal directions, it minimises
+
+        |Z|_* + |L|_* + lam sum|E| + a |P|_21 + b |(mean Xs - mean Xt) P|^2
+        + h |Z - Hc|^2 + g tr(P'X'Lg X P)
+
+    subject to S = Z Xt P + S L + E and P'P = I. lam, a, b, h and g are the error, sparsity, MMD,
+    structure and graph weights.
 
     The rows of Z, J and their multiplier stay in the span of Xt's columns and of the pseudo-labels
     so far. They are held as coordinates in `basis` (nt x q), so no ns x nt matrix is formed.

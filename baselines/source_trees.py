@@ -38,7 +38,6 @@ class SourceTrees(ProbabilisticClassifier):
     --------
     >>> from viewshift.baselines import SourceTrees
     >>> model = SourceTrees(random_state=0).fit([[0.0], [1.0]], ["low", "high"], X_target=[[0.2]])
-    >>> from viewshift.baselines import SourceTrees
     >>> model.predict([[0.2], [0.9]]).tolist()
     ['low', 'high']
     """

@@ -152,7 +152,7 @@ def _text_features(model: Backbone, texts: dict[str, str]) -> dict[str, Floats]:
 
 
 def _file_key(path: Path) -> str:
-    """ "" for what is no readable file."""
+    """A hash of its contents, or "" if it is no readable file."""
     with suppress(OSError, ValueError):
         return file_sha256(path) if path.is_file() else ""
     return ""
