@@ -1,4 +1,4 @@
-"""The one way in: the command line parses its arguments and calls these functions."""
+"""Running benchmarks and opening their results, for Python and the command line alike."""
 
 import logging
 import os

@@ -1,1 +1,1 @@
-"""Guarding accuracy: comparing two results folders, and floors for pytest and the command line."""
+"""Guarding accuracy: floors, for pytest and the command line."""

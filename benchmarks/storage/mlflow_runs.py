@@ -1,12 +1,12 @@
 """How a record looks as an MLflow run."""
 
-import hashlib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import urlencode
 
 from viewshift.benchmarks.planning.cell import as_json
+from viewshift.benchmarks.planning.provenance import short_hash
 from viewshift.benchmarks.storage.mlflow_artifacts import Uploader, recalls
 from viewshift.benchmarks.storage.mlflow_sqlite import Point, SqliteClient
 from viewshift.benchmarks.storage.record import FORMAT_VERSION, Record
@@ -25,7 +25,7 @@ def stamp(record: Record) -> str:
     """Changes when a cell that is tried again ends differently."""
     if record.status == "ok":
         return "ok"
-    return f"{record.status}-{hashlib.sha256(record.reason.encode()).hexdigest()[:8]}"
+    return f"{record.status}-{short_hash(record.reason)[:8]}"
 
 
 def all_runs(client: Any, experiment: Any, filter_string: str = "") -> Iterator[Any]:

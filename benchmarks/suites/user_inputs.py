@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from viewshift.benchmarks.suites.giveaways import giveaway_notes
+from viewshift.benchmarks.suites.protocols import REST
 from viewshift.datasets.progress import step
 from viewshift.datasets.user.cells import distinct_keys, value_key
 from viewshift.datasets.user.options import Naming, ReadOptions, Roles
@@ -184,7 +185,7 @@ def numbered(tables: Iterable[UserTable]) -> dict[str, UserTable]:
 def joined_name(sources: Iterable[str]) -> str:
     """What several sources are called together."""
     first, *others = sources
-    return "rest" if others else first
+    return REST if others else first
 
 
 def domain_name(text: str) -> str:

@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 from viewshift.benchmarks.predictor import Predictor, fit_predictor
 from viewshift.benchmarks.registry import build_estimator, find_method
 from viewshift.benchmarks.yardstick.cases import LABEL, Case, RawRows, draw_case
+from viewshift.catalogue import CONTROLS
 from viewshift.errors import DataUnavailableError, InputError
 from viewshift.numerics.matrices import column_moments
 from viewshift.types import Booleans, Floats, Labels
@@ -19,7 +20,6 @@ from viewshift.types import Booleans, Floats, Labels
 logger = logging.getLogger(__name__)
 
 TREES = "source-trees"
-CONTROLS = ("majority", "source-nn", "source-cosine", "source-linear", TREES)
 
 
 def measure_cases(

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from viewshift.benchmarks.yardstick.measuring import CONTROLS
+from viewshift.catalogue import CONTROLS
 
 LEGEND = """\
 gain: points over the data set's best control, chosen in hindsight

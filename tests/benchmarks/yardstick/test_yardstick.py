@@ -6,8 +6,9 @@ from viewshift.benchmarks import own_suite
 from viewshift.benchmarks.cli import main
 from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.yardstick.cases import Case, draw_case, list_cases
-from viewshift.benchmarks.yardstick.measuring import CONTROLS, measure
+from viewshift.benchmarks.yardstick.measuring import measure
 from viewshift.benchmarks.yardstick.summary import render_summary, summarise
+from viewshift.catalogue import CONTROLS
 from viewshift.errors import InputError
 
 
