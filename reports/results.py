@@ -55,7 +55,7 @@ COLUMNS: dict[str, type] = {
     "outcomes": str,  # packed: WRONG, RIGHT or UNSCORED for each target row
     "curve": str,  # JSON, studies only: a list of values by name, "step" among them
     "device": str,
-    "environment": str,  # JSON: code version, package versions, processor
+    "environment": str,  # JSON: versions and platform
     "format": int,
     "protocol": str,  # JSON: the suite's options that are not the usual ones
     "scaling": str,  # in words; empty in format 1
