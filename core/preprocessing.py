@@ -123,7 +123,10 @@ class ViewScaler(BaseEstimator):  # type: ignore[misc]
 def _unit_rows(view: Matrix) -> Matrix:
     """A row with gaps is measured by the values that it has."""
     if sparse.issparse(view):
-        return matrices.unit_rows(view)
+        filled = sparse.csr_array(view, copy=True)
+        filled.data[np.isnan(filled.data)] = 0
+        lengths = np.sqrt(matrices.squared_row_norms(filled))
+        return sparse.csr_array(sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ view)
     gaps = np.isnan(view)
     return np.where(gaps, np.nan, matrices.unit_rows(np.where(gaps, 0, view)))
 

@@ -33,6 +33,12 @@ def test_unit_rows_measure_a_row_with_gaps_by_what_it_has():
     assert_allclose(scaled, [[0.6, 0.8, np.nan], [0, 0, 0], [0, 0, 1]])
 
 
+def test_so_they_do_a_sparse_row_with_gaps():
+    X = {"v": sparse.csr_array([[3.0, np.nan, 4.0], [0.0, 0.0, 0.0], [0.0, 2.0, 0.0]])}
+    scaled = ViewScaler("none", unit_rows=True).fit(X, X).transform(X, "source")["v"]
+    assert_allclose(scaled.toarray(), [[0.6, np.nan, 0.8], [0, 0, 0], [0, 1, 0]])
+
+
 def test_a_sparse_view_is_divided_but_not_centred():
     X = {"a": sparse.csr_array([[0.0, 5], [4, 5]])}
     assert_allclose(ViewScaler().fit(X, X).transform(X)["a"].toarray(), [[0, 5], [2, 5]])
