@@ -45,16 +45,20 @@ def find_methods_in(folder: Path) -> None:
         sys.path.append(str(folder))
 
 
+def table_methods(suite: SuiteInfo) -> tuple[str, ...]:
+    """The methods of the paper's table that the suite mirrors, with any control that they need."""
+    # A method that is given target labels means little without its control.
+    return (*suite.paper_methods, *["target-only"] * ("floral" in suite.paper_methods))
+
+
 def expand_methods(names: Iterable[str], suite: SuiteInfo) -> list[MethodInfo]:
     """The methods that these names and groups mean on a suite, each once."""
     core = (*CORE, *suite.controls)
     estimators = (name for name, method in known_methods().items() if method.location)
-    # A method that is given target labels means little without its control.
-    paper = (*suite.paper_methods, *["target-only"] * ("floral" in suite.paper_methods))
     groups = {
         "controls": (*CONTROLS, *suite.controls),
         "core": core,
-        "paper": (*CONTROLS, *core, *paper),
+        "paper": (*CONTROLS, *core, *table_methods(suite)),
         "all": (*core, *estimators),
     }
     expanded = (member for name in names for member in groups.get(name, (name,)))

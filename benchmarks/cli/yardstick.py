@@ -29,7 +29,10 @@ def yardstick(
     from viewshift.benchmarks.yardstick.cases import list_cases
     from viewshift.benchmarks.yardstick.measuring import measure_cases
     from viewshift.benchmarks.yardstick.summary import render_summary, summarise
+    from viewshift.datasets.user.writing import check_output
 
+    if output is not None:
+        check_output(output, [])
     chosen = [find_suite(name) for name in suites or SUITES]
     cases = list_cases(
         chosen, split_names(conditions), range(first_seed, first_seed + seeds), tasks

@@ -11,6 +11,7 @@ from viewshift.benchmarks.planning.batches import Workload, matching_tasks
 from viewshift.benchmarks.planning.provenance import short_hash
 from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.variants import chosen_variants
+from viewshift.benchmarks.registry import table_methods
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.catalogue import CONTROLS, SuiteInfo
 
@@ -82,9 +83,7 @@ def only_methods(grids: Iterable[Workload], names: Sequence[str]) -> list[Worklo
 
 def _parts(suite: Suite) -> Iterator[tuple[Suite, Sequence[str], Sequence[str]]]:
     info, sample = suite.info, sampled_tasks(suite.info)
-    everywhere = (*CONTROLS, *info.controls, *info.paper_methods)
-    if "floral" in everywhere:
-        everywhere += ("target-only",)
+    everywhere = (*CONTROLS, *info.controls, *table_methods(info))
     if info.paper_methods:
         yield suite, [task for task in published_tasks(info) if task not in sample], everywhere
     yield suite, sample, (*everywhere, *(LEAN_PANEL if info.name in WIDE_SUITES else PANEL))

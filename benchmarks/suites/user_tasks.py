@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,6 @@ from viewshift.benchmarks.suites.suite import Suite, TaskMaker
 from viewshift.catalogue import SuiteInfo
 from viewshift.datasets.user.encoding import width
 from viewshift.datasets.user.options import Roles
-from viewshift.datasets.user.pairs import Pair
 from viewshift.datasets.user.schema import Schema
 from viewshift.datasets.user.table import UserTable
 from viewshift.tasks import Domain, Task
@@ -37,10 +36,6 @@ class Unscaled(NamedTuple):
     target: Domain
     numbers: Mapping[str, Sequence[int] | None]
     """By view: the columns to scale, or None for all. A view that is absent is left alone."""
-
-    @classmethod
-    def of(cls, pair: Pair) -> Self:
-        return cls(pair.source, pair.target, number_columns(pair.schema))
 
 
 @dataclass(frozen=True)

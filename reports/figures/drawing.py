@@ -3,7 +3,7 @@
 import io
 import math
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from textwrap import fill
 from typing import Any, Literal
@@ -113,6 +113,11 @@ def _styled() -> Iterator[None]:
         # In SVG the text stays text, so the viewer's fonts supply what matplotlib's lack.
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
+
+
+def wants_log_axis(values: Collection[float]) -> bool:
+    """Whether the values are positive and span more than an even axis can show."""
+    return min(values) > 0 and max(values) / min(values) > 20
 
 
 def lines(

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError, nearest_match
 from viewshift.reports.arms import Arm, Grid, make_grids
-from viewshift.reports.figures.drawing import Panel, compose, lines
+from viewshift.reports.figures.drawing import Panel, compose, lines, wants_log_axis
 from viewshift.reports.results import Results
 from viewshift.reports.scores import MEASURES, Score, score, scored_tasks
 from viewshift.reports.tables.conditions import left_out_notes
@@ -140,7 +140,7 @@ def _panel(title: str, axis: str, points: Sequence[_Point], notes: list[str]) ->
         series[point.line] = dict.fromkeys(sorted(positions)) if names else {}
     for i in sorted(range(len(points)), key=lambda i: positions[i]):
         series[points[i].line][positions[i]] = scores[i]
-    log_x = not names and min(positions) > 0 and max(positions) / min(positions) > 20
+    log_x = not names and wants_log_axis(positions)
     return lines(title, (axis, MEASURES[metric]), series, log_x, names)
 
 

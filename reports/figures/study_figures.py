@@ -6,7 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from viewshift.reports import study_cells
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import Bootstrap
-from viewshift.reports.figures.drawing import ACCURACY, Panel, Picture, bars, curves, draw, lines
+from viewshift.reports.figures.drawing import (
+    ACCURACY,
+    Panel,
+    Picture,
+    bars,
+    curves,
+    draw,
+    lines,
+    wants_log_axis,
+)
 from viewshift.reports.figures.suites import ERROR_BARS
 from viewshift.reports.scores import Score, score
 from viewshift.reports.tables.model import counted
@@ -32,7 +41,7 @@ def _sweep_panels(grid: Grid, _: Bootstrap) -> Iterator[Panel]:
         }
         if len(sweep.tasks) > 3:
             series["Mean"] = {value: score(arm, sweep.tasks) for value, arm in sweep.arms.items()}
-        log_x = min(sweep.arms) > 0 and max(sweep.arms) / min(sweep.arms) > 20
+        log_x = wants_log_axis(sweep.arms)
         title = f"{sweep.method_title} on {grid.arena.name}"
         yield lines(title, (sweep.axis, ACCURACY), series, log_x)
 
