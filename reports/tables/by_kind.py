@@ -51,7 +51,7 @@ def kind_table(overview: Overview) -> Table:
     header = texts("Data", "Data sets", "Best control", "DLRC", "MVT-DAE", "Best rival")
     header += texts("Rival's name", "Auto")
     title = f"Mean accuracy (%) by kind of data, with the best picked in hindsight{overview.mark}"
-    return Table(title, header, rows, notes, is_reference=True)
+    return Table(title + _sample(overview), header, rows, notes, is_reference=True)
 
 
 def advice_table(overview: Overview, bootstrap: Bootstrap) -> Table:
@@ -71,7 +71,7 @@ def advice_table(overview: Overview, bootstrap: Bootstrap) -> Table:
     header = texts("Data", "Advice", "Best method", "Gain", "Interval", "Worst task")
     header += texts("Ahead on", "Tuned on")
     title = f"Which method to use, by its gain in points over the best control{overview.mark}"
-    return Table(title, header, rows, notes, prose=True, is_reference=True)
+    return Table(title + _sample(overview), header, rows, notes, prose=True, is_reference=True)
 
 
 def saturation_marks(pool: Pool, notes: Notes) -> tuple[int, ...]:
@@ -93,6 +93,13 @@ def describe_suites(notes: Notes, contests: Sequence[Contest]) -> None:
     notes.detail(
         *(f"{note.removesuffix('.')} ({listed(names)})." for note, names in suites.items())
     )
+
+
+def _sample(overview: Overview) -> str:
+    """For a title, since no error allows for the choice of tasks."""
+    used = sum(len(contest.tasks) for contest in overview.usual.contests)
+    possible = sum(contest.grid.n_possible_tasks for contest in overview.usual.contests)
+    return f", on {used} of {possible} tasks" if used < possible else ""
 
 
 def _kind_row(title: str, line: Line, notes: Notes) -> list[Text]:
