@@ -70,6 +70,8 @@ def test_tasks_that_only_the_paper_s_methods_ran_are_left_out_and_the_rest_named
     more = run("office-caltech", {"source-nn": 0.9, "dlrc": 0.9, "tca": 0.9}, n_tasks=7, first=2)
     assert rows(cells + more, "headline") == rows(cells, "headline")
     assert rows(cells + more, "compared-tasks")["office-caltech"][-2:] == ["2 of 9", "C->A, C->W"]
+    for name in ("headline", "advice"):
+        assert document(cells + more).overview_tables[name].title.endswith("on 4 of 11 tasks")
 
 
 def test_held_out_data_stands_apart_and_a_method_tuned_on_it_is_marked():
