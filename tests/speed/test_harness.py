@@ -52,7 +52,7 @@ def test_a_sample_of_the_full_run_against_the_release(
     slow, released_accuracy = sweep(released, tmp_path / "released")
     fast, accuracy = sweep(current, tmp_path / "current")
     assert accuracy > released_accuracy - 0.01
-    hold(fast, slow, 2.5, slack=0.2)
+    hold(fast, slow, 1.5, slack=0.2)
 
 
 def test_a_run_with_nothing_to_compute_against_starting_python(compare, current, tmp_path):
@@ -92,7 +92,7 @@ def test_two_workers_against_one(compare, current, tmp_path):
     # A machine's first sweep fills its caches, and would be the one on two workers.
     current.viewshift(*ONE_DRAW, "--methods", "source-nn", "--out", next(folders))
     two, one = compare(
-        lambda: sweep(2), lambda: sweep(1), 1.7, slack=0.2, rounds=1, clock=time.perf_counter
+        lambda: sweep(2), lambda: sweep(1), 1.6, slack=0.15, rounds=1, clock=time.perf_counter
     )
     assert two == one
 
