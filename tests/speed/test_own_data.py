@@ -19,7 +19,7 @@ from viewshift.datasets.user.options import Roles
 
 pytestmark = pytest.mark.speed
 
-# The first was measured at 4.1, and has room for a busy machine.
+# The first was measured at 3.9, and has room for a busy machine.
 MOST_TIMES_READ_CSV, MOST_TIMES_TREES, MOST_GIGABYTES = 5, 3, 1.5
 
 # A process of its own, since a peak cannot be reset.
