@@ -8,10 +8,11 @@ of S and a scaled multiplier A_m.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from viewshift.numerics.matrices import dense, squared_row_norms
 from viewshift.numerics.proximal import shrink_singular_values
+from viewshift.numerics.ridge import solve_shifted
 from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats, Matrix
 from viewshift.views import Views
@@ -59,9 +60,11 @@ class ViewDictionary:
         pull, codes, start = N_MODES * PENALTY / 2, anchor.copy(), anchor[self.present]
         if self.is_thin:
             D = self.weights
-            codes[self.present] = start + (dense(self.X) - start @ D) @ _solve(D.T @ D, pull, D.T)
+            coder = solve_shifted(D.T @ D, pull, D.T)
+            codes[self.present] = start + (dense(self.X) - start @ D) @ coder
         else:
-            codes[self.present] = _solve(self.gram, pull, (self.correlations + pull * start).T).T
+            wanted = (self.correlations + pull * start).T
+            codes[self.present] = solve_shifted(self.gram.copy(), pull, wanted).T
         return codes
 
     def refit(self, codes: Floats) -> None:
@@ -72,7 +75,8 @@ class ViewDictionary:
         codes = codes[self.present].astype(np.float64)
         usage = codes.T @ codes
         damping = DAMPING * (usage.diagonal().mean() or 1.0)
-        self._set_atoms(_solve(usage, damping, self._as_weights(codes.T) + damping * self.weights))
+        wanted = self._as_weights(codes.T) + damping * self.weights
+        self._set_atoms(solve_shifted(usage, damping, wanted))
 
     def squared_error(self, codes: Floats) -> float:
         """|X - S D|^2 over the rows that have the view."""
@@ -96,14 +100,6 @@ class ViewDictionary:
         self.weights: Floats = weights / lengths[:, None]
         self.correlations: Floats = correlations / lengths
         self.gram: Floats = gram / np.outer(lengths, lengths)
-
-
-def _solve(gram: Floats, ridge: float, right: Floats) -> Floats:
-    """(gram + ridge I)^-1 right."""
-    system = np.array(gram.T, order="F")
-    system.flat[:: len(system) + 1] += ridge
-    factor = linalg.cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
-    return np.asarray(linalg.cho_solve(factor, right, check_finite=False))
 
 
 @shared_stage

@@ -50,12 +50,12 @@ class WeightedRidge:
         is_single = is_large and (self.energies / penalties).sum() <= SINGLE_PRECISION_TRACE
         rows, gram = self._single if is_single else (self.rows, self.gram)
         if gram is not None:
-            return _solve_shifted(gram.copy(), penalties, weighted_sums(targets.T, rows).T)
+            return solve_shifted(gram.copy(), penalties, weighted_sums(targets.T, rows).T)
         roots = penalties**-0.5
         scaled = rows * roots.astype(rows.dtype)
         # Only the triangle that the factorisation reads.
         gram = linalg.get_blas_funcs("syrk", (scaled,))(1, scaled.T, trans=True, lower=True).T
-        duals = _solve_shifted(gram, np.ones(len(scaled)), targets)
+        duals = solve_shifted(gram, np.ones(len(scaled)), targets)
         return np.asarray((weighted_sums(duals.T, scaled) * roots).T)
 
     @cached_property
@@ -86,7 +86,7 @@ class WeightedRidge:
         return np.asarray(solution.reshape(shape))
 
 
-def _solve_shifted(gram: Floats, shift: Floats, right: Floats) -> Floats:
+def solve_shifted(gram: Floats, shift: Floats | float, right: Floats) -> Floats:
     """Solve (gram + diag(shift)) X = right, overwriting `gram`."""
     gram[np.diag_indices_from(gram)] += shift
     factor = linalg.cho_factor(gram.T, lower=True, overwrite_a=True, check_finite=False)
