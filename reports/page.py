@@ -3,12 +3,11 @@
 import base64
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
-
 from viewshift.reports.document import Document
 from viewshift.reports.sentences import what_was_run
 from viewshift.reports.tables.formats import is_formula
 from viewshift.reports.tables.model import Table
+from viewshift.reports.templating import page_environment
 from viewshift.reports.web.contents import chapters
 from viewshift.reports.web.exhibits import papers
 from viewshift.reports.web.exports import packed_exports
@@ -22,9 +21,7 @@ def page(document: Document) -> str:
         shown.append(table)
         return len(shown) - 1
 
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+    environment = page_environment()
     # As images, the figures cannot clash over their element ids.
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
     environment.tests["formula"] = is_formula

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 import pandas as pd
-from jinja2 import Environment, StrictUndefined
 from tabulate import tabulate
 
 from viewshift.reports.shift.plots import plot
+from viewshift.reports.templating import page_environment
 from viewshift.shift.columns import share_text
 from viewshift.shift.measure import FEWEST_ROWS, Shift
 
@@ -93,9 +93,7 @@ class ShiftReport(Shift):
         str
             One page that needs no other file, no script and no network.
         """
-        environment = Environment(
-            autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-        )
+        environment = page_environment()
         environment.filters["share"] = share_text
         template = files("viewshift.reports.shift").joinpath("page.jinja").read_text("utf-8")
         return environment.from_string(template).render(
