@@ -18,6 +18,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from viewshift.numerics.matrices import dense, squared_row_norms
+from viewshift.numerics.row_span import gram_root
 from viewshift.types import Floats, Matrix
 
 RIDGE = 1e-5
@@ -94,23 +95,12 @@ def _solve_lower(L: Floats, M: Floats, transposed: bool = False) -> Floats:
 def _fewer_rows(M: Matrix, floor: float) -> Floats:
     """F with F'F = M'M but for directions under `floor`, and no more rows than columns."""
     M = M.astype(np.float64, copy=False)
-    return np.ascontiguousarray(_gram_root(dense(M.T @ M), floor).T)
+    return np.ascontiguousarray(gram_root(dense(M.T @ M), floor).T)
 
 
 def _basis(gram: Floats, floor: float) -> Floats | None:
     """Orthonormal columns for the directions where `gram` passes `floor`; None if nearly all do."""
-    root = _gram_root(gram, floor)
+    root = gram_root(gram, floor)
     if root.shape[1] > 0.9 * len(gram):
         return None
     return np.asarray(linalg.qr(root, mode="economic", overwrite_a=True, check_finite=False)[0])
-
-
-def _gram_root(gram: Floats, floor: float) -> Floats:
-    """L with L L' = `gram`, by a pivoted Cholesky factorisation that stops at pivots under `floor`.
-
-    It has at least one column.
-    """
-    factor, pivots, rank, _ = linalg.get_lapack_funcs("pstrf", [gram])(gram.T, floor, lower=True)
-    root = np.zeros((len(gram), max(rank, 1)), gram.dtype)
-    root[pivots - 1, :rank] = np.tril(factor[:, :rank])
-    return root

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import linalg
-from scipy.linalg.lapack import dpstrf
 
 from viewshift.numerics.matrices import dense
 from viewshift.numerics.subspaces import RANK_TOLERANCE
@@ -10,9 +9,13 @@ from viewshift.resources import require_memory
 from viewshift.types import Floats, Integers, Matrix
 
 
-def gram_root(gram: Floats) -> Floats:
-    """L (m x rank) with L L' = gram, by Cholesky with pivots. A zero matrix gives one column."""
-    return _pivoted_root(gram)[0]
+def gram_root(gram: Floats, floor: float | None = None) -> Floats:
+    """L (m x rank) with L L' = gram, by Cholesky with pivots. A zero matrix gives one column.
+
+    It stops at pivots under `floor`, in the precision of `gram`. With no floor it works in double
+    precision, and stops where only rounding is left.
+    """
+    return _pivoted_root(gram, floor)[0]
 
 
 class RowSpan:
@@ -41,10 +44,13 @@ class RowSpan:
         return np.asarray(self._spanning_rows.T @ weights)
 
 
-def _pivoted_root(gram: Floats) -> tuple[Floats, Integers]:
+def _pivoted_root(gram: Floats, floor: float | None = None) -> tuple[Floats, Integers]:
     """L, and the rows of it that form a lower triangle."""
-    tolerance = RANK_TOLERANCE * max(float(gram.diagonal().max()), 0.0)
-    triangle, order, rank, _ = dpstrf(gram, tol=tolerance, lower=True)
-    if rank == 0:
-        return np.zeros((len(gram), 1)), np.zeros(1, dtype=np.intp)
-    return np.tril(triangle[:, :rank])[np.argsort(order)], order[:rank] - 1
+    if floor is None:
+        gram = gram.astype(np.float64, copy=False)
+        floor = RANK_TOLERANCE * max(float(gram.diagonal().max()), 0.0)
+    # The transpose is the same matrix in LAPACK's layout.
+    factor, order, rank, _ = linalg.get_lapack_funcs("pstrf", [gram])(gram.T, floor, lower=True)
+    root = np.zeros((len(gram), max(rank, 1)), factor.dtype)
+    root[order - 1, :rank] = np.tril(factor[:, :rank])
+    return root, order[:rank] - 1 if rank else np.zeros(1, dtype=np.intp)
