@@ -9,6 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, Tree
 
 from viewshift.errors import InputError
+from viewshift.numerics.matrices import with_narrow_indices
 from viewshift.types import Floats, Integers, Matrix
 
 N_TREES = 200
@@ -87,8 +88,9 @@ def _single(X: Matrix, order: Any) -> Matrix:
     """As the trees take it: single precision, and 32-bit indices if sparse."""
     if not sparse.issparse(X):
         return np.clip(X, -_LARGEST, _LARGEST).astype(np.float32, order=order)
-    X = sparse.csr_array(X)
-    return sparse.csr_array((_single(X.data, "C"), *sparse.safely_cast_index_arrays(X)), X.shape)
+    X = with_narrow_indices(X)
+    X.data = _single(X.data, "C")
+    return X
 
 
 def _as_arrays(model: ExtraTreesClassifier, n_classes: int) -> Forest:

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import TypedDict
 
 import numpy as np
-from scipy import sparse
 from scipy.special import log_softmax
 from sklearn.svm import LinearSVC
 
 from viewshift.numerics.linear_path import Loss as Loss
 from viewshift.numerics.linear_path import scores_along_path
 from viewshift.numerics.logistic import fit_logistic, is_fitted_in_span
+from viewshift.numerics.matrices import with_narrow_indices
 from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats, Integers, Matrix
 
@@ -57,12 +57,10 @@ def fit_linear(
 def _fit_svm(
     X: Matrix, labels: Integers, cost: float, intercept: bool, weights: Floats | None
 ) -> tuple[Floats, Floats]:
-    if sparse.issparse(X):
-        # liblinear takes 32-bit indices only.
-        X = sparse.csr_array(X)
-        X = sparse.csr_array((X.data, *sparse.safely_cast_index_arrays(X)), shape=X.shape)
     model = LinearSVC(C=cost, fit_intercept=intercept, dual=False, max_iter=5000, random_state=0)
-    return model.fit(X, labels, weights).coef_.T, np.atleast_1d(model.intercept_)
+    return model.fit(with_narrow_indices(X), labels, weights).coef_.T, np.atleast_1d(
+        model.intercept_
+    )
 
 
 @shared_stage

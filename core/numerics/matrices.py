@@ -16,6 +16,14 @@ def dense(X: Matrix) -> Floats:
     return np.asarray(X.toarray())
 
 
+def with_narrow_indices(X: Matrix) -> Matrix:
+    """A sparse matrix as CSR with 32-bit indices, which scikit-learn's compiled solvers need."""
+    if not sparse.issparse(X):
+        return X
+    X = sparse.csr_array(X)
+    return sparse.csr_array((X.data, *sparse.safely_cast_index_arrays(X)), shape=X.shape)
+
+
 def side_by_side(blocks: Sequence[Matrix]) -> Matrix:
     if len(blocks) == 1:
         return blocks[0]
