@@ -3,10 +3,9 @@
 import numpy as np
 from scipy import linalg
 from scipy.linalg.blas import dtrmm
-from scipy.special import softmax
 
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
-from viewshift.numerics.linear_models import linear_scores
+from viewshift.numerics.linear_models import linear_probabilities
 from viewshift.numerics.matrices import squared_row_norms, stack_rows
 from viewshift.numerics.row_span import RowSpan
 from viewshift.numerics.scaled_linear import fit_scaled_linear
@@ -127,7 +126,7 @@ class LinearOT(FeatureLearner, ProbabilisticClassifier):
 
     def _probabilities(self, views: Views, domain: Side) -> Floats:
         rows = views.matrix if domain == "target" else self._embed(views, domain)
-        return np.asarray(softmax(linear_scores(self.model_, rows), axis=1))
+        return linear_probabilities(self.model_, rows)
 
 
 def ledoit_wolf(centred: Floats, sample: Floats, n_columns: int) -> float:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from viewshift.heads import TransductiveClassifier
-from viewshift.numerics.linear_models import fit_linear, linear_scores
+from viewshift.numerics.linear_models import fit_linear, linear_probabilities
 from viewshift.numerics.matrices import one_hot, squared_row_norms, stack_rows
 from viewshift.numerics.multiplicative import multiplicative_step
 from viewshift.numerics.pooling import split_signed_columns
@@ -105,7 +104,7 @@ class MTrick(TransductiveClassifier):
     def _label_target(self, problem: Problem) -> Integers:
         Xs, Xt = split_signed_columns(problem.source.matrix, problem.target.matrix)
         start = fit_linear(Xs, problem.labels, problem.n_classes, cost=START_COST, intercept=False)
-        Gt = softmax(linear_scores(start, Xt), axis=1)
+        Gt = linear_probabilities(start, Xt)
         Xs, Xt = Xs / (Xs.sum() or 1), Xt / (Xt.sum() or 1)
         rng = np.random.default_rng(self.random_state)
         F = topics_of_words(stack_rows([Xs, Xt]), self.n_topics, self.n_plsa_steps, rng)

@@ -1,9 +1,7 @@
 """The linear control."""
 
-from scipy.special import softmax
-
 from viewshift.heads import ProbabilisticClassifier
-from viewshift.numerics.linear_models import fit_linear_by_log_loss, linear_scores
+from viewshift.numerics.linear_models import fit_linear_by_log_loss, linear_probabilities
 from viewshift.parameters import POSITIVE
 from viewshift.problem import Problem
 from viewshift.types import Floats, Side
@@ -60,5 +58,4 @@ class SourceLinear(ProbabilisticClassifier):
         self.cost_ = self.model_["cost"]
 
     def _probabilities(self, views: Views, domain: Side) -> Floats:
-        probabilities: Floats = softmax(linear_scores(self.model_, views.matrix), axis=1)
-        return probabilities
+        return linear_probabilities(self.model_, views.matrix)

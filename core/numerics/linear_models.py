@@ -1,10 +1,10 @@
 """Linear classifiers as scikit-learn fits them, kept as plain arrays, and the choice of cost."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypedDict
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 from sklearn.svm import LinearSVC
 
 from viewshift.numerics.linear_path import Loss as Loss
@@ -13,6 +13,9 @@ from viewshift.numerics.logistic import fit_logistic, is_fitted_in_span
 from viewshift.numerics.matrices import with_narrow_indices
 from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats, Integers, Matrix
+
+FoldSolver = Callable[[Matrix, Integers, int, Loss, Sequence[float], Booleans], Iterator[Floats]]
+"""What fits the folds of a search, with the arguments and results of `scores_along_path`."""
 
 
 class LinearModel(TypedDict):
@@ -58,9 +61,8 @@ def _fit_svm(
     X: Matrix, labels: Integers, cost: float, intercept: bool, weights: Floats | None
 ) -> tuple[Floats, Floats]:
     model = LinearSVC(C=cost, fit_intercept=intercept, dual=False, max_iter=5000, random_state=0)
-    return model.fit(with_narrow_indices(X), labels, weights).coef_.T, np.atleast_1d(
-        model.intercept_
-    )
+    model.fit(with_narrow_indices(X), labels, weights)
+    return model.coef_.T, np.atleast_1d(model.intercept_)
 
 
 @shared_stage
@@ -72,13 +74,9 @@ def fit_linear_by_cv(
     costs: Sequence[float],
     n_folds: int,
 ) -> LinearModel:
-    """Fit at the cost with the best cross-validated accuracy; among equals, the first.
-
-    Each cost is fitted afresh, since on few rows it matters where a high cost's fit stops.
-    """
-    path = _held_out_scores_afresh(X, labels, n_classes, loss, costs, n_folds)
-    correct = [(scores.argmax(axis=1) == labels).sum() for scores in path]
-    return fit_linear(X, labels, n_classes, loss, costs[int(np.argmax(correct or [0]))])
+    """Fit at the cost with the best cross-validated accuracy; among equals, the first."""
+    cost = most_accurate_cost(X, labels, n_classes, loss, costs, n_folds)
+    return fit_linear(X, labels, n_classes, loss, cost)
 
 
 @shared_stage
@@ -91,11 +89,14 @@ def fit_linear_by_log_loss(
     many ties are models with flat probabilities. `costs` must rise. The search ends once the loss
     is clearly rising too, which saves the slowest fits.
     """
-    # On few, wide rows it matters where a high cost's fit stops, and fitting afresh is cheap.
+    if not _is_a_choice(labels, costs):
+        return fit_linear(X, labels, n_classes, "logistic", costs[0])
+    # The folds should judge the model that is then fitted. Few, wide rows are separable, so their
+    # gradient vanishes and `fit_linear` stops far short of the minimum that the warm path finds.
     is_few = is_fitted_in_span(X, len(labels) - len(labels) // n_folds)
-    search = _held_out_scores_afresh if is_few else held_out_scores
+    solver = _scores_of_fits if is_few else scores_along_path
     means, limit = [], np.inf
-    for scores in search(X, labels, n_classes, "logistic", costs, n_folds):
+    for scores in held_out_scores(X, labels, n_classes, "logistic", costs, n_folds, solver):
         losses = -log_softmax(scores, axis=1)[np.arange(len(labels)), labels]
         # No cost could predict a class's only row.
         losses = losses[np.isfinite(losses)]
@@ -108,33 +109,58 @@ def fit_linear_by_log_loss(
     return fit_linear(X, labels, n_classes, "logistic", costs[chosen])
 
 
+def _scores_of_fits(
+    X: Matrix, labels: Integers, n_classes: int, loss: Loss, costs: Sequence[float], used: Booleans
+) -> Iterator[Floats]:
+    """`scores_along_path` from `fit_linear` itself, with one subset's rows copied at a time."""
+    for cost in costs:
+        models = (fit_linear(X[rows], labels[rows], n_classes, loss, cost) for rows in used)
+        yield np.array([linear_scores(model, X).T for model in models])
+
+
 def held_out_scores(
-    X: Matrix, labels: Integers, n_classes: int, loss: Loss, costs: Sequence[float], n_folds: int
+    X: Matrix,
+    labels: Integers,
+    n_classes: int,
+    loss: Loss,
+    costs: Sequence[float],
+    n_folds: int,
+    solver: FoldSolver = _scores_of_fits,
 ) -> Iterator[Floats]:
-    """At each cost, each row's scores (n x C) from the other folds. Nothing, given no choice."""
-    if len(costs) > 1 and len(np.unique(labels)) > 1:
-        held_out = np.array(list(stratified_folds(labels, n_folds)))
-        for scores in scores_along_path(X, labels, n_classes, loss, costs, ~held_out):
-            yield scores[held_out.argmax(axis=0), :, np.arange(len(labels))]
+    """At each cost, each row's scores (n x C) under the model of the other folds."""
+    held_out = np.array(list(stratified_folds(labels, n_folds)))
+    for scores in solver(X, labels, n_classes, loss, costs, ~held_out):
+        yield scores[held_out.argmax(axis=0), :, np.arange(len(labels))]
 
 
-def _held_out_scores_afresh(
-    X: Matrix, labels: Integers, n_classes: int, loss: Loss, costs: Sequence[float], n_folds: int
-) -> Iterator[Floats]:
-    """`held_out_scores` from `fit_linear` itself, which at a high cost stops before the minimum."""
-    if len(costs) > 1 and len(labels) > 1:
-        folds = [(rows, X[~rows], X[rows]) for rows in stratified_folds(labels, n_folds)]
-        for cost in costs:
-            scores = np.empty((len(labels), n_classes))
-            for held_out, kept, new in folds:
-                model = fit_linear(kept, labels[~held_out], n_classes, loss, cost)
-                scores[held_out] = linear_scores(model, new)
-            yield scores
+def most_accurate_cost(
+    X: Matrix,
+    labels: Integers,
+    n_classes: int,
+    loss: Loss,
+    costs: Sequence[float],
+    n_folds: int,
+    solver: FoldSolver = _scores_of_fits,
+) -> float:
+    """The first of the costs at which most held-out rows are labelled correctly."""
+    if not _is_a_choice(labels, costs):
+        return costs[0]
+    path = held_out_scores(X, labels, n_classes, loss, costs, n_folds, solver)
+    return costs[int(np.argmax([(scores.argmax(axis=1) == labels).sum() for scores in path]))]
+
+
+def _is_a_choice(labels: Integers, costs: Sequence[float]) -> bool:
+    return len(costs) > 1 and len(np.unique(labels)) > 1
 
 
 def linear_scores(model: LinearModel, X: Matrix) -> Floats:
-    """n x C. For the logistic loss, their softmax is the probability."""
+    """n x C. The highest names the class."""
     return np.asarray(X @ model["weights"] + model["intercepts"])
+
+
+def linear_probabilities(model: LinearModel, X: Matrix) -> Floats:
+    """n x C, for a model that was fitted with the logistic loss."""
+    return np.asarray(softmax(linear_scores(model, X), axis=1))
 
 
 def stratified_folds(labels: Integers, n_folds: int) -> Iterator[Booleans]:

@@ -1,9 +1,7 @@
 """A linear classifier for dense features of any width and scale."""
 
-import numpy as np
-
-from viewshift.numerics.linear_models import LinearModel, fit_linear_by_cv, held_out_scores
-from viewshift.numerics.linear_path import Loss, weights_at
+from viewshift.numerics.linear_models import LinearModel, fit_linear_by_cv, most_accurate_cost
+from viewshift.numerics.linear_path import Loss, scores_along_path, weights_at
 from viewshift.numerics.row_span import RowSpan
 from viewshift.types import Floats, Integers
 
@@ -38,8 +36,7 @@ def fit_scaled_linear(
 
 def _fit_svm_by_cv(X: Floats, labels: Integers, n_classes: int, costs: list[float]) -> LinearModel:
     """`fit_linear_by_cv` on a warm path. liblinear reaches the minimum, so any path will do."""
-    path = held_out_scores(X, labels, n_classes, "squared hinge", costs, N_FOLDS)
-    correct = [(scores.argmax(axis=1) == labels).sum() for scores in path]
-    cost = costs[int(np.argmax(correct or [0]))]
-    table = weights_at(X, labels, n_classes, "squared hinge", cost)
+    loss: Loss = "squared hinge"
+    cost = most_accurate_cost(X, labels, n_classes, loss, costs, N_FOLDS, scores_along_path)
+    table = weights_at(X, labels, n_classes, loss, cost)
     return LinearModel(weights=table[:-1], intercepts=table[-1], cost=cost)

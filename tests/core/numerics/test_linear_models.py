@@ -3,10 +3,17 @@ import pytest
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
 from sklearn.svm import LinearSVC
 
 from tests.synthetic import shifted_blobs
-from viewshift.numerics.linear_models import fit_linear, linear_scores, stratified_folds
+from viewshift.numerics.linear_models import (
+    fit_linear,
+    held_out_scores,
+    linear_scores,
+    stratified_folds,
+)
+from viewshift.numerics.linear_path import scores_along_path
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -32,3 +39,15 @@ def test_a_weight_counts_as_copies_of_the_row(loss):
     weighted = fit_linear(X, labels, 3, loss, weights=copies.astype(float))
     repeated = fit_linear(X.repeat(copies, axis=0), labels.repeat(copies), 3, loss)
     np.testing.assert_allclose(weighted["weights"], repeated["weights"], atol=1e-3)
+
+
+@pytest.mark.parametrize("solver", [{}, {"solver": scores_along_path}], ids=["fits", "path"])
+def test_either_solver_scores_a_row_by_the_model_of_the_other_folds(solver):
+    X, y, _, _ = shifted_blobs(n_classes=3, noise=2)
+    folds = [(np.flatnonzero(~out), np.flatnonzero(out)) for out in stratified_folds(y, 3)]
+    costs = (0.01, 0.1)
+    path = held_out_scores(X, y, 3, "logistic", costs, 3, **solver)
+    for cost, scores in zip(costs, path, strict=True):
+        model = LogisticRegression(C=cost)
+        expected = cross_val_predict(model, X, y, cv=folds, method="predict_proba")
+        np.testing.assert_allclose(softmax(scores, 1), expected, atol=5e-3)
