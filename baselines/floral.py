@@ -1,6 +1,7 @@
 """FLORAL: flexible multimodal transfer learning (a reconstruction)."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TypedDict
 
 import numpy as np
@@ -10,11 +11,11 @@ from viewshift.baselines.target_only import fit_told_rows
 from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.heads import FeatureLearner
 from viewshift.iterations import MaxIterMixin
-from viewshift.numerics.boosting import boost_for_target
+from viewshift.numerics.boosting import boost_for_target, later_half
 from viewshift.numerics.lasso import sparse_codes
 from viewshift.numerics.linear_models import (
     LinearModel,
-    fit_linear,
+    held_out_scores,
     linear_scores,
     stratified_folds,
 )
@@ -27,6 +28,8 @@ from viewshift.types import Booleans, Floats, Integers, Matrix, Side
 from viewshift.views import Views
 
 N_FOLDS = 3
+# Of 20 rounds the last 10 vote, not TrAdaBoost's 11. Saved models predict by this rule.
+_voting = partial(later_half, strictly=True)
 
 
 class Voter(TypedDict):
@@ -49,7 +52,8 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
     sparsity : float, default=1.0
         The weight of the codes' L1 norm. Much less gives dense, signed codes, which pool badly.
     n_rounds : int, default=20
-        The number of boosting rounds. The later half vote.
+        The number of boosting rounds. The later half vote: of 20, the last 10, where TrAdaBoost
+        takes 11.
     tree_depth : int, default=8
         The depth of each tree. A tree of depth k can name at most 2^k classes.
     n_neighbours : int, default=10
@@ -191,7 +195,7 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
             self.history_.append({"step": step, "weighted_error": error})
             if target_codes is not None:
                 votes.append(_votes(voters, target_codes, problem.n_classes))
-                problem.report(step, lambda: _elected(votes[len(votes) // 2 :]))
+                problem.report(step, lambda: _elected(_voting(votes)))
 
     def _predict(self, views: Views, domain: Side) -> Integers:
         if self.control_ is not None:
@@ -241,15 +245,12 @@ def tradaboost(
 
 def _held_out_errors(X: Matrix, labels: Integers, n_classes: int, cost: float) -> int:
     """How many rows the linear control gets wrong from the other folds."""
-    errors = 0
-    for out in stratified_folds(labels, N_FOLDS):
-        model = fit_linear(X[~out], labels[~out], n_classes, cost=cost)
-        errors += int(np.sum(linear_scores(model, X[out]).argmax(axis=1) != labels[out]))
-    return errors
+    (scores,) = held_out_scores(X, labels, n_classes, "logistic", [cost], N_FOLDS)
+    return int(np.sum(scores.argmax(axis=1) != labels))
 
 
 def _later_vote(rounds: Sequence[Sequence[Voter]], codes: Floats, n_classes: int) -> Integers:
-    return _elected([_votes(voters, codes, n_classes) for voters in rounds[len(rounds) // 2 :]])
+    return _elected([_votes(voters, codes, n_classes) for voters in _voting(rounds)])
 
 
 def _votes(voters: Sequence[Voter], codes: Floats, n_classes: int) -> Floats:

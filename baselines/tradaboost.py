@@ -5,7 +5,7 @@ import numpy as np
 from viewshift.baselines.source_linear import SourceLinear
 from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.errors import NotApplicableError
-from viewshift.numerics.boosting import boost_for_target
+from viewshift.numerics.boosting import boost_for_target, later_half
 from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, stack_rows
 from viewshift.parameters import COUNT, POSITIVE
@@ -18,8 +18,8 @@ class TrAdaBoost(ToldLabelsClassifier):
     """Boosts logistic regression on the source and a few labelled target rows.
 
     The two domains start with the same total weight. Each round gives more to the target rows that
-    it got wrong, and less to such source rows. The later half of the rounds vote. It is not
-    unsupervised: `fit` needs `known_target_labels`.
+    it got wrong, and less to such source rows. The rounds from the middle one onwards vote. It
+    is not unsupervised: `fit` needs `known_target_labels`.
 
     Parameters
     ----------
@@ -87,7 +87,7 @@ class TrAdaBoost(ToldLabelsClassifier):
     def _predict(self, views: Views, domain: Side) -> Integers:
         voters = list(zip(self.models_, self.history_, strict=True))
         votes = np.zeros((len(views), len(self.classes_)))
-        for model, entry in voters[(len(voters) - 1) // 2 :]:
+        for model, entry in later_half(voters):
             labels = linear_scores(model, views.matrix).argmax(axis=1)
             votes += entry["say"] * one_hot(labels, len(self.classes_))
         return np.asarray(votes.argmax(axis=1))

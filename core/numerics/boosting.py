@@ -1,6 +1,6 @@
 """TrAdaBoost's reweighting, for any learner that takes row weights."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from viewshift.types import Booleans, Floats, Integers
 
 Model = TypeVar("Model")
+Round = TypeVar("Round")
 
 # Keeps a model's say, log r, positive and finite.
 ERROR_MARGIN = 1e-3
@@ -37,3 +38,11 @@ def boost_for_target(
         ratio = (n_classes - 1) * (1 - error) / error
         weights = weights * np.where(wrong, np.where(is_target, ratio, source_factor), 1)
         yield model, float(error), float(np.log(ratio))
+
+
+def later_half(rounds: Sequence[Round], strictly: bool = False) -> Sequence[Round]:
+    """The rounds that vote: of 1 to N, those from ceil(N / 2), as in TrAdaBoost's paper.
+
+    `strictly` keeps only those after N / 2, which is one round fewer where N is even.
+    """
+    return rounds[(len(rounds) if strictly else len(rounds) - 1) // 2 :]
