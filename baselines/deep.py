@@ -6,25 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.special import softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from viewshift import parameters
 from viewshift.baselines.deep_network import Bottleneck, Terms, descend
-from viewshift.heads import FeatureLearner, ProbabilisticClassifier
-from viewshift.numerics.networks import apply_layer
+from viewshift.baselines.network_head import NetworkClassifier
 from viewshift.problem import Problem
 from viewshift.resources import require_memory, torch_device
-from viewshift.types import Floats, Side
-from viewshift.views import Views
 
 N_UNITS, N_STEPS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 256, 300, 64, 0.03, 1e-3
 
 
-class DeepClassifier(ProbabilisticClassifier, FeatureLearner):
+class DeepClassifier(NetworkClassifier):
     """One hidden layer and a softmax. A subclass writes `_train`, which calls `_minimise`."""
 
+    _hidden_layers = ("features",)
     _parameter_constraints = {
         "weight": parameters.NON_NEGATIVE,
         "n_units": parameters.COUNT,
@@ -84,13 +81,6 @@ class DeepClassifier(ProbabilisticClassifier, FeatureLearner):
         for step, terms in stages:
             self.history_.append({"step": done + step, **terms})
             problem.report(done + step, lambda: network.target_outputs()[1].argmax(axis=1))
-
-    def _embed(self, views: Views, domain: Side) -> Floats:
-        return np.maximum(apply_layer(self.layers_["features"], views.matrix), 0)
-
-    def _probabilities(self, views: Views, domain: Side) -> Floats:
-        logits = apply_layer(self.layers_["label"], self._embed(views, domain))
-        return np.asarray(softmax(logits, axis=1))
 
 
 class DomainBatch(NamedTuple):

@@ -6,18 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy.special import softmax
 from torch import Tensor
 
 from viewshift import parameters
-from viewshift.heads import FeatureLearner, ProbabilisticClassifier
+from viewshift.baselines.network_head import NetworkClassifier
 from viewshift.iterations import MaxIterMixin
 from viewshift.numerics.matrices import dense, one_hot
 from viewshift.numerics.networks import (
     Dense,
     Layers,
     Network,
-    apply_layer,
     batches_of,
     cross_entropy,
     is_stage,
@@ -27,11 +25,10 @@ from viewshift.numerics.networks import (
 from viewshift.problem import Problem
 from viewshift.resources import torch_device
 from viewshift.sharing import shared_steps
-from viewshift.types import Floats, Side
-from viewshift.views import Views
+from viewshift.types import Floats
 
 
-class FineTune(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
+class FineTune(MaxIterMixin, NetworkClassifier):
     """A neural network on the views side by side, trained on the source alone.
 
     It is the baseline that the MVT-DAE paper calls fine tuning, with three hidden layers of ReLUs
@@ -85,6 +82,7 @@ class FineTune(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
 
     search_space = {"weight_decay": (1e-4, 1e-3), "n_steps": (100, 200)}
     iterations_parameter = "n_steps"
+    _hidden_layers = ("first", "second", "third")
     _parameter_constraints = {
         "n_units": parameters.COUNT,
         "weight_decay": parameters.NON_NEGATIVE,
@@ -120,7 +118,7 @@ class FineTune(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
         device, rng = str(torch_device(self.device)), np.random.default_rng(self.random_state)
         hidden = [max(self.n_units // divisor, 1) for divisor in (1, 2, 4)]
         shapes = pairwise([self.n_features_in_, *hidden, problem.n_classes])
-        names = ("first", "second", "third", "label")
+        names = (*self._hidden_layers, "label")
         start = random_layers(dict(zip(names, shapes, strict=True)), rng)
         source = (dense(problem.source.matrix), one_hot(problem.labels, problem.n_classes))
         schedule = _Schedule(
@@ -132,16 +130,6 @@ class FineTune(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
             if layers is not None:
                 self.layers_ = layers
                 problem.report(step, lambda: self._predict(problem.target, "target"))
-
-    def _embed(self, views: Views, domain: Side) -> Floats:
-        hidden: Floats = views.matrix
-        for name in ("first", "second", "third"):
-            hidden = np.maximum(apply_layer(self.layers_[name], hidden), 0)
-        return hidden
-
-    def _probabilities(self, views: Views, domain: Side) -> Floats:
-        logits = apply_layer(self.layers_["label"], self._embed(views, domain))
-        return np.asarray(softmax(logits, axis=1))
 
 
 class _Schedule(NamedTuple):
