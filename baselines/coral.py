@@ -1,5 +1,7 @@
 """Correlation alignment."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from viewshift.heads import FeatureLearner
@@ -74,7 +76,10 @@ class CORAL(FeatureLearner):
             covariance_power(problem.source.matrix, self.regularisation, -0.5),
             covariance_power(problem.target.matrix, self.regularisation, 0.5),
         ]
-        aligned = self._embed(problem.source, "source")
+        if heights[0] < width:
+            aligned = self._embed(problem.source, "source")
+        else:
+            aligned = _through_product(self.roots_, problem.source.array)
         self.model_ = fit_scaled_linear(
             aligned, problem.labels, problem.n_classes, "squared hinge", self.cost
         )
@@ -91,6 +96,19 @@ class CORAL(FeatureLearner):
     def _predict(self, views: Views, domain: Side) -> Integers:
         rows = views.matrix if domain == "target" else self._embed(views, domain)
         return np.asarray(linear_scores(self.model_, rows).argmax(axis=1))
+
+
+def _through_product(roots: Sequence[tuple[Floats, Floats]], rows: Floats) -> Floats:
+    """rows (I + W)(I + C), with the roots multiplied out first, which suits many rows."""
+    W, C = (_weighted_scatter(*root) for root in roots)
+    change = W @ C + W + C
+    return np.asarray(rows + rows.astype(change.dtype, copy=False) @ change)
+
+
+def _weighted_scatter(axes: Floats, gains: Floats) -> Floats:
+    """V diag(g) V' for gains of one sign, as a symmetric product, which takes half the work."""
+    scaled = axes * np.sqrt(np.abs(gains))
+    return np.asarray(scaled @ scaled.T * np.sign(gains.sum()))
 
 
 def covariance_power(X: Matrix, ridge: float, power: float) -> tuple[Floats, Floats]:

@@ -8,6 +8,7 @@ from tests.subspace_oracles import (
 from tests.synthetic import shifted_blobs
 from viewshift.baselines.coral import CORAL, covariance_power
 from viewshift.errors import NotApplicableError
+from viewshift.numerics.scaled_linear import fit_scaled_linear
 
 
 @pytest.mark.parametrize("width", [12, 80])
@@ -46,3 +47,14 @@ def test_large_data_takes_single_precision_only_where_the_ridge_allows(ridge, pr
     assert axes.dtype == precision
     whitened = root @ (np.cov(X.T) / ridge + np.eye(220)) @ root
     np.testing.assert_allclose(whitened, np.eye(220), atol=1e-4)
+
+
+@pytest.mark.parametrize(("height", "width"), [(60, 12), (60, 80), (210, 200)])
+def test_the_svm_is_that_of_the_transformed_source(height, width):
+    data = shifted_blobs(height, height, widths=width)
+    model = fit(CORAL(cost=0.01), data)
+    aligned = model.transform(data.Xs, "source")
+    expected = fit_scaled_linear(aligned, data.ys, len(model.classes_), "squared hinge", 0.01)
+    # The solver stops within 1e-6 of the least objective, so its weights agree to about the root.
+    error = linalg.norm(model.model_["weights"] - expected["weights"])
+    assert error < 5e-3 * linalg.norm(expected["weights"])
