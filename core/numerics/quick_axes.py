@@ -14,7 +14,7 @@ def is_large_and_dense(X: Matrix) -> bool:
     return isinstance(X, np.ndarray) and min(X.shape) >= SINGLE_PRECISION_SIZE
 
 
-def leading_axes(X: Matrix, k: int) -> Floats:
+def quick_principal_axes(X: Matrix, k: int) -> Floats:
     """The top k principal directions (d x k), or fewer if the rank is lower."""
     if is_large_and_dense(X) and k < min(X.shape):
         centred = X - X.mean(axis=0)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from viewshift.numerics.quick_axes import leading_axes
+from viewshift.numerics.quick_axes import quick_principal_axes
 from viewshift.numerics.subspaces import principal_axes
 
 X = np.random.default_rng(0).normal(size=(210, 200)) * 0.9 ** np.arange(200)
@@ -13,4 +13,4 @@ X = np.random.default_rng(0).normal(size=(210, 200)) * 0.9 ** np.arange(200)
     ids=["tall", "wide", "huge", "one large column", "low rank", "constant"],
 )
 def test_the_axes_are_those_of_double_precision(rows):
-    np.testing.assert_allclose(leading_axes(rows, 8), principal_axes(rows, 8)[1], atol=1e-4)
+    np.testing.assert_allclose(quick_principal_axes(rows, 8), principal_axes(rows, 8)[1], atol=1e-4)
