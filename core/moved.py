@@ -27,7 +27,7 @@ MOVED = {
     "benchmarks.store": ["benchmarks.storage.store"],
     "benchmarks.studies": ["benchmarks.planning.studies"],
     "benchmarks.suite": ["benchmarks.suites.suite"],
-    "benchmarks.tracking": ["benchmarks.storage.tracking"],
+    "benchmarks.tracking": ["benchmarks.storage.tracking", "benchmarks.storage.background_sync"],
     "benchmarks.user_recipe": ["benchmarks.suites.user_recipe"],
     "benchmarks.user_suite": ["benchmarks.suites.user_suite"],
     "benchmarks.verification": ["benchmarks.running.verification"],
@@ -39,10 +39,12 @@ MOVED = {
 }
 # By released module: its classes' released names, and those that they have now.
 RENAMED = {
-    "benchmarks.planning": {"Grid": "Workload"},
+    "benchmarks.planning": {"Grid": "Workload", "Batch": "CellBatch"},
+    "benchmarks.planning.batches": {"Batch": "CellBatch"},
     "benchmarks.studies": {"Arm": "Treatment"},
     "datasets.user.table": {"Table": "UserTable"},
     "reports.arms": {"Cell": "ResultRow"},
+    "reports.claims.rules": {"Evidence": "ClaimEvidence"},
     "reports.studies": {"Sweep": "Series"},
 }
 

@@ -8,7 +8,7 @@ from textwrap import shorten
 from typing import Any
 
 from viewshift.benchmarks.planning.cell import SEARCH_MODULE, Cell, as_json, scoring_digest
-from viewshift.benchmarks.planning.provenance import short_hash, source_digest
+from viewshift.benchmarks.planning.provenance import source_digest
 from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.resolving import Resolved, check_one_value, resolve
 from viewshift.benchmarks.planning.studies import STUDIES
@@ -19,6 +19,8 @@ from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.lost_views import draw_task
 from viewshift.benchmarks.suites.suite import Suite, derive_seed
 from viewshift.errors import InputError, nearest_match
+from viewshift.hashing import short_hash
+from viewshift.moved import forwarded
 from viewshift.reports.comparable import running_release
 from viewshift.reports.shapes import shape_text
 from viewshift.resources import torch_device
@@ -42,7 +44,7 @@ class Workload:
 
 
 @dataclass(frozen=True)
-class Batch:
+class CellBatch:
     """The cells that share one draw. Its rows are drawn again when needed, to spare memory."""
 
     suite: Suite
@@ -126,11 +128,11 @@ def matching_tasks(tasks: Sequence[str], patterns: Sequence[str]) -> list[str]:
     ]
 
 
-def plan(grid: Workload) -> list[Batch]:
+def plan(grid: Workload) -> list[CellBatch]:
     return [batch for task in grid.tasks for batch in _task_batches(grid, task)]
 
 
-def _task_batches(grid: Workload, name: str) -> Iterator[Batch]:
+def _task_batches(grid: Workload, name: str) -> Iterator[CellBatch]:
     resolved = [resolve(v, grid.suite, name, grid.device, bool(grid.study)) for v in grid.variants]
     task, basis = first_draw(grid, name)
     for seed in range(grid.seeds):
@@ -138,7 +140,7 @@ def _task_batches(grid: Workload, name: str) -> Iterator[Batch]:
             task = draw_task(grid.suite, name, seed, grid.lost_views)
         cells = _distinct([_cell(grid, method, name, seed, task, basis) for method in resolved])
         if cells := [cell for cell in cells if seed == 0 or not cell.once]:
-            yield Batch(grid.suite, cells)
+            yield CellBatch(grid.suite, cells)
 
 
 def first_draw(grid: Workload, name: str) -> tuple[Task, str]:
@@ -229,3 +231,6 @@ def _shown(value: Any) -> str:
     return (
         shorten(text, LONGEST_VALUE_SHOWN, placeholder="...") + f"#{short_hash(as_json(value))[:6]}"
     )
+
+
+__getattr__ = forwarded(__name__)

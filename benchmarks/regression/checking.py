@@ -8,7 +8,7 @@ from typing import Literal
 
 from threadpoolctl import threadpool_limits
 
-from viewshift.benchmarks.planning.batches import Batch, matching_tasks, plan, requested_grids
+from viewshift.benchmarks.planning.batches import CellBatch, matching_tasks, plan, requested_grids
 from viewshift.benchmarks.planning.provenance import reread_sources
 from viewshift.benchmarks.planning.request import Options, Request, split_names
 from viewshift.benchmarks.regression.floors import Floor
@@ -55,7 +55,7 @@ def check_floor(
     return judge(floor, records)
 
 
-def floor_batches(floor: Floor, beside: Path) -> list[Batch]:
+def floor_batches(floor: Floor, beside: Path) -> list[CellBatch]:
     reread_sources()
     name = str(beside / floor.suite) if floor.suite.lower().endswith(".toml") else floor.suite
     suite = suite_of(name, with_paths(floor.recipe, lambda path: str(beside / path)) or None)
@@ -65,7 +65,7 @@ def floor_batches(floor: Floor, beside: Path) -> list[Batch]:
 
 
 def records_of(
-    batches: Sequence[Batch], out: Path | None = None, workers: Options | None = None
+    batches: Sequence[CellBatch], out: Path | None = None, workers: Options | None = None
 ) -> list[Record]:
     cells = [cell for batch in batches for cell in batch.cells]
     stored = (Store(out).get(cell.key) for cell in cells) if out else ()

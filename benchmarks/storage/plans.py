@@ -12,17 +12,17 @@ from dataclasses import replace
 from itertools import groupby
 
 from viewshift.atomic import write_text
-from viewshift.benchmarks.planning.batches import Batch, Workload, first_draw, plan
+from viewshift.benchmarks.planning.batches import CellBatch, Workload, first_draw, plan
 from viewshift.benchmarks.planning.cell import Cell, as_json
 from viewshift.benchmarks.planning.provenance import (
     environment,
     package_digest,
     reread_sources,
-    short_hash,
 )
 from viewshift.benchmarks.registry import BUILT_IN
 from viewshift.benchmarks.storage.record import stored_values
 from viewshift.benchmarks.storage.store import Store
+from viewshift.hashing import short_hash
 
 NOTES_FILE = ".plans.json"
 
@@ -38,7 +38,7 @@ class RememberedPlans:
         with suppress(OSError, ValueError, KeyError, TypeError):
             self._notes = dict(json.loads(self._path.read_bytes())[self._version])
 
-    def plan(self, grid: Workload) -> list[Batch]:
+    def plan(self, grid: Workload) -> list[CellBatch]:
         # A user's method, or a suite that is a plain function, can change with no sign of it here.
         is_ours = all(
             v.instance is None and v.method == BUILT_IN.get(v.method.name) for v in grid.variants
@@ -54,14 +54,14 @@ class RememberedPlans:
             with suppress(OSError):
                 write_text(self._path, json.dumps({self._version: self._notes}))
 
-    def _recall(self, part: Workload) -> list[Batch]:
+    def _recall(self, part: Workload) -> list[CellBatch]:
         digest, *keys = self._notes.get(_request(part), [""])
         cells = [r.cell for key in keys if (r := self._store.get(key)) and r.is_final]
         if digest != _digest(cells) or cells[0].basis != first_draw(part, part.tasks[0])[1]:
             return []
-        return [Batch(part.suite, list(same)) for _, same in groupby(cells, lambda c: c.seed)]
+        return [CellBatch(part.suite, list(same)) for _, same in groupby(cells, lambda c: c.seed)]
 
-    def _plan_anew(self, part: Workload) -> list[Batch]:
+    def _plan_anew(self, part: Workload) -> list[CellBatch]:
         batches = plan(part)
         cells = [cell for batch in batches for cell in batch.cells]
         if cells and all(cell.prototype is None for cell in cells):

@@ -1,10 +1,8 @@
-"""Keeping MLflow in step with the store, once for each cell and never in a sweep's way."""
+"""Keeping MLflow in step with the store, once for each cell."""
 
 import logging
 import os
-import queue
 import threading
-import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,7 +14,6 @@ from filelock import FileLock
 
 from viewshift.atomic import write_text
 from viewshift.benchmarks.planning.cell import as_json
-from viewshift.benchmarks.planning.provenance import short_hash
 from viewshift.benchmarks.storage import mlflow_ledger as notes
 from viewshift.benchmarks.storage.mlflow_artifacts import Uploader, local_folder
 from viewshift.benchmarks.storage.mlflow_database import (
@@ -34,14 +31,12 @@ from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.suites.lookup import catalogue
 from viewshift.errors import ViewshiftError
+from viewshift.hashing import short_hash
+from viewshift.moved import forwarded
 from viewshift.reports.summaries import summaries
 
 logger = logging.getLogger(__name__)
 
-RETRY_SECONDS = 30
-# Cells that end within this time of one another are logged in one transaction.
-GATHER_SECONDS = 2
-BATCH_RECORDS = 500
 DATABASE_SCHEMES = ("sqlite", "postgresql", "mysql", "mssql")
 MLFLOW_DEFAULTS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -187,63 +182,4 @@ def _by_suite(records: Iterable[Record]) -> dict[str, dict[str, Record]]:
     return suites
 
 
-class BackgroundSync:
-    """Tracks a sweep's records in a thread. If MLflow fails it says so, and tries again later.
-
-    `stored` are records from before the sweep, and `store` spares reading the folder again.
-    """
-
-    def __init__(self, folder: Path, stored: Iterable[Record], store: Store | None = None) -> None:
-        self._folder, self._store = folder, store or Store(folder)
-        self._stored = list(stored)
-        self._pending: list[Record] = []
-        self._arrivals: queue.SimpleQueue[Record | None] = queue.SimpleQueue()
-        self._ended = threading.Event()
-        self._tracker: Tracker | None = None
-        self._thread = threading.Thread(target=self._work, daemon=True)
-        self._thread.start()
-
-    def add(self, record: Record) -> None:
-        self._stored.append(record)
-        self._arrivals.put(record)
-
-    def finish(self) -> bool:
-        """Bring the cells, summaries and marks up to date. Return whether that worked."""
-        self._end(timeout=None)
-        try:
-            tracker = self._tracker or Tracker(self._folder)
-            if unstored := [r for r in self._stored if self._store.get(r.cell.key) is None]:
-                tracker.sync(unstored)
-            tracker.update(self._store)
-        except Exception as error:
-            logger.warning(
-                "MLflow is behind: %s. The results are safe in %s, and the next run tries again.",
-                str(error).strip().partition("\n")[0][:300],
-                self._folder,
-            )
-            return False
-        return True
-
-    def abandon(self) -> None:
-        self._end(timeout=1)
-
-    def _end(self, timeout: float | None) -> None:
-        self._ended.set()
-        self._arrivals.put(None)
-        self._thread.join(timeout)
-
-    def _work(self) -> None:
-        next_try = -float("inf")
-        while (arrival := self._arrivals.get()) is not None and not self._ended.is_set():
-            self._pending.append(arrival)
-            is_due = self._arrivals.empty() or len(self._pending) >= BATCH_RECORDS
-            if is_due and time.monotonic() > next_try:
-                try:
-                    self._tracker = self._tracker or Tracker(self._folder)
-                    self._tracker.sync(self._pending, self._ended)
-                    self._pending = []
-                except Exception:
-                    # `finish` reports it, if it lasts.
-                    self._tracker, next_try = None, time.monotonic() + RETRY_SECONDS
-                if self._arrivals.empty():
-                    self._ended.wait(GATHER_SECONDS)
+__getattr__ = forwarded(__name__, "benchmarks.storage.background_sync")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from viewshift.catalogue import Fidelity
 from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import MORE_SEEDS, TOO_FEW_SEEDS
-from viewshift.reports.claims.rules import Evidence, Judgement, measured_text
+from viewshift.reports.claims.rules import ClaimEvidence, Judgement, measured_text
 from viewshift.reports.controls import control_arms
 from viewshift.reports.scores import score
 from viewshift.reports.tables.conditions import left_out_notes
@@ -29,7 +29,7 @@ class Caveat(NamedTuple):
     """A few words for the verdict itself, if it would mislead without them."""
 
 
-def against_controls(evidence: Evidence, winners: Sequence[str]) -> Iterator[Caveat]:
+def against_controls(evidence: ClaimEvidence, winners: Sequence[str]) -> Iterator[Caveat]:
     """Each control, the suite's own included, that a claim's winner is under."""
     grid = evidence.grid
     controls = control_arms(grid)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from itertools import chain, combinations
 from typing import Any
 
+from viewshift.moved import forwarded
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Bootstrap, Difference
 from viewshift.reports.study_cells import RESIDUALS, recorded, sweep_with_default
@@ -39,7 +40,9 @@ class Judgement:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ClaimEvidence:
+    """The table that a claim is judged on, and the means to compare its rows."""
+
     grid: Grid
     bootstrap: Bootstrap
 
@@ -69,7 +72,7 @@ def measured_text(found: Difference, comparisons: int) -> str:
     return f"{signed(found.estimate)} {interval} on {counted(found.n_tasks, 'task')}"
 
 
-def beats(evidence: Evidence, winners: list[str], losers: list[str]) -> Judgement:
+def beats(evidence: ClaimEvidence, winners: list[str], losers: list[str]) -> Judgement:
     arms = {name: evidence.grid.find(name, {}) for name in (*winners, *losers)}
     names = {name: _described(name, arm) for name, arm in arms.items()}
     findings = [
@@ -80,7 +83,7 @@ def beats(evidence: Evidence, winners: list[str], losers: list[str]) -> Judgemen
     return Judgement(_all_of(f.verdict for f in findings), _gain_rule(NEGLIGIBLE), findings)
 
 
-def part_helps(evidence: Evidence, method: str, without: Mapping[str, Any]) -> Judgement:
+def part_helps(evidence: ClaimEvidence, method: str, without: Mapping[str, Any]) -> Judgement:
     pair = evidence.grid.find(method, {}), evidence.grid.find(method, without)
     removed = ", ".join(f"{name}={value}" for name, value in without.items())
     finding = evidence.gain(f"defaults − {removed}", pair, 1)
@@ -88,7 +91,7 @@ def part_helps(evidence: Evidence, method: str, without: Mapping[str, Any]) -> J
 
 
 def value_beats(
-    evidence: Evidence,
+    evidence: ClaimEvidence,
     method: str,
     parameter: str,
     value: float,
@@ -109,7 +112,7 @@ def value_beats(
 
 
 def holds_steady(
-    evidence: Evidence, method: str, shares: list[float], allowed_loss: float
+    evidence: ClaimEvidence, method: str, shares: list[float], allowed_loss: float
 ) -> Judgement:
     def losing(share: float) -> Arm | None:
         return evidence.grid.find(method, {"missing_share": share, "views_lost": 1})
@@ -131,7 +134,9 @@ def holds_steady(
     return Judgement(_all_of(f.verdict for f in findings), rule, findings)
 
 
-def bell_shaped(evidence: Evidence, method: str, parameter: str, values: list[float]) -> Judgement:
+def bell_shaped(
+    evidence: ClaimEvidence, method: str, parameter: str, values: list[float]
+) -> Judgement:
     arms = sweep_with_default(evidence.grid, method, parameter)
     low, *inner, high = values
     peaks = [
@@ -154,7 +159,7 @@ def bell_shaped(evidence: Evidence, method: str, parameter: str, values: list[fl
     return Judgement(verdict, rule, [finding for peak in peaks for finding in peak])
 
 
-def matters_more(evidence: Evidence, method: str, stronger: str, weaker: str) -> Judgement:
+def matters_more(evidence: ClaimEvidence, method: str, stronger: str, weaker: str) -> Judgement:
     """A parameter's effect is its best accuracy less its worst, bounded through every pair."""
     rule = (
         "A parameter's effect is the range of accuracy over its grid. Supported if the first "
@@ -191,7 +196,7 @@ def matters_more(evidence: Evidence, method: str, stronger: str, weaker: str) ->
     return Judgement(verdict, rule, [Finding(subject, " against ".join(shown), verdict, weakest)])
 
 
-def converges(evidence: Evidence, method: str, passes: int, tolerance: float) -> Judgement:
+def converges(evidence: ClaimEvidence, method: str, passes: int, tolerance: float) -> Judgement:
     findings = []
     for arm in (arm for arm in evidence.grid.arms if arm.method.name == method):
         for task in evidence.grid.tasks_of([arm]):
@@ -207,7 +212,7 @@ def converges(evidence: Evidence, method: str, passes: int, tolerance: float) ->
     return Judgement(_unanimous(f.verdict for f in findings), rule, findings)
 
 
-def untestable(_: Evidence, why: str) -> Judgement:
+def untestable(_: ClaimEvidence, why: str) -> Judgement:
     return Judgement(Verdict.NOT_TESTABLE, why)
 
 
@@ -258,3 +263,6 @@ def _all_of(verdicts: Iterable[Verdict]) -> Verdict:
 def _unanimous(verdicts: Iterable[Verdict]) -> Verdict:
     found = set(verdicts) or {Verdict.NOT_TESTABLE}
     return found.pop() if len(found) == 1 else Verdict.INCONCLUSIVE
+
+
+__getattr__ = forwarded(__name__)

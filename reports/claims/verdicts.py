@@ -10,7 +10,7 @@ from viewshift.catalogue import SuiteInfo
 from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import SCOPE, Bootstrap
 from viewshift.reports.claims.caveats import against_controls, basis, our_forms
-from viewshift.reports.claims.rules import RULES, Evidence, Judgement, Verdict
+from viewshift.reports.claims.rules import RULES, ClaimEvidence, Judgement, Verdict
 from viewshift.reports.tables.formats import escape_markdown, markdown_body
 from viewshift.reports.tables.model import Notes, Table, Text, texts
 
@@ -48,7 +48,9 @@ def judge_claims(grids: Sequence[Grid], bootstrap: Bootstrap) -> list[Claim]:
     for entry in tomllib.loads(text)["claim"]:
         place = entry["suite"], entry.get("study", "")
         found = [grid for grid in usual if (grid.suite.name, grid.study) == place]
-        judged = [_judge(entry, Evidence(grid, bootstrap)) for grid in found or [_empty(*place)]]
+        judged = [
+            _judge(entry, ClaimEvidence(grid, bootstrap)) for grid in found or [_empty(*place)]
+        ]
         claims.append(max(judged, key=_extent))
     if len(_releases(claims)) == 1:
         return claims
@@ -104,7 +106,7 @@ def _extent(claim: Claim) -> int:
     return sum(f.difference.n_tasks if f.difference else 1 for f in tested)
 
 
-def _judge(entry: dict[str, Any], evidence: Evidence) -> Claim:
+def _judge(entry: dict[str, Any], evidence: ClaimEvidence) -> Claim:
     grid, options = evidence.grid, entry["options"]
     judgement = RULES[entry["rule"]](evidence, **options)
     if judgement.verdict is Verdict.NOT_TESTABLE:

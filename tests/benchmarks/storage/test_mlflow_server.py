@@ -7,7 +7,7 @@ import pytest
 
 from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
 from tests.processes import environment, free_port, is_listening, running, wait_until
-from viewshift.benchmarks.storage.tracking import BackgroundSync
+from viewshift.benchmarks.storage.background_sync import BackgroundSync
 
 pytestmark = pytest.mark.slow
 

@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 
 from tests.benchmarks.toy import TOY, toy_suite
 from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
+from viewshift.benchmarks.storage.background_sync import BackgroundSync
 from viewshift.benchmarks.storage.mlflow_runs import under_prefix
 from viewshift.benchmarks.storage.mlflow_sqlite import SqliteClient
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
-from viewshift.benchmarks.storage.tracking import BackgroundSync, Tracker
+from viewshift.benchmarks.storage.tracking import Tracker
 
 CELLS, SUMMARIES = "tags.kind = 'cell'", "tags.kind = 'summary'"
 
