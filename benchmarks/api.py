@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +37,7 @@ from viewshift.benchmarks.running.sweeping import sweep_grids
 from viewshift.benchmarks.storage.store import Store, open_store
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE, catalogue, find_suite
+from viewshift.benchmarks.suites.options import is_count
 from viewshift.benchmarks.suites.own import own_suite as own_suite
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.errors import InputError
@@ -218,7 +219,7 @@ def _request(
     device: str,
 ) -> Request:
     reread_sources()
-    if not _is_count(seeds) or seeds > MAX_SEEDS:
+    if not is_count(seeds) or seeds > MAX_SEEDS:
         raise InputError(f"seeds is how many to run, from 1 to {MAX_SEEDS:,}, not {seeds!r}.")
     if isinstance(methods, Mapping):
         methods = [Named(str(name), method) for name, method in methods.items()]
@@ -240,17 +241,13 @@ def _request(
 def _options(
     out: PathLike, jobs: int | None, scheduler: str | None, timeout: float | None
 ) -> Options:
-    if jobs is not None and not _is_count(jobs):
+    if jobs is not None and not is_count(jobs):
         raise InputError(
             f"jobs must be a whole number from 1, or None for all cores, not {jobs!r}."
         )
     if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
         raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}.")
     return Options(Path(out), jobs, scheduler, timeout)
-
-
-def _is_count(value: Any) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1
 
 
 def _list(given: Any) -> list[Any]:

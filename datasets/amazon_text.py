@@ -8,11 +8,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from viewshift.datasets.cache import Arrays, cached_arrays, read_arrays
+from viewshift.datasets.cache import Arrays, cached_arrays
 from viewshift.datasets.fetch import fetch_listed, listed_files
-from viewshift.datasets.locations import find_local
 from viewshift.datasets.sentences import MAX_TOKENS, SENTENCE_ENCODER, encode_sentences
-from viewshift.errors import DataUnavailableError
+from viewshift.datasets.stored_features import stored_features
 from viewshift.tasks import Domain
 from viewshift.types import Floats, Matrix
 
@@ -67,13 +66,10 @@ def sentence_features(domain: str) -> Floats:
     def encode() -> Arrays:
         return {"features": encode_sentences(read_reviews(domain))}
 
-    if not (path := find_local(STORED_FEATURES)):
-        key = (_checksums(domain), SENTENCE_ENCODER.version(), MAX_TOKENS)
-        return cached_arrays("amazon-sentences", key, encode)["features"]
-    stored = read_arrays(path) or {}
-    if len(stored.get(domain, [])) != _REVIEWS_PER_PRODUCT:
-        raise DataUnavailableError(
-            f"The data file {path} is damaged, or is not of these reviews. It has no download: "
-            "move it away, and the features will be extracted from the reviews."
-        )
-    return stored[domain].astype(np.float32)
+    def fits(stored: Arrays) -> bool:
+        return len(stored.get(domain, [])) == _REVIEWS_PER_PRODUCT
+
+    if stored := stored_features(STORED_FEATURES, "reviews", fits):
+        return stored[domain].astype(np.float32)
+    key = (_checksums(domain), SENTENCE_ENCODER.version(), MAX_TOKENS)
+    return cached_arrays("amazon-sentences", key, encode)["features"]

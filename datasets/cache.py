@@ -1,6 +1,5 @@
 """Keeping arrays that are slow to derive, so that they are computed once per machine."""
 
-import hashlib
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -14,8 +13,14 @@ from numpy.typing import NDArray
 
 from viewshift.atomic import atomic_write
 from viewshift.datasets.locations import cache_folder
+from viewshift.hashing import short_hash
 
 Arrays = dict[str, NDArray[Any]]
+
+
+def version_name(version: object) -> str:
+    """The part of a cached file's name that tells its versions apart."""
+    return short_hash(repr(version), 20)
 
 
 def cached_arrays(name: str, version: object, compute: Callable[[], Arrays]) -> Arrays:
@@ -24,8 +29,7 @@ def cached_arrays(name: str, version: object, compute: Callable[[], Arrays]) -> 
     A damaged entry is computed again. A second process waits for the first one's result. Where
     the cache cannot be written, the result is returned without being kept.
     """
-    key = hashlib.sha256(repr(version).encode()).hexdigest()[:20]
-    path = cache_folder() / "derived" / f"{name}-{key}.npz"
+    path = cache_folder() / "derived" / f"{name}-{version_name(version)}.npz"
     if arrays := read_arrays(path):
         return arrays
     with ExitStack() as held:

@@ -23,6 +23,7 @@ from viewshift.datasets.fetch import file_sha256
 from viewshift.datasets.sentences import SENTENCE_ENCODER, encode_sentences
 from viewshift.errors import DataUnavailableError, InputError
 from viewshift.extras import install_advice
+from viewshift.hashing import short_hash
 from viewshift.types import Floats, Matrix
 
 TFIDF = "tfidf"
@@ -116,7 +117,7 @@ def encode_cells(encoder: ColumnEncoder, cells: list[str], folder: Path) -> Matr
 def images_digest(cells: list[str], folder: Path) -> str:
     """A hash of what the files at these paths hold."""
     keys = [_file_key(_image_path(cell, folder)) for cell in cells]
-    return hashlib.sha256(repr(keys).encode()).hexdigest()[:16]
+    return short_hash(repr(keys))
 
 
 def _image_path(cell: str, folder: Path) -> Path:

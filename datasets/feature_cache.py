@@ -1,6 +1,5 @@
 """Keeping the features of single texts and images, so that each is encoded once per machine."""
 
-import hashlib
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
@@ -10,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from viewshift.datasets.cache import version_name
 from viewshift.datasets.locations import cache_folder
 from viewshift.datasets.progress import step
 from viewshift.types import Floats
@@ -33,8 +33,7 @@ def cached_features(
     `compute` gets the items that are not stored, and may leave out those that it cannot read.
     The repr of `version` must cover its model and its code.
     """
-    name = hashlib.sha256(repr(version).encode()).hexdigest()[:20]
-    path = cache_folder() / "features" / f"{name}.sqlite"
+    path = cache_folder() / "features" / f"{version_name(version)}.sqlite"
     features: dict[str, Floats] = {}
     with _opened(path) as store:
         for key in items:

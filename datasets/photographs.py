@@ -11,11 +11,10 @@ from urllib.parse import quote
 import numpy as np
 
 from viewshift.datasets.backbones import Backbone, extract_features
-from viewshift.datasets.cache import Arrays, cached_arrays, read_arrays
+from viewshift.datasets.cache import Arrays, cached_arrays
 from viewshift.datasets.fetch import RemoteFile, fetch
-from viewshift.datasets.locations import find_local
 from viewshift.datasets.progress import with_progress
-from viewshift.errors import DataUnavailableError
+from viewshift.datasets.stored_features import stored_features
 from viewshift.tasks import Domain
 from viewshift.types import Floats
 
@@ -51,18 +50,16 @@ class Album:
         }
 
     def _stored(self) -> dict[Backbone, Floats]:
-        if not (path := find_local(f"{self.folder}/features.npz")):
+        stored = stored_features(f"{self.folder}/features.npz", "photographs", self._fits)
+        if stored is None:
             return {}
-        stored, images = read_arrays(path) or {}, [row["file"] for row in self.index]
-        if not (
-            np.array_equal(stored.get("image", []), images)
-            and all(len(stored.get(b.view, [])) == len(images) for b in self.stored_backbones)
-        ):
-            raise DataUnavailableError(
-                f"The data file {path} is damaged, or is not of these photographs. It has no "
-                "download: move it away, and the features will be extracted from the photographs."
-            )
         return {b: stored[b.view].astype(np.float32) for b in self.stored_backbones}
+
+    def _fits(self, stored: Arrays) -> bool:
+        images = [row["file"] for row in self.index]
+        return np.array_equal(stored.get("image", []), images) and all(
+            len(stored.get(b.view, [])) == len(images) for b in self.stored_backbones
+        )
 
     def _extracted(self, backbone: Backbone) -> Floats:
         def extract() -> Arrays:

@@ -1,6 +1,5 @@
 """Paired differences in accuracy, with bootstrap intervals over target units and seeds."""
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,6 +12,7 @@ import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from viewshift.errors import InputError
+from viewshift.hashing import short_hash
 from viewshift.reports.arms import Arm, ResultRow, split_task
 from viewshift.reports.resampling import MAX_GROUPS as MAX_GROUPS
 from viewshift.reports.resampling import REPLICATES as REPLICATES
@@ -170,7 +170,7 @@ def _observed(pairs: Pairs) -> Floats:
 def _comparison_name(by_task: Mapping[str, Pairs]) -> str:
     cells = (cell for pairs in by_task.values() for pair in pairs for cell in pair)
     text = repr([(c.key, c.suite, c.study, c.variant, c.task, int(c.seed), c.draw) for c in cells])
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return short_hash(text)
 
 
 def _satterthwaite(terms: Sequence[tuple[float, float]]) -> float:

@@ -1,6 +1,5 @@
 """A cell: one task, method variant and seed."""
 
-import hashlib
 import json
 import pickle
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from viewshift.benchmarks.planning.live_code import LiveCode, is_importable
 from viewshift.benchmarks.planning.provenance import own_source_digest, source_digest
 from viewshift.benchmarks.registry import build_estimator, find_method
 from viewshift.benchmarks.suites.suite import derive_seed
+from viewshift.hashing import short_hash
 
 SEARCH_MODULE = "viewshift.selection.search"
 SCORING_MODULES = [
@@ -82,7 +82,7 @@ class Cell:
         if self.scoring:
             inputs += [self.scoring, self.selector, self.live_code, self.label_share]
             inputs += [self.protocol, self.stream]
-        return hashlib.sha256(as_json([place, inputs]).encode()).hexdigest()[:24]
+        return short_hash(as_json([place, inputs]), 24)
 
     @property
     def is_supplied(self) -> bool:

@@ -14,7 +14,8 @@ from typing import Any
 
 import joblib
 
-from viewshift.benchmarks.planning.provenance import is_library, short_hash
+from viewshift.benchmarks.planning.provenance import is_library
+from viewshift.hashing import short_hash
 
 # Python and scikit-learn fill these in themselves.
 _BOOKKEEPING = {

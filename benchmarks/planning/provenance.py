@@ -13,11 +13,15 @@ from importlib import import_module, invalidate_caches, metadata
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
+from viewshift.hashing import short_hash as short_hash
+
 PROJECT = "viewshift"
 NUMERICAL_PACKAGES = ("numpy", "scipy", "scikit-learn", "torch", "pandas", "skada")
 PARTS = ("baselines", "algorithms", "datasets", "reports", "benchmarks")
 # These are too large to read, and nobody edits them: their version stands for their source.
 _BY_VERSION = {"sklearn" if name == "scikit-learn" else name: name for name in NUMERICAL_PACKAGES}
+# It decides no number, so moving a name elsewhere in the package must not outdate stored cells.
+_FORWARDING = f"{PROJECT}.moved"
 
 
 def source_digest(modules: Iterable[str]) -> str:
@@ -55,10 +59,6 @@ def reread_sources() -> None:
         remembered.cache_clear()
 
 
-def short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
-
-
 def is_library(module: str) -> bool:
     """Whether the module is part of Python or of an installed package other than this one."""
     package = module.partition(".")[0]
@@ -91,7 +91,7 @@ def _source_digest(modules: frozenset[str]) -> str:
     waiting = set(modules)
     while waiting:
         reached.add(module := waiting.pop())
-        waiting |= set(_imports(module, packages)) - reached
+        waiting |= set(_imports(module, packages)) - reached - {_FORWARDING}
     return own_source_digest(reached)
 
 

@@ -12,7 +12,6 @@ from sklearn.base import clone, is_regressor
 from viewshift.baselines.source_only import SourceOnly, takes_target
 from viewshift.benchmarks.planning.cell import as_json, plain_params
 from viewshift.benchmarks.planning.live_code import LiveCode, is_importable
-from viewshift.benchmarks.planning.provenance import short_hash
 from viewshift.benchmarks.planning.variants import (
     SET_BY_HARNESS,
     Variant,
@@ -24,6 +23,7 @@ from viewshift.benchmarks.planning.variants import (
 from viewshift.benchmarks.registry import build_estimator
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.errors import InputError, nearest_match
+from viewshift.hashing import short_hash
 
 
 @dataclass(frozen=True)

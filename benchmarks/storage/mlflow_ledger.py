@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from viewshift.atomic import write_text
-from viewshift.benchmarks.planning.provenance import short_hash
 from viewshift.benchmarks.storage.mlflow_runs import LAYOUT_VERSION
+from viewshift.hashing import short_hash
 
 
 class Entry(NamedTuple):

@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import urlencode
 
 from viewshift.benchmarks.planning.cell import as_json
-from viewshift.benchmarks.planning.provenance import short_hash
 from viewshift.benchmarks.storage.mlflow_artifacts import Uploader, recalls
 from viewshift.benchmarks.storage.mlflow_sqlite import Point, SqliteClient
 from viewshift.benchmarks.storage.record import FORMAT_VERSION, Record
+from viewshift.hashing import short_hash
 
 # Layout 1 had cells alone, and no tag to say so.
 LAYOUT_VERSION = 2

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from viewshift.benchmarks.planning.cell import as_json
-from viewshift.benchmarks.planning.provenance import short_hash
 from viewshift.benchmarks.storage.mlflow_runs import LAYOUT_VERSION, under_prefix
 from viewshift.benchmarks.storage.record import Record
+from viewshift.hashing import short_hash
 from viewshift.reports.comparable import Arena
 from viewshift.reports.summaries import Summary
 

@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import Any, Literal
 
 from viewshift.benchmarks.planning.cell import Cell, as_json
-from viewshift.benchmarks.planning.provenance import environment, short_hash
+from viewshift.benchmarks.planning.provenance import environment
 from viewshift.errors import InputError
+from viewshift.hashing import short_hash
 from viewshift.reports import results
 from viewshift.reports.comparable import Arena, Lineage
 from viewshift.resources import MEMORY_VARIABLE

@@ -1,6 +1,5 @@
 """A built-in suite's description and tasks under any options. Its code is imported on use."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -29,6 +28,7 @@ from viewshift.benchmarks.suites.scaling_rules import (
 from viewshift.benchmarks.suites.suite import Suite, TaskMaker
 from viewshift.catalogue import SuiteInfo
 from viewshift.errors import InputError
+from viewshift.hashing import short_hash
 
 if TYPE_CHECKING:
     from viewshift.tasks import Task
@@ -98,7 +98,7 @@ class BuiltIn(TaskMaker):
 
         code = source_digest([__name__, self._location.partition(":")[0]])
         facts = f"{code}{checksums_digest()}{self._location}{sorted(self.options.items())}"
-        return hashlib.sha256(facts.encode()).hexdigest()[:16]
+        return short_hash(facts)
 
     @property
     def _location(self) -> str:

@@ -13,7 +13,7 @@ def check_counts(**options: object) -> None:
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if not is_count(value, least):
         raise InputError(f"The option {name} must be a whole number from {least}, not {value!r}.")
 
 
@@ -26,6 +26,10 @@ def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
     if value not in choices:
         hint = nearest_match(str(value), choices)
         raise InputError(f"The option {name} cannot be {value!r}. {hint}")
+
+
+def is_count(value: object, least: int = 1) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
 
 def is_number(value: object) -> TypeGuard[float]:

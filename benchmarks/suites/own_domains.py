@@ -1,6 +1,5 @@
 """The domains that `own_suite` is given, held to one another and encoded alike for a task."""
 
-import hashlib
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -22,6 +21,7 @@ from viewshift.datasets.user.options import Roles
 from viewshift.datasets.user.schema import DEFAULT_VIEW, Schema, plan_schema
 from viewshift.datasets.user.table import UserTable
 from viewshift.errors import InputError, nearest_match
+from viewshift.hashing import short_hash
 from viewshift.tasks import Domain
 from viewshift.types import Labels, Matrix
 
@@ -82,7 +82,7 @@ class OwnDomains:
             matrices = {view: X for view, X in views.items() if view not in tables}
             parts.append(Domain(name, matrices, self.labels[name]).digest)
             parts.append(contents_digest(tables.values(), self.roles))
-        return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
+        return short_hash("".join(parts))
 
     def _add(self, name: str, given: object) -> None:
         if not name or domain_name(name) != name or name in self.views:

@@ -112,9 +112,8 @@ def _scale_view(view: str, scaling: Scaling, task: Task, seen: Task) -> tuple[Ma
 def _tf_idf(source: Matrix, target: Matrix, seen: Matrix, terms: int) -> tuple[Matrix, Matrix]:
     commonest = np.sort(np.argsort(-seen.sum(axis=0), kind="stable")[:terms])
     weigh = TfidfTransformer().fit(seen[:, commonest]).transform
-    return sparse.csr_array(weigh(source[:, commonest])), sparse.csr_array(
-        weigh(target[:, commonest])
-    )
+    source, target = (sparse.csr_array(weigh(rows[:, commonest])) for rows in (source, target))
+    return source, target
 
 
 def _empty_columns(view: Matrix) -> Booleans:

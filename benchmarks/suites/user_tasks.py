@@ -21,6 +21,7 @@ from viewshift.datasets.user.encoding import width
 from viewshift.datasets.user.options import Roles
 from viewshift.datasets.user.schema import Schema
 from viewshift.datasets.user.table import UserTable
+from viewshift.hashing import short_hash
 from viewshift.tasks import Domain, Task
 
 SOURCE_SHARE = 0.8
@@ -94,7 +95,7 @@ class UserTasks(TaskMaker):
         all_seen = protocol.target_draws.keys() <= {"target_labels"}
         source, target, numbers = self._encoded(tuple(sources), name, all_seen)
         contents = f"{source.digest}{target.digest}{_scale_of_rivals(scale)}"
-        whole = Task(source, target, hashlib.sha256(contents.encode()).hexdigest()[:16])
+        whole = Task(source, target, short_hash(contents))
         rule = dict.fromkeys(source.views, UNSCALED)
         if scaled:
             rule |= {view: Scaling(scale, numbers=columns) for view, columns in numbers.items()}

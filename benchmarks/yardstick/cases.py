@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from viewshift.benchmarks.suites.draws import draw_rows
 from viewshift.benchmarks.suites.suite import Suite, derive_seed
 from viewshift.errors import InputError, nearest_match
 from viewshift.numerics.matrices import dense
@@ -69,10 +70,8 @@ def draw_case(case: Case, max_rows: int, max_columns: int) -> tuple[RawRows, Raw
     """The source and the target. A wider view keeps the columns that are least often zero."""
     suite = case.suite.with_options(CONDITIONS[case.condition])
     task, rng = suite.draw_unscaled(case.task, case.seed), np.random.default_rng(case.seed)
-    source, target = (
-        domain.take(rng.permutation(len(domain))[:max_rows])
-        for domain in (task.source, task.target)
-    )
+    task = draw_rows(task, rng, max_rows, max_rows)
+    source, target = task.source, task.target
     kept = {}
     for name in source.views:
         counts = sum((domain.views[name] != 0).sum(axis=0) for domain in (source, target))

@@ -1,6 +1,5 @@
 """Samples of air quality: a station at hour t, and the level of PM2.5 at t + h."""
 
-import hashlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +10,7 @@ from viewshift.datasets.urban.places import CITY_IDS, Stations, stations_of
 from viewshift.datasets.urban.tables import EXTRACT, POLLUTANTS, locate_tables, read_tables
 from viewshift.datasets.urban.timeline import NO_RECORD, Timeline, first_found, values_at
 from viewshift.errors import DataUnavailableError
+from viewshift.hashing import short_hash
 from viewshift.tasks import Domain
 from viewshift.types import Floats, Integers
 
@@ -38,7 +38,7 @@ class UrbanAir:
         self._air_path = paths["airquality"]
         self.is_extract = self._air_path.parent.name == EXTRACT
         checksums = "".join(map(file_sha256, paths.values()))
-        self.version = hashlib.sha256(checksums.encode()).hexdigest()[:16]
+        self.version = short_hash(checksums)
 
         air, weather = self._tables["airquality"], self._tables["meteorology"]
         observed = air[POLLUTANTS[0]] >= 0

@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from viewshift.benchmarks.planning import provenance
 from viewshift.benchmarks.planning.provenance import reread_sources, source_digest
 
 FILES = {
@@ -38,4 +39,18 @@ def test_a_methods_hash_follows_the_code_that_it_imports(
     (tmp_path / edited).write_bytes(text.encode())
     after = digest()
     del sys.modules["mine"]
+    assert (after != before) == changes
+
+
+@pytest.mark.parametrize(
+    ("edited", "changes"), [("viewshift.moved", False), ("viewshift.parameters", True)]
+)
+def test_forwarding_another_released_name_outdates_no_cell(monkeypatch, edited, changes):
+    method, code = ["viewshift.baselines.deep"], provenance._code
+    before = source_digest(method)
+    with monkeypatch.context() as patch:
+        patch.setattr(provenance, "_code", lambda module: code(module) + "!" * (module == edited))
+        reread_sources()
+        after = source_digest(method)
+    reread_sources()
     assert (after != before) == changes
