@@ -6,8 +6,8 @@ import numpy as np
 
 from viewshift.algorithms.mvt_dae.self_training import (
     N_SMOOTHINGS,
-    neighbour_walk,
     neighbours_among,
+    walk_across_views,
 )
 from viewshift.numerics.matrices import unit_rows
 from viewshift.numerics.propagation import neighbour_average, propagate
@@ -28,7 +28,7 @@ class Neighbourhood(TypedDict):
 def neighbourhoods(target: Views, probabilities: Floats, n_neighbours: int) -> list[Neighbourhood]:
     """One for each view, holding the probabilities after label propagation over all views."""
     n_classes = probabilities.shape[1]
-    walk = neighbour_walk(target, n_neighbours, n_classes)
+    walk = walk_across_views(target, n_neighbours, n_classes)
     settled = propagate(probabilities, walk, NEIGHBOURS_SHARE, N_SMOOTHINGS)
     return [
         Neighbourhood(

@@ -25,8 +25,8 @@ from viewshift.algorithms.mvt_dae.ordinal import (
 from viewshift.algorithms.mvt_dae.self_training import (
     guesses_from,
     hide_views,
-    neighbour_walk,
     smoothed,
+    walk_across_views,
 )
 from viewshift.algorithms.mvt_dae.training import Schedule, Stages, train
 from viewshift.numerics.linear_models import (
@@ -254,7 +254,7 @@ class MVTDAEPlus(MVTDAE):
         device = torch.device(self.device)
         source = (source_codes, problem.source.present, one_hot(problem.labels, problem.n_classes))
         n_neighbours = self.n_neighbours if self.self_training_weight else 0
-        walk = neighbour_walk(problem.target, n_neighbours, problem.n_classes)
+        walk = walk_across_views(problem.target, n_neighbours, problem.n_classes)
         guesses: Floats = np.zeros((len(target_codes), problem.n_classes))
         ends = np.arange(N_ROUNDS + 1) * self.iteration_limit // N_ROUNDS
         for index, n_steps in enumerate(np.diff(ends)):

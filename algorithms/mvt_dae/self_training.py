@@ -17,7 +17,7 @@ N_SMOOTHINGS = 20
 CLASS_ROWS_PER_NEIGHBOUR = 4
 
 
-def neighbour_walk(views: Views, n_neighbours: int, n_classes: int) -> Matrix:
+def walk_across_views(views: Views, n_neighbours: int, n_classes: int) -> Matrix:
     """n x n: the chances of a step from a row to a neighbour in any view that both have."""
     graph = sparse.csr_array((len(views), len(views)))
     for block, present in zip(views.blocks, views.present.T, strict=True):
@@ -26,6 +26,10 @@ def neighbour_walk(views: Views, n_neighbours: int, n_classes: int) -> Matrix:
             k = neighbours_among(int(present.sum()), n_neighbours, n_classes)
             graph = graph + chosen.T @ cosine_graph(block[present], k) @ chosen
     return random_walk(graph)
+
+
+# Its released name, which auto gives to a walk on one matrix.
+neighbour_walk = walk_across_views
 
 
 def neighbours_among(n_rows: int, n_neighbours: int, n_classes: int) -> int:

@@ -9,7 +9,7 @@ from viewshift.algorithms.mvt_dae.estimator import MVTDAE
 from viewshift.algorithms.mvt_dae.neighbourhood import neighbourhoods, with_neighbours
 from viewshift.algorithms.mvt_dae.ordinal import fit_ordinal, likeliest_share, ordinal_probabilities
 from viewshift.algorithms.mvt_dae.plus import MVTDAEPlus
-from viewshift.algorithms.mvt_dae.self_training import hide_views, neighbour_walk, smoothed
+from viewshift.algorithms.mvt_dae.self_training import hide_views, smoothed, walk_across_views
 from viewshift.numerics.networks import Network
 from viewshift.sharing import SharedStages
 from viewshift.views import Views
@@ -114,7 +114,7 @@ def test_beats_mvt_dae_on_shifted_clusters_with_one_view_a_row_and_uneven_classe
 def test_the_walk_links_only_rows_that_share_a_view():
     present = np.repeat([[True, False], [False, True], [False, False]], [8, 8, 1], axis=0)
     rows = np.random.default_rng(0).random((17, 3))
-    walk = neighbour_walk(Views((rows, rows), present), 3, n_classes=1).toarray()
+    walk = walk_across_views(Views((rows, rows), present), 3, n_classes=1).toarray()
     np.testing.assert_allclose(walk.sum(axis=1), 1)
     assert (walk.diagonal()[:16] < 1).all()
     assert not walk[:8, 8:].any()
@@ -124,7 +124,7 @@ def test_the_walk_links_only_rows_that_share_a_view():
 
 def test_smoothing_nears_the_closed_form_of_label_propagation():
     rng = np.random.default_rng(0)
-    walk = neighbour_walk(Views((rng.random((30, 4)),), np.ones((30, 1), dtype=bool)), 5, 1)
+    walk = walk_across_views(Views((rng.random((30, 4)),), np.ones((30, 1), dtype=bool)), 5, 1)
     probabilities = rng.dirichlet(np.ones(3), size=30)
     expected = np.linalg.solve(np.eye(30) - 0.9 * walk, 0.1 * probabilities)
     np.testing.assert_allclose(smoothed(probabilities, walk), expected, atol=0.01)
