@@ -104,7 +104,7 @@ class LinearOT(FeatureLearner, ProbabilisticClassifier):
         self.cost_ = self.model_["cost"]
 
     def _covariance(self, rows: Floats, n_columns: int) -> tuple[Floats, float, float]:
-        """The shrunk covariance within the span, its value outside, and rho."""
+        """The shrunk covariance within the span, its value outside, and the shrinkage."""
         centred = rows - rows.mean(axis=0)
         sample = centred.T @ centred / len(rows)
         level = float(np.trace(sample)) / n_columns
@@ -130,7 +130,10 @@ class LinearOT(FeatureLearner, ProbabilisticClassifier):
 
 
 def ledoit_wolf(centred: Floats, sample: Floats, n_columns: int) -> float:
-    """rho = (sampling variance of S) / |S - tr(S) / d I|^2, from inner products alone."""
+    """The share by which to shrink the sample covariance S of d columns towards tr(S) / d I.
+
+    It is S's sampling variance over |S - tr(S) / d I|^2, found from inner products alone.
+    """
     size = (sample**2).sum()
     distance = size - np.trace(sample) ** 2 / n_columns
     variance = ((squared_row_norms(centred) ** 2).mean() - size) / len(centred)

@@ -61,7 +61,7 @@ def race(compare):
 def test_coral(race, skada):
     # For z-scored columns, shrinking half way is our ridge of 1, but for a factor that cancels.
     adapter, svm = skada.CORALAdapter(reg=0.5), race.linear("squared hinge", 4e-4)
-    assert race.agreement(CORAL(cost=4e-4), adapter, svm, measured=1.5) > 0.99
+    assert race.agreement(CORAL(cost=4e-4), adapter, svm, measured=1.7) > 0.99
 
 
 def test_linear_ot(race, skada):
