@@ -1,6 +1,7 @@
 """Symmetric systems, formed by halves, which torch has no routine for."""
 
 import torch
+from scipy import linalg
 from torch import Tensor
 
 BLOCK_ROWS = 192
@@ -28,6 +29,10 @@ def shifted_root(lower: Tensor, shift: float) -> Tensor:
 
 def divide(B: Tensor, root: Tensor) -> Tensor:
     """B (L L')^-1. On a processor this takes two thirds of the time of `cholesky_solve`."""
+    # SciPy's is faster still, but on several threads the two libraries' pools would compete.
+    if B.is_cpu and torch.get_num_threads() == 1:
+        solved = linalg.cho_solve((root.numpy(), True), B.numpy().T, check_finite=False)
+        return torch.from_numpy(solved.T)
     half = torch.linalg.solve_triangular(root.T, B.T.contiguous().T, upper=True, left=False)
     quotient: Tensor = torch.linalg.solve_triangular(root, half, upper=False, left=False)
     return quotient
