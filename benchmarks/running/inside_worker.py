@@ -1,8 +1,10 @@
 """What a worker process does. It imports nothing heavy before its threads are limited."""
 
+import ctypes
 import multiprocessing
 import os
 import pickle
+import platform
 import threading
 from contextlib import suppress
 from importlib import import_module
@@ -23,6 +25,10 @@ THREAD_VARIABLES = (
     "VECLIB_MAXIMUM_THREADS",
 )
 
+# From glibc's malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+KEPT_BYTES = 2**28
+
 _latest_draw: dict[int, bytes] = {}
 
 
@@ -35,6 +41,7 @@ def prepare(modules: list[str]) -> None:
     # The variables reach libraries that are not loaded yet, and threadpoolctl those that are.
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
     threadpool_limits(1)
+    _keep_freed_memory()
     # Standard output belongs to the tables.
     os.dup2(2, 1)
     with lasting_imports():
@@ -54,6 +61,13 @@ def run_on_draw(cell: "Cell", draw: int, pickled_task: bytes | None) -> "Record"
     if draw not in _latest_draw:
         raise RowsNotHereError
     return run_cell(cell, pickle.loads(_latest_draw[draw]))
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large arrays back at once, and the next then pays a fault for each page."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(setting, KEPT_BYTES)
 
 
 def _exit_with_parent() -> None:
