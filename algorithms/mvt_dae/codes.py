@@ -25,12 +25,14 @@ def divided(views: Views, lengths: Sequence[float]) -> Views:
 
 
 @shared_stage
-def view_codes(views: Views, dictionaries: Sequence[Floats], sparsity: float) -> Floats:
+def view_codes(
+    views: Views, dictionaries: Sequence[Floats], sparsity: float, shortcuts: bool = True
+) -> Floats:
     """n x K x Q: the s >= 0 that minimises |x_v - s D_v|^2 + sparsity |s|_1; 0 if v is missing."""
     codes = np.zeros((*views.present.shape, len(dictionaries[0])))
     for v, (block, dictionary) in enumerate(zip(views.blocks, dictionaries, strict=True)):
         present = views.present[:, v]
-        codes[present, v] = sparse_codes(block[present], dictionary, sparsity)
+        codes[present, v] = sparse_codes(block[present], dictionary, sparsity, shortcuts=shortcuts)
     return codes
 
 

@@ -12,7 +12,6 @@ from scipy import sparse
 
 from viewshift.numerics.matrices import dense, squared_row_norms
 from viewshift.numerics.proximal import shrink_singular_values
-from viewshift.numerics.ridge import solve_shifted
 from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats, Matrix
 from viewshift.views import Views
@@ -32,24 +31,27 @@ class ViewDictionary:
 
     Every update needs X D' and D D' only. So where columns outnumber rows, the atoms are held as
     mixtures of the rows, D = W X, and the view costs no more than its N x N Gram matrix. Otherwise
-    `weights` is D itself, and the view is thin if it also has fewer columns than atoms.
+    `weights` is D itself, and the view is thin if it also has fewer columns than atoms. Without
+    `shortcuts`, every view is held as a wide one is.
     """
 
-    def __init__(self, X: Matrix, present: Booleans, mixtures: Floats) -> None:
+    def __init__(
+        self, X: Matrix, present: Booleans, mixtures: Floats, shortcuts: bool = True
+    ) -> None:
         self.present = present
         self.X = X[present]
         n_rows, width = self.X.shape
-        self.is_wide = width > n_rows
-        self.is_thin = not self.is_wide and width < len(mixtures)
+        self.holds_mixtures = width > n_rows or not shortcuts
+        self.is_thin = not self.holds_mixtures and width < len(mixtures)
         n_values = self.X.nnz if sparse.issparse(X) else n_rows * width
-        needs_gram = self.is_wide and n_rows**2 < 2 * n_values
+        needs_gram = self.holds_mixtures and n_rows**2 < 2 * n_values
         self.row_gram = dense(self.X @ self.X.T) if needs_gram else None
         self.squared_norm = float(squared_row_norms(self.X).sum())
         self._set_atoms(self._as_weights(mixtures[:, present]))
 
     def atoms(self) -> Floats:
         """D, Q x d."""
-        return np.asarray(self.weights @ self.X) if self.is_wide else self.weights
+        return np.asarray(self.weights @ self.X) if self.holds_mixtures else self.weights
 
     def best_codes(self, anchor: Floats) -> Floats:
         """S = (X D' + c anchor) (D D' + c I)^-1, with c = 3 mu / 2; N x Q.
@@ -60,11 +62,11 @@ class ViewDictionary:
         pull, codes, start = N_MODES * PENALTY / 2, anchor.copy(), anchor[self.present]
         if self.is_thin:
             D = self.weights
-            coder = solve_shifted(D.T @ D, pull, D.T)
+            coder = _shifted_inverse(D.T @ D, pull) @ D.T
             codes[self.present] = start + (dense(self.X) - start @ D) @ coder
         else:
-            wanted = (self.correlations + pull * start).T
-            codes[self.present] = solve_shifted(self.gram.copy(), pull, wanted).T
+            wanted = self.correlations + pull * start
+            codes[self.present] = wanted @ _shifted_inverse(self.gram, pull)
         return codes
 
     def refit(self, codes: Floats) -> None:
@@ -76,7 +78,7 @@ class ViewDictionary:
         usage = codes.T @ codes
         damping = DAMPING * (usage.diagonal().mean() or 1.0)
         wanted = self._as_weights(codes.T) + damping * self.weights
-        self._set_atoms(solve_shifted(usage, damping, wanted))
+        self._set_atoms(_shifted_inverse(usage, damping) @ wanted)
 
     def squared_error(self, codes: Floats) -> float:
         """|X - S D|^2 over the rows that have the view."""
@@ -86,20 +88,25 @@ class ViewDictionary:
         return self.squared_norm + float(np.vdot(codes, codes @ self.gram - 2 * self.correlations))
 
     def _as_weights(self, mixtures: Floats) -> Floats:
-        return mixtures if self.is_wide else np.asarray(mixtures @ self.X)
+        return mixtures if self.holds_mixtures else np.asarray(mixtures @ self.X)
 
     def _set_atoms(self, weights: Floats) -> None:
-        if not self.is_wide:
+        if not self.holds_mixtures:
             correlations = self.X @ weights.T
         elif self.row_gram is None:
             correlations = self.X @ (self.X.T @ weights.T)
         else:
             correlations = self.row_gram @ weights.T
-        gram = weights @ (correlations if self.is_wide else weights.T)
+        gram = weights @ (correlations if self.holds_mixtures else weights.T)
         lengths = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
         self.weights: Floats = weights / lengths[:, None]
         self.correlations: Floats = correlations / lengths
         self.gram: Floats = gram / np.outer(lengths, lengths)
+
+
+def _shifted_inverse(gram: Floats, shift: float) -> Floats:
+    """One product with this serves the many right-hand sides as fast as a factorisation does."""
+    return np.linalg.inv(gram + shift * np.eye(len(gram)))
 
 
 @shared_stage
@@ -109,15 +116,17 @@ def learn_dictionaries(
     rank_weights: Sequence[float],
     max_passes: int,
     rng: np.random.Generator,
+    shortcuts: bool = True,
 ) -> tuple[list[Floats], list[dict[str, float]]]:
     """Each view's Q x d_v dictionary, in single precision, and a record of each pass.
 
-    `rank_weights` are eps_m for the modes of views, rows and atoms.
+    `rank_weights` are eps_m for the modes of views, rows and atoms. `shortcuts` allows the
+    cheaper forms for narrow views, which differ from the general one in rounding alone.
     """
     thresholds = np.multiply(rank_weights, np.sqrt(len(source) / REFERENCE_ROWS) / PENALTY).tolist()
     mixtures = starting_mixtures(source.present, n_atoms, rng)
     views = [
-        ViewDictionary(block, present, mixtures)
+        ViewDictionary(block, present, mixtures, shortcuts)
         for block, present in zip(source.blocks, source.present.T, strict=True)
     ]
     # Single precision halves the cost of the SVTs, which is most of a pass.

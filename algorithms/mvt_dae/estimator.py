@@ -172,13 +172,14 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
         schedule, rng = self._schedule(), np.random.default_rng(self.random_state)
         problem = problem.capped(self.max_target_rows)
         self.view_lengths_ = typical_lengths(problem.source)
-        rows, self.n_atoms_ = self._dictionary_task(problem)
+        self.n_atoms_ = self.n_atoms
         self.dictionaries_, self.dictionary_history_ = learn_dictionaries(
-            divided(rows, self.view_lengths_),
+            divided(self._dictionary_rows(problem), self.view_lengths_),
             self.n_atoms_,
             (self.view_rank_weight, self.rank_weight, self.rank_weight),
             self.n_passes,
             rng,
+            self._shortcuts,
         )
         self.code_scale_ = 1.0
         source = self._codes(problem.source)
@@ -197,6 +198,14 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
                 lambda: self._classify(problem.target, inputs, "target").argmax(axis=1),
             )
 
+    @property
+    def _shortcuts(self) -> bool:
+        """Whether narrow views take their cheaper forms, whose rounding moves codes a few percent.
+
+        A free target encoder turns that into other labels, so it keeps to the general form.
+        """
+        return self.anchor_target_encoder
+
     def _schedule(self) -> Schedule:
         return Schedule(
             n_steps=self.iteration_limit,
@@ -208,9 +217,8 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
             device=str(torch_device(self.device)),
         )
 
-    def _dictionary_task(self, problem: Problem) -> tuple[Views, int]:
-        """The rows that the dictionaries are learned on, and the number of atoms."""
-        return problem.source, self.n_atoms
+    def _dictionary_rows(self, problem: Problem) -> Views:
+        return problem.source
 
     def _train(
         self,
@@ -224,7 +232,8 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
         return train_on_codes(self.layers_, source, pooled(target_codes), schedule, rng)
 
     def _codes(self, views: Views) -> Floats:
-        codes = view_codes(divided(views, self.view_lengths_), self.dictionaries_, self.sparsity)
+        rows = divided(views, self.view_lengths_)
+        codes = view_codes(rows, self.dictionaries_, self.sparsity, self._shortcuts)
         return codes / self.code_scale_
 
     def _inputs(self, views: Views, domain: Side) -> Floats:

@@ -216,14 +216,14 @@ class MVTDAEPlus(MVTDAE):
             own = self._mixed(target, self._inputs(target, "target"), "target")
             self.neighbourhoods_ = neighbourhoods(target, own, self.n_neighbours)
 
-    def _dictionary_task(self, problem: Problem) -> tuple[Views, int]:
+    def _dictionary_rows(self, problem: Problem) -> Views:
         if not self.joint_dictionaries:
-            return super()._dictionary_task(problem)
+            return super()._dictionary_rows(problem)
         source, target = (
             views.take(slice(DICTIONARY_ROWS)) for views in (problem.source, problem.target)
         )
         blocks = tuple(map(stack_rows, zip(source.blocks, target.blocks, strict=True)))
-        return Views(blocks, np.vstack([source.present, target.present])), self.n_atoms
+        return Views(blocks, np.vstack([source.present, target.present]))
 
     def _train(
         self,

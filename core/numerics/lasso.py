@@ -22,6 +22,7 @@ def sparse_codes(
     non_negative: bool = True,
     tolerance: float = 1e-4,
     max_steps: int = 2000,
+    shortcuts: bool = True,
 ) -> Floats:
     """For each row x of `X` (n x d), the s that minimises |x - s D|^2 + sparsity |s|_1; n x Q.
 
@@ -29,29 +30,40 @@ def sparse_codes(
     once no optimality condition is violated by more than `tolerance` times |x| |longest atom|, or
     after `max_steps`. Neither rho nor that test looks at another row. It works in the
     dictionary's precision.
+
+    With far more atoms than columns, `shortcuts` takes the products through the columns. Many codes
+    then pass the test, and in single precision rounding moves the one found by a few percent.
     """
     n_atoms, width = dictionary.shape
-    squares = squared_row_norms(dictionary)
+    gram = dictionary @ dictionary.T
+    squares, codes = gram.diagonal(), np.zeros((X.shape[0], n_atoms), dtype=gram.dtype)
     if not squares.any():
-        return np.zeros((X.shape[0], n_atoms), dtype=dictionary.dtype)
+        return codes
     X = X.astype(dictionary.dtype, copy=False)
     # With more atoms than columns G is singular, and a weaker coupling converges sooner.
     rho = float(squares.mean()) * (1.0 if n_atoms <= width else 0.4)
     correlations = np.asarray(X @ dictionary.T) / rho
     allowed = tolerance * np.sqrt(squared_row_norms(X) * squares.max()) / rho
-    form = _ThinGram if n_atoms > THIN_ATOMS_PER_COLUMN * width else _FullGram
-    solver = _Solver(form(dictionary / rho**0.5), float(sparsity) / (2 * rho), non_negative)
-    return solver.solve(correlations, allowed, max_steps)
+    is_thin = shortcuts and n_atoms > THIN_ATOMS_PER_COLUMN * width
+    form = _ThinGram(dictionary / rho**0.5) if is_thin else _FullGram(gram / rho)
+    solver = _Solver(form, float(sparsity) / (2 * rho), non_negative)
+    height = max(64, BLOCK_VALUES // n_atoms)
+    for start in range(0, len(codes), height):
+        rows = slice(start, start + height)
+        codes[rows] = solver.solve(correlations[rows], allowed[rows], max_steps)
+    return codes
 
 
 class _FullGram:
-    """Products of rows with G = D D', and with M = a (G + I)^-1 - a/2 I for the relaxation a."""
+    """Products of rows with G = D D', a (G + I)^-1 (`pull`) and that less a/2 I (`mix`)."""
 
-    def __init__(self, atoms: Floats) -> None:
-        self.gram = atoms @ atoms.T
-        identity = np.eye(len(atoms), dtype=atoms.dtype)
-        inverse = linalg.inv(self.gram + identity, check_finite=False)
-        self.mixing = RELAXATION * inverse - RELAXATION / 2 * identity
+    def __init__(self, gram: Floats) -> None:
+        self.gram, identity = gram, np.eye(len(gram), dtype=gram.dtype)
+        self.inverse = RELAXATION * linalg.inv(gram + identity, check_finite=False)
+        self.mixing = self.inverse - RELAXATION / 2 * identity
+
+    def pull(self, rows: Floats) -> Floats:
+        return np.asarray(rows @ self.inverse)
 
     def times(self, rows: Floats) -> Floats:
         return rows @ self.gram
@@ -67,6 +79,9 @@ class _ThinGram:
         self.atoms, exact = atoms, atoms.astype(np.float64)
         back = np.linalg.solve(exact.T @ exact + np.eye(atoms.shape[1]), exact.T)
         self.back = (2 * back).astype(atoms.dtype)
+
+    def pull(self, rows: Floats) -> Floats:
+        return self.mix(rows) + RELAXATION / 2 * rows
 
     def times(self, rows: Floats) -> Floats:
         return rows @ self.atoms @ self.atoms.T
@@ -94,15 +109,12 @@ class _Solver:
             correlations = correlations - self.threshold
         codes = np.zeros_like(correlations)
         running = np.arange(len(codes))
-        pull = self.gram.mix(correlations) + RELAXATION / 2 * correlations
+        pull = self.gram.pull(correlations)
         state, n_steps = pull.copy(), 1
-        height = max(64, BLOCK_VALUES // codes.shape[1])
         while len(running) and n_steps < max_steps:
             # A check costs two steps, so they thin out as the steps go on.
             until_check = min(max(LEAST_STEPS_PER_CHECK, n_steps // 4), max_steps - n_steps)
-            for start in range(0, len(state), height):
-                rows = slice(start, start + height)
-                self._advance(state[rows], pull[rows], until_check)
+            self._advance(state, pull, until_check)
             n_steps += until_check
             codes[running] = current = self._shrink(state)
             unfinished = self._violations(current, correlations) > allowed[running]

@@ -96,3 +96,11 @@ def test_sparse_views_give_the_same_atoms(n_atoms):
 def test_atoms_have_unit_length_even_when_they_outnumber_the_rows():
     for atoms in learn(source(8), n_atoms=20)[0]:
         np.testing.assert_allclose(np.linalg.norm(atoms, axis=1), 1, atol=1e-6)
+
+
+def test_the_shortcuts_for_narrow_views_give_the_same_atoms():
+    short, general = (
+        learn_dictionaries(source(), 11, (10, 0.3, 0.3), 5, np.random.default_rng(0), shortcuts)[0]
+        for shortcuts in (True, False)
+    )
+    np.testing.assert_allclose(np.hstack(short), np.hstack(general), atol=1e-4)

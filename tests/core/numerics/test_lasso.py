@@ -65,3 +65,14 @@ def test_empty_rows_and_atoms_get_no_weight():
     assert not codes[0].any()
     assert not codes[:, 3].any()
     assert not sparse_codes(X, 0 * dictionary, 0.1).any()
+
+
+@pytest.mark.parametrize("non_negative", [True, False])
+def test_the_shortcut_for_narrow_rows_takes_the_same_steps(non_negative):
+    X, dictionary = problem(60, 5)
+    short, general = (
+        sparse_codes(X, dictionary, 0.3, non_negative, max_steps=50, shortcuts=shortcuts)
+        for shortcuts in (True, False)
+    )
+    assert general.any()
+    np.testing.assert_allclose(short, general, atol=1e-10)
