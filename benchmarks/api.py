@@ -1,12 +1,17 @@
 """Running benchmarks and opening their results, for Python and the command line alike."""
 
-import logging
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from numbers import Real
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from viewshift.benchmarks.arguments import (
+    PathLike,
+    Settings,
+    SuitesLike,
+    as_options,
+    as_request,
+    as_suites,
+)
 from viewshift.benchmarks.outcome import BenchmarkResults
 from viewshift.benchmarks.planning.batches import (
     Workload,
@@ -14,7 +19,6 @@ from viewshift.benchmarks.planning.batches import (
     requested_grids,
     study_grids,
 )
-from viewshift.benchmarks.planning.provenance import reread_sources
 from viewshift.benchmarks.planning.publication import (
     only_methods,
     published_grids,
@@ -23,31 +27,18 @@ from viewshift.benchmarks.planning.publication import (
 from viewshift.benchmarks.planning.request import (
     DEFAULT_OUT,
     DEFAULT_SEEDS,
-    MAX_SEEDS,
-    Named,
     Options,
     Request,
-    by_owner,
-    parse_grid,
-    parse_overrides,
-    split_names,
 )
 from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.running.sweeping import sweep_grids
 from viewshift.benchmarks.storage.store import Store, open_store
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
-from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE, catalogue, find_suite
-from viewshift.benchmarks.suites.options import is_count
+from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE, catalogue
 from viewshift.benchmarks.suites.own import own_suite as own_suite
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.errors import InputError
 from viewshift.reports.results import Results
-
-logger = logging.getLogger(__name__)
-
-PathLike = str | os.PathLike[str]
-SuitesLike = PathLike | Suite | Iterable[PathLike | Suite]
-Settings = Mapping[str, Any] | str | Sequence[str] | None
 
 
 def run(
@@ -115,8 +106,8 @@ def run(
     >>> run("digits-offline", ["source-nn", "tca"], seeds=3).n_computed  # doctest: +SKIP
     4
     """
-    request = _request(methods, tasks, seeds, set, grid, select, device)
-    options, chosen = _options(out, jobs, scheduler, timeout), _suites(suites)
+    request = as_request(methods, tasks, seeds, set, grid, select, device)
+    options, chosen = as_options(out, jobs, scheduler, timeout), as_suites(suites)
     sweep = sweep_grids(requested_grids(chosen, request), options)
     return BenchmarkResults.of_sweep(sweep, catalogue(chosen))
 
@@ -136,7 +127,7 @@ def reproduce(
     suites: SuitesLike | None, request: Request, options: Options, studies: bool = True
 ) -> BenchmarkResults:
     """Run these suites, or the two papers', and their studies, wherever the data can be had."""
-    chosen = _suites(suites or PAPER_SUITES)
+    chosen = as_suites(suites or PAPER_SUITES)
     grids = requested_grids(chosen, request) + (_studies_of(chosen, request) if studies else [])
     return BenchmarkResults.of_sweep(sweep_grids(grids, options, True), catalogue(chosen))
 
@@ -147,7 +138,7 @@ def repeat_published(
     """Run those cells of the published results that the suites and the request leave."""
     if request.overrides or request.grid or request.selection:
         raise InputError("--published fixes every setting, so it takes no --set or --select.")
-    chosen = _suites(suites or list(SUITES))
+    chosen = as_suites(suites or list(SUITES))
     check_request(chosen, request)
     grids = published_grids(chosen, request)
     grids += published_studies(_studies_of(chosen, request) if studies else [])
@@ -196,69 +187,3 @@ def loaded_from(folder: Path, results: Results) -> BenchmarkResults:
     if results.cells.empty:
         raise InputError(f"No cell in {folder} has finished yet.")
     return BenchmarkResults(results, catalogue())
-
-
-def _suites(given: SuitesLike) -> list[Suite]:
-    items = [given] if isinstance(given, str | os.PathLike | Suite) else list(given)
-    suites = [item for item in items if isinstance(item, Suite)]
-    names = [item for item in items if not isinstance(item, Suite)]
-    if isinstance(given, Mapping) or not all(isinstance(n, str | os.PathLike) for n in names):
-        raise InputError("A suite is a name, a TOML file, or what own_suite makes of your data.")
-    if not items:
-        raise InputError("No suite is named. `viewshift list` shows them.")
-    return [*map(find_suite, dict.fromkeys(map(str, names))), *suites]
-
-
-def _request(
-    methods: Any,
-    tasks: str | Iterable[str] | None,
-    seeds: int,
-    changes: Settings,
-    grid: Settings,
-    select: str | None,
-    device: str,
-) -> Request:
-    reread_sources()
-    if not is_count(seeds) or seeds > MAX_SEEDS:
-        raise InputError(f"seeds is how many to run, from 1 to {MAX_SEEDS:,}, not {seeds!r}.")
-    if isinstance(methods, Mapping):
-        methods = [Named(str(name), method) for name, method in methods.items()]
-    overrides = (
-        by_owner(changes) if isinstance(changes, Mapping) else parse_overrides(_list(changes))
-    )
-    axes = grid if isinstance(grid, Mapping) else parse_grid(_list(grid))
-    return Request(
-        split_names(methods) if isinstance(methods, str) else tuple(_list(methods)),
-        split_names(tasks) if isinstance(tasks, str) else tuple(_list(tasks)),
-        int(seeds),
-        overrides,
-        select or "",
-        device,
-        by_owner({name: _axis(name, values) for name, values in axes.items()}),
-    )
-
-
-def _options(
-    out: PathLike, jobs: int | None, scheduler: str | None, timeout: float | None
-) -> Options:
-    if jobs is not None and not is_count(jobs):
-        raise InputError(
-            f"jobs must be a whole number from 1, or None for all cores, not {jobs!r}."
-        )
-    if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
-        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}.")
-    return Options(Path(out), jobs, scheduler, timeout)
-
-
-def _list(given: Any) -> list[Any]:
-    """One item stands for a list of it. A pipeline can be iterated over, but is one item."""
-    if given is None:
-        return []
-    is_one = isinstance(given, str) or hasattr(given, "fit") or not isinstance(given, Iterable)
-    return [given] if is_one else list(given)
-
-
-def _axis(name: str, values: Any) -> list[Any]:
-    if not (listed := [None] if values is None else _list(values)):
-        raise InputError(f"The grid gives {name} no value.")
-    return listed

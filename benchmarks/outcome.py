@@ -79,6 +79,11 @@ class BenchmarkResults:
     def n_computed(self) -> int:
         return self.sweep.n_computed if self.sweep else 0
 
+    @property
+    def whole_folder(self) -> Results:
+        """The folder's current cells, with those that earlier runs asked for."""
+        return self.sweep.results if self.sweep else self.results
+
     def table(
         self, against: str | None = None, *, suite: str | None = None, methods: Names = None
     ) -> PaperTable:

@@ -9,7 +9,7 @@ from viewshift.benchmarks.fitting.assembly import fit_pair
 from viewshift.benchmarks.fitting.choice import unfitted
 from viewshift.benchmarks.fitting.model import Predictor as Predictor
 from viewshift.benchmarks.planning.request import DEFAULT_METHOD
-from viewshift.benchmarks.suites.user_inputs import Reading, read_inputs, without_header
+from viewshift.benchmarks.suites.user_inputs import Reading, read_inputs
 from viewshift.benchmarks.suites.user_scaling import check_scale
 from viewshift.datasets.progress import step
 from viewshift.datasets.user.options import Roles
@@ -134,8 +134,8 @@ def fit_predictor(
         class_order, text, image, text_encoder, backbones,
     )  # fmt: skip
     inputs = read_inputs(
-        source, target, roles, without_header(reading, names) if no_header or names else reading,
-        sources=sources, domain_column=domain_column, target_domain=target_domain,
+        source, target, roles, reading, sources=sources, domain_column=domain_column,
+        target_domain=target_domain, no_header=no_header, names=names,
     )  # fmt: skip
     pair = inputs.pair(read_target_labels=use_target_labels, partly_labelled=True)
     column = f"column {inputs.roles.label!r}"

@@ -2,22 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from viewshift.benchmarks.suites.user_inputs import Inputs, Reading, read_inputs, without_header
+from viewshift.benchmarks.suites.user_inputs import Inputs, Reading, read_inputs
 from viewshift.datasets.encoders import fit_vocabularies
 from viewshift.datasets.progress import step
-from viewshift.datasets.user.cells import as_text, distinct_keys, text_gap_keys
+from viewshift.datasets.user.cells import distinct_keys, text_gap_keys
 from viewshift.datasets.user.encoding import encode
 from viewshift.datasets.user.kinds import Kind
 from viewshift.datasets.user.labels import source_labels
 from viewshift.datasets.user.numeric import read_columns
 from viewshift.datasets.user.options import Roles
 from viewshift.datasets.user.reading import TableLike
-from viewshift.datasets.user.schema import Schema, listed, plan_schema
-from viewshift.datasets.user.table import UserTable
+from viewshift.datasets.user.schema import Schema, plan_schema
+from viewshift.datasets.user.table import UserTable, column_texts, listed
 from viewshift.errors import InputError
 from viewshift.numerics.matrices import stack_rows
 from viewshift.reports.shift.report import ShiftReport
@@ -92,10 +93,12 @@ def measure_shift(
             source,
             target,
             Roles(named, unlabelled=np.ravel(unlabelled).tolist(), **roles),
-            without_header(reading, names) if no_header or names else reading,
+            reading,
             sources=sources,
             domain_column=domain_column,
             target_domain=target_domain,
+            no_header=no_header,
+            names=names,
         )
     )
 
@@ -182,10 +185,7 @@ def _texts_and_images(
     tables: list[UserTable], schema: Schema
 ) -> list[tuple[ColumnPair, ColumnPair]]:
     """Each such column, by the first of its encoders. The last table is the target."""
-
-    def cells(name: str) -> list[str]:
-        return [cell for table in tables for cell in as_text(table.column(name)).to_pylist()]
-
+    cells = partial(column_texts, tables)
     first = {encoder["column"]: encoder for encoder in reversed(schema["encoders"].values())}
     if not first:
         return []

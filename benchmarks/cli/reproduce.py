@@ -45,7 +45,6 @@ def reproduce(
     methods = usual_methods if methods is None else methods
     request = make_request(methods, seeds, sets, select, device, tasks)
     outcome = run(suites, request, Options(out, jobs, scheduler, timeout), studies)
-    # The sweep has the whole folder's table, with the cells of earlier runs.
-    write_report((outcome.sweep or outcome).results, outcome.catalogue, out)
+    write_report(outcome.whole_folder, outcome.catalogue, out)
     print(out / "report.html")
     exit_if_failed(outcome.sweep)

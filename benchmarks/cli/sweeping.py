@@ -39,6 +39,7 @@ def sweep_and_print(
 def show(
     results: Results, output_format: OutputFormat, out: Path, suites: Sequence[Suite] = ()
 ) -> None:
+    """Print these results' tables. Only programs written for version 0.1.0 call it."""
     _write(results, catalogue(suites), output_format, out)
 
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from viewshift.benchmarks.planning.parameters import check_parameter, set_parameters
 from viewshift.benchmarks.registry import GROUPS, build_estimator, find_method
 from viewshift.catalogue import Fidelity
-from viewshift.errors import InputError, nearest_match
+from viewshift.errors import InputError
 from viewshift.resources import torch_device
 from viewshift.selection.names import ORACLE, check_rule
 from viewshift.selection.search import LabelFreeSearch
@@ -23,16 +24,11 @@ def unfitted(
     known = estimator.get_params()
     run_settings = {"random_state": seed, "device": device}
     for parameter in parameters:
-        if parameter not in known or parameter in run_settings:
-            hint = nearest_match(parameter, sorted(set(known) - set(run_settings)))
-            raise InputError(f"The method {name} has no parameter {parameter!r} to set. {hint}")
+        check_parameter(name, parameter, sorted(known.keys() - run_settings))
     if device != "cpu":
         torch_device(device)
-    try:
-        estimator.set_params(**parameters, **{k: v for k, v in run_settings.items() if k in known})
-        estimator._validate_params()
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name}: {error}") from None
+    taken = {key: value for key, value in run_settings.items() if key in known}
+    set_parameters(estimator, parameters | taken, name)
     if not select:
         return estimator
     check_rule(select)

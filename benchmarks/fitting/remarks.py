@@ -7,7 +7,8 @@ import numpy as np
 from scipy.stats import entropy
 
 from viewshift.datasets.indicators import gathered
-from viewshift.datasets.user.schema import Feature, Schema, listed, sizes
+from viewshift.datasets.user.schema import Feature, Schema, sizes
+from viewshift.datasets.user.table import listed
 from viewshift.shift.batches import Seen, departure, seen_in_columns
 from viewshift.shift.columns import share_text
 from viewshift.trust import ExpectedAccuracy

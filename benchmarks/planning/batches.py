@@ -8,9 +8,10 @@ from textwrap import shorten
 from typing import Any
 
 from viewshift.benchmarks.planning.cell import SEARCH_MODULE, Cell, as_json, scoring_digest
+from viewshift.benchmarks.planning.parameters import check_one_value
 from viewshift.benchmarks.planning.provenance import source_digest
 from viewshift.benchmarks.planning.request import Request
-from viewshift.benchmarks.planning.resolving import Resolved, check_one_value, resolve
+from viewshift.benchmarks.planning.resolving import Resolved, resolve
 from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.planning.variants import Variant as Variant
 from viewshift.benchmarks.planning.variants import chosen_variants

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import cloudpickle
@@ -12,6 +11,11 @@ from sklearn.base import clone, is_regressor
 from viewshift.baselines.source_only import SourceOnly, takes_target
 from viewshift.benchmarks.planning.cell import as_json, plain_params
 from viewshift.benchmarks.planning.live_code import LiveCode, is_importable
+from viewshift.benchmarks.planning.parameters import (
+    check_one_value,
+    check_parameter,
+    set_parameters,
+)
 from viewshift.benchmarks.planning.variants import (
     SET_BY_HARNESS,
     Variant,
@@ -22,7 +26,7 @@ from viewshift.benchmarks.planning.variants import (
 )
 from viewshift.benchmarks.registry import build_estimator
 from viewshift.benchmarks.suites.suite import Suite
-from viewshift.errors import InputError, nearest_match
+from viewshift.errors import InputError
 from viewshift.hashing import short_hash
 
 
@@ -55,7 +59,7 @@ def resolve(variant: Variant, suite: Suite, task: str, device: str, in_study: bo
     assigned = suite.parameters(method.name, task) | changes
     if "device" in defaults:
         assigned["device"] = device
-    _assign(estimator, assigned, variant.name)
+    set_parameters(estimator, assigned, variant.name, offers_grid=True)
 
     # Setting what every task has anyway makes no new variant. A study's axis always shows.
     base = defaults if instance is None or variant.is_named else class_defaults(estimator)
@@ -89,24 +93,11 @@ def resolve(variant: Variant, suite: Suite, task: str, device: str, in_study: bo
     )
 
 
-def check_one_value(setting: str, value: Any, usual: Any) -> None:
-    """Refuse `--set m.a=0,0.5,1` where one number is meant."""
-    if isinstance(value, tuple | list) and isinstance(usual, Real):
-        raise InputError(f"{setting} takes one number. {_grid_hint(setting, value)}")
-
-
-def _grid_hint(setting: str, values: Any) -> str:
-    listed = values if isinstance(values, str) else ",".join(map(str, values))
-    return f"To try each of several values, use --grid {setting}={listed}."
-
-
 def _check_changes(variant: Variant, known: Mapping[str, Any]) -> None:
     for name, value in variant.changes.items():
         if name in SET_BY_HARNESS:
             raise InputError(f"{variant.name}.{name} is set by {SET_BY_HARNESS[name]}, not --set.")
-        if name not in known:
-            hint = nearest_match(name, known)
-            raise InputError(f"The method {variant.name} has no parameter {name!r}. {hint}")
+        check_parameter(variant.name, name, known)
         check_one_value(f"{variant.name}.{name}", value, known[name])
 
 
@@ -122,21 +113,6 @@ def _check_runnable(estimator: Any, name: str) -> None:
         raise InputError(
             f"{name} holds a transfer method, but its own fit takes no X_target to pass on."
         )
-
-
-def _assign(estimator: Any, assigned: Mapping[str, Any], name: str) -> None:
-    try:
-        estimator.set_params(**assigned)
-        if hasattr(estimator, "_parameter_constraints"):
-            estimator._validate_params()
-    except (TypeError, ValueError) as error:
-        hints = [
-            _grid_hint(f"{name}.{parameter}", value)
-            for parameter, value in assigned.items()
-            if repr(parameter) in str(error)
-            and (isinstance(value, tuple | list) or "," in str(value))
-        ]
-        raise InputError(" ".join([f"{name}: {error}", *hints])) from None
 
 
 def _unfitted_copy(instance: Any) -> Any:

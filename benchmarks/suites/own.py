@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from viewshift.benchmarks.registry import known_methods
-from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.own_domains import OwnDomains
 from viewshift.benchmarks.suites.suite import Suite
-from viewshift.benchmarks.suites.user_tasks import TaskDomains, UserTasks
+from viewshift.benchmarks.suites.user_recipe import check_suite_name
+from viewshift.benchmarks.suites.user_tasks import UserTasks, pair_tasks
 from viewshift.datasets.user.options import Roles, as_list
-from viewshift.errors import InputError, nearest_match
+from viewshift.errors import InputError
 
 
 def own_suite(
@@ -74,10 +73,7 @@ def own_suite(
     >>> len(suite.draw("a->b", seed=0).source)
     60
     """
-    if not isinstance(name, str) or not name.strip():
-        raise InputError(f"The suite's name must be some text, not {name!r}.")
-    if name in SUITES or name in known_methods():
-        raise InputError(f"The name {name!r} is a built-in suite's or a method's; set another.")
+    check_suite_name(name)
     roles = Roles(
         None,
         categories=as_list(categories),
@@ -86,28 +82,21 @@ def own_suite(
         text_encoder=text_encoder,
     )
     data = OwnDomains(domains, roles)
-    chosen = _tasks(data, tasks)
+    chosen = pair_tasks(data.names, data.labelled, _task_names(tasks), "These domains have no task")
     for (source,), target in chosen.values():
         data.check_pair(source, target)
-    description = description or "Own data"
-    return UserTasks(name, description, chosen, data.labelled, data.encode, data.digest).suite(
-        scale
+    maker = UserTasks(
+        name, description or "Own data", chosen, data.labelled, data.encode, data.digest
     )
+    return maker.suite(scale)
 
 
-def _tasks(data: OwnDomains, asked: Sequence[str | tuple[str, str]] | None) -> TaskDomains:
-    pairs = {f"{a}->{b}": ([a], b) for a in data.names for b in data.names if a != b}
+def _task_names(asked: Sequence[str | tuple[str, str]] | None) -> list[str]:
     if asked is None:
-        # With no classes anywhere, the first domain's turn as a source says what is wrong.
-        sources = data.labelled or data.names[:1]
-        return {task: pair for task, pair in pairs.items() if pair[0][0] in sources}
-    names = [_task_name(task) for task in ([asked] if isinstance(asked, str) else asked)]
-    if not names:
+        return []
+    if not (names := [_task_name(task) for task in ([asked] if isinstance(asked, str) else asked)]):
         raise InputError("tasks is empty; name one or more, or leave it out for all of them.")
-    for task in names:
-        if task not in pairs:
-            raise InputError(f"These domains have no task {task!r}. {nearest_match(task, pairs)}")
-    return {task: pairs[task] for task in names}
+    return names
 
 
 def _task_name(task: object) -> str:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,11 @@ from viewshift.benchmarks.suites.user_inputs import domain_name
 from viewshift.benchmarks.suites.user_scaling import scaled_columns
 from viewshift.benchmarks.suites.user_tasks import Unscaled, contents_digest
 from viewshift.datasets.encoders import fit_vocabularies
-from viewshift.datasets.user.cells import as_text
 from viewshift.datasets.user.encoding import encode
 from viewshift.datasets.user.labels import check_classes
 from viewshift.datasets.user.options import Roles
 from viewshift.datasets.user.schema import DEFAULT_VIEW, Schema, plan_schema
-from viewshift.datasets.user.table import UserTable
+from viewshift.datasets.user.table import UserTable, column_texts
 from viewshift.errors import InputError, nearest_match
 from viewshift.hashing import short_hash
 from viewshift.tasks import Domain
@@ -126,10 +126,7 @@ class OwnDomains:
         if DEFAULT_VIEW in schema["views"]:
             schema["views"] = {view: schema["views"][DEFAULT_VIEW]}
             schema["sparse_views"] = [view] if schema["sparse_views"] else []
-        fit_vocabularies(
-            schema["encoders"],
-            lambda column: [cell for t in seen for cell in as_text(t.column(column)).to_pylist()],
-        )
+        fit_vocabularies(schema["encoders"], partial(column_texts, seen))
         for column in left_out.keys() - set(ignore):
             self._tell(f"{first.origin}: {column!r} is left out ({left_out[column]}).")
         return schema

@@ -88,9 +88,12 @@ def read_inputs(
     sources: Sequence[TableLike] = (),
     domain_column: str | int | None = None,
     target_domain: object = None,
+    no_header: bool = False,
+    names: Sequence[str] = (),
 ) -> Inputs:
     """Read `source`, any further `sources` and `target`; or divide `source` by `domain_column`."""
     check_arrangement(target, sources, domain_column, target_domain)
+    reading = without_header(reading, names) if no_header or names else reading
     for_source, for_target = reading if isinstance(reading, tuple) else (reading, reading)
     files = {"The source": (source, for_source)}
     files |= {f"Source {number}": (data, for_source) for number, data in enumerate(sources, 2)}

@@ -52,10 +52,7 @@ class Recipe:
 def parse_recipe(values: Mapping[str, Any]) -> Recipe:
     values = _checked(values, _SUITE_KEYS, "", required=("name", "label"))
     name, column = values["name"], values.get("domain_column")
-    if name in SUITES or name in known_methods() or not name.strip():
-        raise InputError(
-            f"The name {name!r} is a built-in suite's or a method's; set another name."
-        )
+    check_suite_name(name)
     views = _checked(
         values.get("views", {}), dict.fromkeys(values.get("views", {}), list), "views."
     )
@@ -67,6 +64,13 @@ def parse_recipe(values: Mapping[str, Any]) -> Recipe:
         raise InputError("Give either tasks or target_domain.")
     description, target = values.get("description", ""), values.get("target_domain")
     return Recipe(name, description, _files(values), column, tasks, roles, scale, target)
+
+
+def check_suite_name(name: object) -> None:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"The suite's name must be some text, not {name!r}.")
+    if name in SUITES or name in known_methods():
+        raise InputError(f"The name {name!r} is a built-in suite's or a method's; set another.")
 
 
 def recipe_from_toml(path: Path) -> dict[str, Any]:

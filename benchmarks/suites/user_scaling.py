@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from viewshift.benchmarks.suites.scaling import fit_scaler as fit_scaler
 from viewshift.benchmarks.suites.scaling import only_numbers, scalable_part
 from viewshift.benchmarks.suites.scaling_rules import SCALES
-from viewshift.benchmarks.suites.user_tasks import number_columns
 from viewshift.datasets.encoders import TFIDF
+from viewshift.datasets.user.encoding import width
 from viewshift.datasets.user.schema import Schema
 from viewshift.errors import InputError, nearest_match
 from viewshift.preprocessing import ViewScaler
@@ -16,6 +18,16 @@ from viewshift.types import Matrix, Side
 def check_scale(scale: str) -> None:
     if scale not in SCALES:
         raise InputError(f"There is no scale {scale!r}. {nearest_match(scale, SCALES)}")
+
+
+def number_columns(schema: Schema) -> dict[str, list[int]]:
+    """By view of numbers and categories: the columns that hold the numbers."""
+    columns = {}
+    for view, features in schema["views"].items():
+        is_number = [feature["categories"] is None for feature in features]
+        by_column = np.repeat(is_number, [width(feature) for feature in features])
+        columns[view] = np.flatnonzero(by_column).tolist()
+    return columns
 
 
 def scaled_columns(schema: Schema) -> dict[str, Sequence[int] | None]:

@@ -25,6 +25,7 @@ from viewshift.benchmarks.suites.user_tasks import (
     Unscaled,
     UserTasks,
     contents_digest,
+    pair_tasks,
 )
 from viewshift.benchmarks.suites.user_tasks import UserSuite as UserSuite
 from viewshift.datasets.encoders import images_digest
@@ -34,7 +35,6 @@ from viewshift.datasets.user.labels import source_labels
 from viewshift.datasets.user.pairs import Pair
 from viewshift.datasets.user.summary import describe
 from viewshift.datasets.user.table import UserTable
-from viewshift.errors import InputError, nearest_match
 
 logger = logging.getLogger(__name__)
 
@@ -114,22 +114,12 @@ class UserData:
         return contents_digest(tables, roles) + "".join(images)
 
     def _tasks(self) -> TaskDomains:
-        """By default, from each domain with labels to every other."""
         recipe, names = self.recipe, list(self.tables)
         if recipe.target_domain is not None:
             target = find_domain(names, recipe.target_domain)
             rest = [name for name in names if name != target]
             return {f"{joined_name(rest)}->{target}": (rest, target)}
-        pairs = {f"{a}->{b}": ([a], b) for a in names for b in names if a != b}
-        for task in recipe.tasks:
-            if task not in pairs:
-                hint = nearest_match(task, pairs)
-                raise InputError(f"{recipe.name} can have no task {task!r}. {hint}")
-        if recipe.tasks:
-            return {task: pairs[task] for task in recipe.tasks}
-        # With no labels anywhere, the first domain's turn as a source says what is wrong.
-        sources = self.labelled or names[:1]
-        return {task: ([a], b) for task, ([a], b) in pairs.items() if a in sources}
+        return pair_tasks(names, self.labelled, recipe.tasks, f"{recipe.name} can have no task")
 
     def _has_labels(self, table: UserTable) -> bool:
         roles = self.recipe.roles

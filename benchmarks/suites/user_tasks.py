@@ -17,11 +17,11 @@ from viewshift.benchmarks.suites.protocols import REST, USUAL_PROTOCOL, Protocol
 from viewshift.benchmarks.suites.scaling_rules import AUTO, SCALES, UNSCALED, Scaling
 from viewshift.benchmarks.suites.suite import Suite, TaskMaker
 from viewshift.catalogue import SuiteInfo
-from viewshift.datasets.user.encoding import width
 from viewshift.datasets.user.options import Roles
-from viewshift.datasets.user.schema import Schema
 from viewshift.datasets.user.table import UserTable
+from viewshift.errors import InputError, nearest_match
 from viewshift.hashing import short_hash
+from viewshift.moved import forwarded
 from viewshift.tasks import Domain, Task
 
 SOURCE_SHARE = 0.8
@@ -122,14 +122,22 @@ class UserTasks(TaskMaker):
         }
 
 
-def number_columns(schema: Schema) -> dict[str, list[int]]:
-    """By view of numbers and categories: the columns that hold the numbers."""
-    columns = {}
-    for view, features in schema["views"].items():
-        is_number = [feature["categories"] is None for feature in features]
-        by_column = np.repeat(is_number, [width(feature) for feature in features])
-        columns[view] = np.flatnonzero(by_column).tolist()
-    return columns
+def pair_tasks(
+    names: Sequence[str], labelled: Sequence[str], asked: Sequence[str], refusal: str
+) -> TaskDomains:
+    """The tasks `asked` for, or else those from each labelled domain to every other.
+
+    `refusal` starts the message for a task that there cannot be.
+    """
+    pairs = {f"{a}->{b}": ([a], b) for a in names for b in names if a != b}
+    for task in asked:
+        if task not in pairs:
+            raise InputError(f"{refusal} {task!r}. {nearest_match(task, pairs)}")
+    if asked:
+        return {task: pairs[task] for task in asked}
+    # With no labels anywhere, the first domain's turn as a source says what is wrong.
+    sources = labelled or names[:1]
+    return {task: ([a], b) for task, ([a], b) in pairs.items() if a in sources}
 
 
 def contents_digest(tables: Iterable[UserTable], roles: Roles) -> str:
@@ -144,3 +152,6 @@ def contents_digest(tables: Iterable[UserTable], roles: Roles) -> str:
 def _scale_of_rivals(scale: str) -> str:
     """What the methods get that do not choose their own scaling."""
     return "source" if scale == AUTO else scale
+
+
+__getattr__ = forwarded(__name__, "benchmarks.suites.user_scaling")

@@ -11,8 +11,8 @@ from viewshift.datasets.user import limits
 from viewshift.datasets.user.cells import distinct_keys, text_gap_keys
 from viewshift.datasets.user.grid import check_no_sums
 from viewshift.datasets.user.numeric import read_columns
-from viewshift.datasets.user.schema import Feature, Schema, listed, sizes
-from viewshift.datasets.user.table import UserTable
+from viewshift.datasets.user.schema import Feature, Schema, sizes
+from viewshift.datasets.user.table import UserTable, listed
 from viewshift.errors import InputError
 from viewshift.types import Booleans, Floats, Matrix
 from viewshift.views import count_gaps

@@ -2,16 +2,16 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from viewshift.datasets.encoders import fit_vocabularies
-from viewshift.datasets.user.cells import as_text
 from viewshift.datasets.user.encoding import encode
 from viewshift.datasets.user.labels import Classes, source_labels, target_labels
 from viewshift.datasets.user.options import Roles
-from viewshift.datasets.user.schema import Schema, listed, plan_schema
-from viewshift.datasets.user.table import UserTable
+from viewshift.datasets.user.schema import Schema, plan_schema
+from viewshift.datasets.user.table import UserTable, column_texts, listed
 from viewshift.errors import InputError
 from viewshift.numerics.matrices import stack_rows
 from viewshift.tasks import Domain
@@ -53,9 +53,7 @@ def make_pair(
     label, gaps, unlabelled = schema["naming"]["label"], roles.gaps, roles.unlabelled
     labels, classes = source_labels(source, label, gaps, notes, unlabelled, roles.class_order)
     worded = (source, target) if target_words else (source,)
-    fit_vocabularies(
-        schema["encoders"], lambda name: (str(x) for t in worded for x in as_text(t.column(name)))
-    )
+    fit_vocabularies(schema["encoders"], partial(column_texts, worded))
     notes += source.note(labels == "", "rows with no label are left out")
     views, kept = _encode_rows(parts.values(), schema, notes)
     kept &= labels != ""

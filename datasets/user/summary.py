@@ -1,4 +1,4 @@
-"""Telling the user what was understood, and how far apart their two domains are."""
+"""Telling the user what was understood of their two tables."""
 
 from collections import Counter
 from typing import Any
@@ -8,7 +8,8 @@ import numpy as np
 from viewshift.datasets.indicators import gathered
 from viewshift.datasets.user.encoding import present, width
 from viewshift.datasets.user.pairs import Pair
-from viewshift.datasets.user.schema import Feature, listed, sizes
+from viewshift.datasets.user.schema import Feature, sizes
+from viewshift.datasets.user.table import listed
 from viewshift.moved import forwarded
 from viewshift.tasks import Domain
 from viewshift.types import Labels, Matrix

@@ -112,6 +112,11 @@ class UserTable:
         return replace(self, frame=self.frame.loc[rows], origin=origin or self.origin)
 
 
+def column_texts(tables: Iterable[UserTable], name: str) -> list[str]:
+    """The column's cells as text, one table after another."""
+    return [cell for table in tables for cell in cells.as_text(table.column(name)).to_pylist()]
+
+
 def listed(items: Iterable[str], most: int = 12) -> str:
     """The first items with commas between, and how many more there are."""
     names = list(items)
