@@ -18,7 +18,7 @@ from viewshift.reports.resampling import MAX_GROUPS as MAX_GROUPS
 from viewshift.reports.resampling import REPLICATES as REPLICATES
 from viewshift.reports.resampling import Resample, seed_deviations, stream
 from viewshift.reports.results import INTERVAL_COLUMNS, Results, unpack
-from viewshift.reports.scores import at_seed, common_seeds
+from viewshift.reports.scores import paired_cells
 from viewshift.reports.shapes import Shape
 from viewshift.types import Floats
 
@@ -133,11 +133,7 @@ class Bootstrap:
         )
 
     def _pairs(self, first: Arm, second: Arm, task: str) -> Pairs:
-        runs = first.finished(task), second.finished(task)
-        seeds = common_seeds(runs)
-        if seeds is None:
-            return []
-        pairs = [(at_seed(runs[0], seed), at_seed(runs[1], seed)) for seed in seeds or (0,)]
+        pairs = paired_cells(first, second, task)
         return pairs if all(self._is_scored(cell) for pair in pairs for cell in pair) else []
 
     def _is_scored(self, cell: ResultRow) -> bool:

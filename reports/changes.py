@@ -9,8 +9,9 @@ from viewshift.catalogue import Catalogue
 from viewshift.reports.arms import Arm, make_grids
 from viewshift.reports.comparable import Arena
 from viewshift.reports.results import Results
-from viewshift.reports.scores import at_seed, common_seeds, score
-from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, counted, signed, texts
+from viewshift.reports.scores import paired_cells, score
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
+from viewshift.reports.words import counted, signed
 
 
 class Reading(StrEnum):
@@ -81,9 +82,7 @@ def _arms(results: Results, catalogue: Catalogue) -> dict[tuple[Arena, str], Arm
 def _change(arena: Arena, old: Arm, new: Arm, tolerance: float) -> Change:
     by_task, redrawn = {}, False
     for task in old.by_task:
-        runs = old.finished(task), new.finished(task)
-        if (seeds := common_seeds(runs)) is not None and score(old, [task]) and score(new, [task]):
-            pairs = [(at_seed(runs[0], seed), at_seed(runs[1], seed)) for seed in seeds or (0,)]
+        if (pairs := paired_cells(old, new, task)) and score(old, [task]) and score(new, [task]):
             before, after = (100 * fmean(pair[side].accuracy for pair in pairs) for side in (0, 1))
             by_task[task] = before, after
             redrawn |= any(first.draw != second.draw for first, second in pairs)

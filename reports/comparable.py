@@ -38,6 +38,11 @@ class Arena(NamedTuple):
         release = f" (viewshift {self.release})" if self.is_earlier else ""
         return self.suite + (f" [{options}]" if options else "") + release
 
+    @property
+    def mark(self) -> str:
+        """For a title: the protocol and the release, unless they are the usual and the running."""
+        return self._replace(suite="").name
+
 
 @dataclass(frozen=True)
 class Lineage:

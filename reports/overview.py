@@ -10,7 +10,7 @@ from viewshift.reports.arms import Grid
 from viewshift.reports.contests import Contest, Pool, contests
 from viewshift.reports.kinds import DATA_SETS, HEADLINE_METHODS, KINDS
 from viewshift.reports.ranks import leagues
-from viewshift.reports.tables.remarks import was_shaped_by
+from viewshift.reports.tuning import was_shaped_by
 
 _PROTOCOLS = {
     "label_shift": "Class shares moved",
@@ -40,8 +40,7 @@ class Overview:
 
     @property
     def mark(self) -> str:
-        """For a title: the protocol and the release, unless they are the usual and the running."""
-        return self.usual.contests[0].grid.arena._replace(suite="").name
+        return self.usual.contests[0].grid.arena.mark
 
     @property
     def groups(self) -> dict[str, Pool]:

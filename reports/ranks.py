@@ -33,8 +33,7 @@ class Standings:
 
     @property
     def mark(self) -> str:
-        """For a title: the protocol and the release, unless they are the usual and the running."""
-        return next((grid.arena._replace(suite="").name for grid in self.tasks), "")
+        return next((grid.arena.mark for grid in self.tasks), "")
 
     @property
     def datasets(self) -> dict[str, list[Grid]]:

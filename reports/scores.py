@@ -36,6 +36,14 @@ def at_seed(run: Mapping[int, ResultRow], seed: int) -> ResultRow:
     return run.get(seed) or next(iter(run.values()))
 
 
+def paired_cells(first: Arm, second: Arm, task: str) -> list[tuple[ResultRow, ResultRow]]:
+    """The two arms' cells at each seed that both finished."""
+    runs = first.finished(task), second.finished(task)
+    if (seeds := common_seeds(runs)) is None:
+        return []
+    return [(at_seed(runs[0], seed), at_seed(runs[1], seed)) for seed in seeds or (0,)]
+
+
 def score(
     arm: Arm, tasks: Sequence[str], metric: str = "accuracy", seeds: tuple[int, ...] | None = None
 ) -> Score | None:

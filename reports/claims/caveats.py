@@ -10,8 +10,9 @@ from viewshift.reports.claims.rules import ClaimEvidence, Judgement, measured_te
 from viewshift.reports.controls import control_arms
 from viewshift.reports.scores import score
 from viewshift.reports.tables.conditions import left_out_notes
-from viewshift.reports.tables.model import counted, listed
-from viewshift.reports.tables.remarks import controls_run, was_tuned
+from viewshift.reports.tables.remarks import controls_run
+from viewshift.reports.tuning import was_tuned
+from viewshift.reports.words import counted, listed
 
 A_CONTROL = "a control"
 

@@ -10,8 +10,8 @@ from viewshift.moved import forwarded
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Bootstrap, Difference
 from viewshift.reports.study_cells import RESIDUALS, recorded, sweep_with_default
-from viewshift.reports.tables.model import counted, signed
 from viewshift.reports.tables.scoring import interval_words
+from viewshift.reports.words import counted, signed
 
 # A gain that is shown to be no larger than this many points is no gain.
 NEGLIGIBLE = 0.5

@@ -18,8 +18,9 @@ from viewshift.reports.figures.drawing import Picture, as_picture, colour, compo
 from viewshift.reports.ranks import Standings, leagues, standings
 from viewshift.reports.results import Results
 from viewshift.reports.significance import LEVEL, cliques, critical_difference, friedman_p_value
-from viewshift.reports.tables.model import counted, listed, one_line
-from viewshift.reports.tables.remarks import was_tuned
+from viewshift.reports.tables.conditions import left_out_total
+from viewshift.reports.tuning import was_tuned
+from viewshift.reports.words import listed, one_line, p_value_text
 
 
 def critical_difference_figure(
@@ -90,7 +91,7 @@ def _figure(standings: Standings) -> Figure:
     gap, p = critical_difference(n_methods, n_datasets), friedman_p_value(ranks.to_numpy())
     # Nemenyi's test may follow only where Friedman's has found some difference.
     bars = cliques(list(means), gap) if p < LEVEL else [(0, n_methods - 1)]
-    p_text = "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+    p_text = p_value_text(p, under="p < ", equal="p = ")
     notes = [
         f"Ranks by mean accuracy on each of {n_datasets} data sets: {listed(ranks.index)}.",
         f"Friedman test, by permutation: {p_text}.",
@@ -125,9 +126,7 @@ def _omissions(standings: Standings) -> list[str]:
     ]
     if partly:
         notes.append(f"Cut to the tasks that all ranked methods finished: {listed(partly)}.")
-    if n_cells := sum(n for grid in standings.tasks for _, _, n in grid.left_out):
-        notes.append(f"Left out as superseded: {counted(n_cells, 'stored cell')}.")
-    return notes
+    return notes + left_out_total(standings.tasks)
 
 
 def _diagram(

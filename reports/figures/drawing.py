@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from viewshift.reports.figures.pictures import Picture as Picture
 from viewshift.reports.figures.pictures import Sketch, on_one_sheet
 from viewshift.reports.scores import MEASURES, Score
-from viewshift.reports.tables.model import one_line
+from viewshift.reports.words import one_line
 
 # Mostly Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = (

@@ -18,7 +18,7 @@ from viewshift.reports.figures.drawing import (
 )
 from viewshift.reports.figures.suites import ERROR_BARS
 from viewshift.reports.scores import Score, score
-from viewshift.reports.tables.model import counted
+from viewshift.reports.words import counted
 
 
 def study_figure(study: str, grids: Sequence[Grid], bootstrap: Bootstrap) -> list[Picture]:

@@ -8,6 +8,7 @@ from tabulate import tabulate
 
 from viewshift.reports.shift.plots import plot
 from viewshift.reports.templating import page_environment
+from viewshift.reports.words import printable
 from viewshift.shift.columns import share_text
 from viewshift.shift.measure import FEWEST_ROWS, Shift
 
@@ -175,7 +176,7 @@ class ShiftReport(Shift):
         if self.class_shares:
             largest = sorted(self.class_shares.items(), key=lambda item: -max(item[1]))
             shares = ", ".join(
-                f"{_one_line(str(name))} {now:.0%} (source {was:.0%})"
+                f"{_short_name(str(name))} {now:.0%} (source {was:.0%})"
                 for name, (was, now) in largest[:_NAMES_SHOWN]
             )
             more = ", ..." if largest[_NAMES_SHOWN:] else "."
@@ -189,7 +190,7 @@ class ShiftReport(Shift):
     def _table(self) -> list[str]:
         figures = {"matters": MATTERS, "moved": MOVED} if self.class_shares else {"moved": MOVED}
         rows = [
-            [_one_line(c.name), *(f"{getattr(c, name):.1%}" for name in figures), c.what]
+            [_short_name(c.name), *(f"{getattr(c, name):.1%}" for name in figures), c.what]
             for c in self.shifted[:TABLE_ROWS]
         ]
         aligned = ["left", *["right"] * len(figures), "left"]
@@ -200,13 +201,13 @@ class ShiftReport(Shift):
         # These are often faults in the data, which a user should hear of whatever their rank.
         for kind, words in _FAULTS.items():
             if names := [c.name for c in rest if any(f.kind == kind for f in c.findings)]:
-                shown = ", ".join(map(_one_line, names[:_NAMES_SHOWN]))
+                shown = ", ".join(map(_short_name, names[:_NAMES_SHOWN]))
                 more = f" and {len(names) - _NAMES_SHOWN:,} more" if names[_NAMES_SHOWN:] else ""
                 lines.append(f"Among those, {words}: {shown}{more}.")
         return [*lines, "", *(f"{name}: {meaning}." for name, meaning in figures.items())]
 
 
-def _one_line(name: str) -> str:
-    """A user's name for a terminal, where a line break or an escape code would act."""
-    plain = "".join(letter if letter.isprintable() else " " for letter in name)
+def _short_name(name: str) -> str:
+    """A user's name for a terminal."""
+    plain = printable(name)
     return plain if len(plain) <= _LONGEST_NAME else f"{plain[:_LONGEST_NAME]}..."

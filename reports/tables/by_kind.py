@@ -11,19 +11,16 @@ from viewshift.reports.contests import SATURATED, Contest, Pool
 from viewshift.reports.kinds import PAPERS_METHODS
 from viewshift.reports.overview import Line, Overview
 from viewshift.reports.scores import Score
-from viewshift.reports.tables.conditions import data_notes, left_out_notes, scaling_notes
-from viewshift.reports.tables.model import (
-    ABSENT,
-    Notes,
-    Table,
-    Text,
-    counted,
-    listed,
-    signed,
-    texts,
+from viewshift.reports.tables.conditions import (
+    data_notes,
+    left_out_notes,
+    left_out_total,
+    scaling_notes,
 )
-from viewshift.reports.tables.remarks import was_tuned
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.scoring import interval_words, score_text
+from viewshift.reports.tuning import was_tuned
+from viewshift.reports.words import listed, signed
 
 NO_CLEAR_GAIN = "no method clearly beats the control"
 SAME_TASKS = (
@@ -82,8 +79,7 @@ def saturation_marks(pool: Pool, notes: Notes) -> tuple[int, ...]:
 
 def describe_suites(notes: Notes, contests: Sequence[Contest]) -> None:
     """Add each suite's scaling, data and superseded cells, with the suites that each is true of."""
-    if n_cells := sum(n for contest in contests for _, _, n in contest.grid.left_out):
-        notes.remark(f"Left out as superseded: {counted(n_cells, 'stored cell')}.")
+    notes.remark(*left_out_total(contest.grid for contest in contests))
     if cut := [f"{c.grid.suite.name} ({c.cut_to})" for c in contests if c.cut_to]:
         notes.remark(f"Cut to the seeds that the methods share: {listed(cut)}.")
     suites = defaultdict(list)

@@ -4,8 +4,9 @@ from viewshift.reports.contests import Contest, Pool
 from viewshift.reports.kinds import DATA_SETS, FAMILIES
 from viewshift.reports.overview import Overview, kind_of
 from viewshift.reports.tables.by_kind import SAME_TASKS, describe_suites, saturation_marks
-from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, signed, texts
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.scoring import score_text
+from viewshift.reports.words import signed
 
 _HINDSIGHT = "Each suite's best control is picked in hindsight, by the target's labels."
 

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from viewshift.reports.arms import Arm, Grid, ResultRow
-from viewshift.reports.tables.model import Routine, counted, listed
+from viewshift.reports.tables.model import Routine
+from viewshift.reports.words import counted, listed
 
 _PROTOCOLS = {
     "held_out": (
@@ -70,6 +71,12 @@ def left_out_notes(grid: Grid) -> list[str]:
         f"{listed(sorted(counts), most=4)}."
         for cause, counts in sorted(by_cause.items())
     ]
+
+
+def left_out_total(grids: Iterable[Grid]) -> list[str]:
+    """One count for several suites, where `left_out_notes` would be too long."""
+    n_cells = sum(n for grid in grids for _, _, n in grid.left_out)
+    return [f"Left out as superseded: {counted(n_cells, 'stored cell')}."] if n_cells else []
 
 
 def _cells(grid: Grid, arms: Iterable[Arm]) -> list[ResultRow]:

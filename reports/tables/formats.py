@@ -10,7 +10,7 @@ from html import escape
 from viewshift.reports.results import FORMULA_START
 from viewshift.reports.tables.latex import latex as latex
 from viewshift.reports.tables.model import Table, Text
-from viewshift.reports.tables.model import one_line as one_line
+from viewshift.reports.words import one_line as one_line
 
 # Only what could open markup is escaped, since Markdown tables are also read in terminals.
 _MARKDOWN_SPECIAL = re.compile(

@@ -9,18 +9,10 @@ from viewshift.reports.bootstrap import LEAST_SEEDS, MORE_SEEDS, SCOPE, Bootstra
 from viewshift.reports.controls import best_control, control_arms, covering
 from viewshift.reports.coverage import attempted
 from viewshift.reports.scores import at_seed, common_seeds, scored_tasks, standard_error
-from viewshift.reports.tables.model import (
-    Notes,
-    Routine,
-    Table,
-    Text,
-    counted,
-    listed,
-    signed,
-    texts,
-)
+from viewshift.reports.tables.model import Notes, Routine, Table, Text, texts
 from viewshift.reports.tables.remarks import conditions, controls_run
 from viewshift.reports.tables.scoring import interval_words
+from viewshift.reports.words import counted, listed, signed
 
 _LABEL_FREE = "label_free_score"
 # A label-free score has no rows to resample, and seeds alone understate its error.

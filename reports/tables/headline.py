@@ -5,9 +5,10 @@ from viewshift.reports.coverage import widely_run
 from viewshift.reports.ranks import GIVEN_LABELS, Standings
 from viewshift.reports.scores import common_seeds
 from viewshift.reports.tables.air_quality import is_forecast
-from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, counted, listed
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text
 from viewshift.reports.tables.remarks import arm_label, conditions
 from viewshift.reports.tables.scoring import BALANCED_REMARK, rival_cells, shows_balanced
+from viewshift.reports.words import counted, listed
 
 
 def headline_table(standings: Standings) -> Table:

@@ -1,10 +1,12 @@
 """A table as plain text and a few marks. It knows no markup."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from tabulate import TableFormat, tabulate
+
+from viewshift.moved import forwarded
 
 ABSENT = "–"
 
@@ -94,28 +96,4 @@ def texts(*values: object) -> list[Text]:
     return [Text(str(value)) for value in values]
 
 
-def one_line(text: str) -> str:
-    if not text.isprintable():
-        text = "".join(c if c.isprintable() else " " for c in text)
-    return " ".join(text.split())
-
-
-def signed(value: float) -> str:
-    return f"{value:+z.1f}"
-
-
-def interval_text(interval: tuple[float, float]) -> str:
-    """An end just under zero keeps its sign, since a reading turns on it."""
-    return f"[{interval[0] + 0.0:+.1f}, {interval[1] + 0.0:+.1f}]"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: Iterable[str], most: int | None = None) -> str:
-    """The distinct names as "a, b and c". Those past the first `most` are only counted."""
-    shown = list(dict.fromkeys(names))
-    if most is not None and len(shown) > most + 1:
-        shown[most:] = [f"{len(shown) - most} more"]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+__getattr__ = forwarded(__name__, "reports.words")

@@ -28,7 +28,7 @@ from viewshift.reports.tables import formats
 from viewshift.reports.tables.air_quality import by_horizon, is_forecast
 from viewshift.reports.tables.conditions import extent_notes
 from viewshift.reports.tables.latex import floating_table, page_with
-from viewshift.reports.tables.model import ABSENT, Table, Text, counted, signed, texts
+from viewshift.reports.tables.model import ABSENT, Table, Text, texts
 from viewshift.reports.tables.remarks import conditions, controls_run
 from viewshift.reports.tables.scoring import (
     interval_words,
@@ -36,6 +36,7 @@ from viewshift.reports.tables.scoring import (
     score_table,
     shows_balanced,
 )
+from viewshift.reports.words import counted, p_value_text, signed
 
 MOST_TASK_COLUMNS = 14
 
@@ -202,7 +203,7 @@ class PaperTable:
         if p is None:
             table.notes.remark(MORE_SEEDS)
         estimate = signed(difference.estimate) + ("†" if p is not None and p < LEVEL else "")
-        p_text = ABSENT if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+        p_text = ABSENT if p is None else p_value_text(p)
         return [Text(estimate, marks=marks), *texts(interval_words(difference, 1), p_text)]
 
     def _numbers(self, arm: Arm) -> dict[str, float | None]:

@@ -4,17 +4,15 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from viewshift.catalogue import Fidelity, MethodInfo, Origin, Setting
+from viewshift.catalogue import Fidelity, Origin, Setting
+from viewshift.moved import forwarded
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.controls import absent_controls
-from viewshift.reports.kinds import PAPERS_METHODS
 from viewshift.reports.tables.conditions import data_notes as data_notes
 from viewshift.reports.tables.conditions import left_out_notes, protocol_notes, scaling_notes
-from viewshift.reports.tables.model import Notes, Routine, Text, listed
-
-# The catalogue describes today's methods. These are the facts for the first release's cells.
-FIRST_RELEASE = "0.1.0"
-HELD_OUT = ("msrc-voc", "reuters")
+from viewshift.reports.tables.model import Notes, Routine, Text
+from viewshift.reports.tuning import was_tuned
+from viewshift.reports.words import listed
 
 
 def arm_label(arm: Arm, notes: Notes, label: str | None = None) -> Text:
@@ -97,27 +95,6 @@ def tuning_notes(grid: Grid, arms: Sequence[Arm]) -> list[str]:
     return [Routine("We tuned no method on this data set; a paper's own settings may have been.")]
 
 
-def was_tuned(grid: Grid, arm: Arm) -> bool:
-    return was_shaped_by(grid, arm.method)
-
-
-def was_shaped_by(grid: Grid, method: MethodInfo) -> bool:
-    """Whether this data set's target accuracy shaped the method, as of the grid's release."""
-    dataset = grid.suite.dataset
-    if grid.release != FIRST_RELEASE:
-        return dataset in method.tuned_on
-    if method.fidelity is Fidelity.OURS:
-        return dataset not in HELD_OUT
-    if method.name in PAPERS_METHODS:
-        return defaults_were_tuned_on(dataset)
-    return (method.name, dataset) == ("tsc", "usps-mnist")
-
-
-def defaults_were_tuned_on(suite: str) -> bool:
-    """Whether the first release's DLRC and MVT-DAE were."""
-    return suite in ("corel", "office-caltech")
-
-
 def _settings(grid: Grid, arms: Sequence[Arm]) -> dict[Origin, list[str]]:
     by_origin = defaultdict(list)
     for setting in grid.suite.settings:
@@ -150,3 +127,6 @@ def _fidelity(arms: Sequence[Arm]) -> list[str]:
         if described:
             lines.append(f"{fidelity.capitalize()}: {', '.join(described)}.")
     return lines
+
+
+__getattr__ = forwarded(__name__, "reports.tuning")

@@ -6,8 +6,9 @@ from textwrap import shorten
 from viewshift.reports.arms import Arm, Grid, ResultRow
 from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Difference
 from viewshift.reports.scores import Score, level_means, score
-from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, counted, interval_text, texts
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.remarks import arm_label
+from viewshift.reports.words import counted, interval_text
 
 BALANCED_REMARK = "In parentheses: balanced accuracy, the mean of the classes' recalls."
 

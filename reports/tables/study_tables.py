@@ -6,18 +6,11 @@ from statistics import fmean
 from viewshift.reports import study_cells
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import MORE_SEEDS, SCOPE, Bootstrap, Difference
-from viewshift.reports.tables.model import (
-    ABSENT,
-    Notes,
-    Table,
-    Text,
-    counted,
-    signed,
-    texts,
-)
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.remarks import annotate, arm_label, conditions
 from viewshift.reports.tables.scoring import interval_words, rival_cells, score_table, task_columns
 from viewshift.reports.tables.suites import accuracy_table
+from viewshift.reports.words import counted, signed
 
 _PASSES_SHOWN = (1, 5, 10, 20, 40, 60)
 _QUARTERS = (0.25, 0.5, 0.75, 1.0)

@@ -6,11 +6,11 @@ from viewshift.reports.arms import Grid
 from viewshift.reports.document import Document
 from viewshift.reports.sentences import suite_answer
 from viewshift.reports.tables.headline import headline_table
-from viewshift.reports.tables.model import counted
 from viewshift.reports.tables.published import published_tables
 from viewshift.reports.tables.sizes import size_table
 from viewshift.reports.web.entries import Chapter, Entry, slug
 from viewshift.reports.web.exhibits import Paper
+from viewshift.reports.words import counted
 
 # A report with no more suites and studies than this shows them at once, as do the first
 # tables of a user's own data.
