@@ -19,7 +19,14 @@ from pandas.arrays import ArrowStringArray
 
 from viewshift.datasets.progress import step
 from viewshift.datasets.user import limits
-from viewshift.datasets.user.grid import HEAD_ROWS, Row, check_header, named
+from viewshift.datasets.user.grid import (
+    HEAD_ROWS,
+    Row,
+    check_body,
+    check_header,
+    named,
+    without_padding,
+)
 from viewshift.datasets.user.options import PER_FILE, Naming, ReadOptions
 from viewshift.datasets.user.table import UserTable
 from viewshift.errors import InputError
@@ -59,9 +66,12 @@ def read_delimited(path: Path, options: ReadOptions, naming: Naming | None = Non
     check_header(str(path), head, options)
     limits.check_shape(str(path), n_lines - 1, len(head[0].cells))
     with step(f"Reading {path.name}", n_lines) as reading:
-        frame = _frame(path, head, reading.counting(rows), separator)
-    grid = UserTable(str(path), frame, separator, options.decimal)
-    return named(grid, options, naming or Naming())
+        frame = _frame(path, head, reading.counting(rows), separator, options.has_header)
+    table = UserTable(str(path), frame, separator, options.decimal)
+    if not options.has_header:
+        return named(table, options, naming or Naming())
+    check_body(table)
+    return table
 
 
 def text_lines(path: Path, options: ReadOptions) -> Iterator[str]:
@@ -137,9 +147,13 @@ def _rows(path: Path, lines: Iterable[str], separator: str, n_skipped: int) -> I
         ) from None
 
 
-def _frame(path: Path, head: list[Row], rest: Iterator[Row], separator: str) -> pd.DataFrame:
+def _frame(
+    path: Path, head: list[Row], rest: Iterator[Row], separator: str, has_header: bool
+) -> pd.DataFrame:
+    """A header is taken off here, since cutting a row off a frame costs a call for each column."""
     first, width = head[0], _row_width(head)
-    rows = chain([Row(first.number, [*first.cells, *[""] * width][:width])], head[1:], rest)
+    top = Row(first.number, [*first.cells, *[""] * width][:width])
+    rows = chain([] if has_header else [top], head[1:], rest)
     numbers, blocks, block = [], [], list[str]()
     for number, row in rows:
         if len(row) != width:
@@ -158,7 +172,16 @@ def _frame(path: Path, head: list[Row], rest: Iterator[Row], separator: str) -> 
     order = np.add.outer(np.arange(width), np.arange(0, len(cells), width), dtype=np.int32)
     cells, height = cells.take(order.ravel()), len(numbers)
     columns = {at: ArrowStringArray(cells.slice(at * height, height)) for at in range(width)}
-    return pd.DataFrame(columns, numbers, copy=False)
+    frame = pd.DataFrame(columns, numbers, copy=False)
+    if not has_header:
+        return frame
+    frame.columns = pd.Index(top.cells)
+    return without_padding(frame, _n_used(top))
+
+
+def _n_used(row: Row) -> int:
+    """How many cells it has, without the blank ones at its end."""
+    return next(n for n in range(len(row.cells), 0, -1) if row.cells[n - 1].strip())
 
 
 def _row_width(head: list[Row]) -> int:
@@ -166,7 +189,7 @@ def _row_width(head: list[Row]) -> int:
 
     Any other difference is refused, since a stray separator moves values into other columns.
     """
-    used = [next(n for n in range(len(r), 0, -1) if r[n - 1].strip()) for _, r in head]
+    used = list(map(_n_used, head))
     widths = {len(row.cells) for row in head[1:]}
     only_padded = len(widths) == 1 and max(used) == used[0]
     return max(used[0], *widths) if only_padded else len(head[0].cells)

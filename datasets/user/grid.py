@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from viewshift.datasets.user.cells import fold
 from viewshift.datasets.user.options import PER_FILE, Naming, ReadOptions, as_list
@@ -48,9 +49,7 @@ def named(grid: UserTable, options: ReadOptions, naming: Naming) -> UserTable:
     names = [] if options.has_header else as_list(options.names) or list(naming.columns)
     if len(names) == frame.shape[1] + 1:
         names = [name for name in names if fold(name) != fold(naming.label)]
-    # A separator that ends each line makes a column with nothing in it.
-    while frame.shape[1] > len(names) and all(map(is_blank, frame.iloc[:, -1])):
-        frame = frame.iloc[:, :-1]
+    frame = without_padding(frame, len(names))
     first = ["" if cell is None else str(cell) for cell in frame.iloc[0]]
     if names and len(names) != len(first):
         raise InputError(
@@ -65,6 +64,13 @@ def named(grid: UserTable, options: ReadOptions, naming: Naming) -> UserTable:
         check_body(table := replace(grid, frame=body))
         return table
     return replace(grid, frame=frame.set_axis(names or range(len(first)), axis="columns"))
+
+
+def without_padding(frame: pd.DataFrame, n_named: int) -> pd.DataFrame:
+    """A separator that ends each line makes a column with nothing in it, past the named ones."""
+    while frame.shape[1] > n_named and all(map(is_blank, frame.iloc[:, -1])):
+        frame = frame.iloc[:, :-1]
+    return frame
 
 
 def check_body(table: UserTable) -> None:

@@ -53,7 +53,7 @@ class UserTable:
     def names(self) -> list[str]:
         return [
             str(name).strip() or f"Unnamed: {position}"
-            for position, name in enumerate(self.frame.columns)
+            for position, name in enumerate(self.frame.columns.tolist())
         ]
 
     @cached_property
