@@ -23,17 +23,16 @@ PANEL = (
     *LEAN_PANEL, "dlrc-plus", "mvt-dae-plus", "jda", "linear-ot", "cmms",
     "cdan", "deep-coral", "dsan", "mcc", "shot", "tradaboost", "target-only",
 )  # fmt: skip
-NARROW_SUITES = (
-    "digits-offline", "usps-mnist", "msrc-voc", "urban", "urban-nearby", "mushroom", "phishing",
-    "adult", "wine", "heart", "gas-drift", "weight-lifting",
-)  # fmt: skip
-"""These have under 300 columns, and the panel runs on two tasks of each. The others get one."""
+SAMPLE_SIZE, LARGE_SAMPLE_SIZE = 5, 2
+"""How many of a suite's tasks the panel runs on, and how many of a large suite's."""
+LARGE_SUITES = ("office31", "amazon-text", "newsgroups")
+"""The panel takes over five minutes on one task of these."""
 WIDE_SUITES = ("reuters", "amazon-text", "newsgroups")
 """These have over 4,000 columns, and get the lean panel."""
 FORECASTS = ("*@1h", "*@24h")
 """The air quality tasks that are run: an hour and a day ahead."""
 SAMPLED_STUDIES = ("selection",)
-"""These mirror no figure of a paper, so they too run on the sampled tasks."""
+"""These mirror no figure of a paper, so they run on a single task of each suite."""
 # Methods that correct for the class shares have nothing to do until those are moved.
 SHARES_SHIFT = {"label_shift": 0.1}
 SHARES_SUITES = ("digits-offline", "mushroom", "phishing", "adult", "wine", "gas-drift")
@@ -47,9 +46,7 @@ def published_tasks(suite: SuiteInfo) -> list[str]:
 
 def sampled_tasks(suite: SuiteInfo) -> list[str]:
     """The tasks that the panel runs on: those whose names have the lowest hashes."""
-    tasks = published_tasks(suite)
-    chosen = sorted(tasks, key=short_hash)[: 2 if suite.name in NARROW_SUITES else 1]
-    return [task for task in tasks if task in chosen]
+    return _first_by_hash(suite, LARGE_SAMPLE_SIZE if suite.name in LARGE_SUITES else SAMPLE_SIZE)
 
 
 def published_studies(grids: Iterable[Workload]) -> Iterator[Workload]:
@@ -57,7 +54,7 @@ def published_studies(grids: Iterable[Workload]) -> Iterator[Workload]:
     for grid in grids:
         if grid.study not in SAMPLED_STUDIES:
             yield grid
-        elif tasks := matching_tasks(grid.tasks, sampled_tasks(grid.suite.info)):
+        elif tasks := matching_tasks(grid.tasks, _first_by_hash(grid.suite.info, 1)):
             yield replace(grid, tasks=tasks)
 
 
@@ -79,6 +76,12 @@ def only_methods(grids: Iterable[Workload], names: Sequence[str]) -> list[Worklo
         if variants := [variant for variant in grid.variants if variant.name in wanted]:
             narrowed.append(replace(grid, variants=variants))
     return narrowed
+
+
+def _first_by_hash(suite: SuiteInfo, n_tasks: int) -> list[str]:
+    tasks = published_tasks(suite)
+    chosen = sorted(tasks, key=short_hash)[:n_tasks]
+    return [task for task in tasks if task in chosen]
 
 
 def _parts(suite: Suite) -> Iterator[tuple[Suite, Sequence[str], Sequence[str]]]:

@@ -40,7 +40,8 @@ def test_only_the_selection_study_is_sampled():
     depth, selection = (study_grids(name, Request()) for name in ("depth", "selection"))
     assert list(published_studies(depth)) == depth
     for grid in published_studies(selection):
-        assert grid.tasks == sampled_tasks(grid.suite.info)
+        assert len(grid.tasks) == 1
+        assert grid.tasks[0] in sampled_tasks(grid.suite.info)
 
 
 def test_a_request_narrows_the_cells_and_adds_none():
