@@ -18,8 +18,7 @@ EXPLAINED = [
         f"{_PAGE}#On air quality",
         [
             *("source-nn", "gfk", "dasa", "msda", "guma", "imt", "dlrc", "dlrc-plus", "tca", "tjm"),
-            *("jda", "linear-ot", "mvt-dae", "spl", "cmms", "gtl", "mtrick", "fine-tune"),
-            *("source-cosine", "gfk-pls"),
+            *("jda", "spl", "cmms", "gtl", "mtrick", "source-cosine", "gfk-pls"),
         ],
     ),
 ]
