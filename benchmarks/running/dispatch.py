@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 
-from viewshift.benchmarks.planning.batches import Batch
+from viewshift.benchmarks.planning.batches import CellBatch
 from viewshift.benchmarks.planning.cell import Cell
 from viewshift.benchmarks.running.workers import Workers
 from viewshift.benchmarks.storage.record import Record
@@ -20,7 +20,7 @@ from viewshift.tasks import Task
 class _Backlog:
     """The cells of a draw that have yet to be sent. Its rows are drawn when the first one is."""
 
-    batch: Batch
+    batch: CellBatch
     cells: deque[Cell]
     task: Task | None = None
 
@@ -41,17 +41,17 @@ class _Lane:
         return len(self.backlog.cells) if self.backlog else 0
 
 
-def by_draw(batches: Iterable[Batch]) -> list[Batch]:
+def by_draw(batches: Iterable[CellBatch]) -> list[CellBatch]:
     """Join the batches that have the same rows, such as a table's and a study's."""
-    alike: dict[tuple[str, str, str], list[Batch]] = defaultdict(list)
+    alike: dict[tuple[str, str, str], list[CellBatch]] = defaultdict(list)
     for batch in batches:
         if batch.cells:
             first = batch.cells[0]
             alike[first.suite, first.task, first.draw].append(batch)
-    return [Batch(group[0].suite, _by_method(group)) for group in alike.values()]
+    return [CellBatch(group[0].suite, _by_method(group)) for group in alike.values()]
 
 
-def _by_method(batches: Sequence[Batch]) -> list[Cell]:
+def _by_method(batches: Sequence[CellBatch]) -> list[Cell]:
     """A method's variants share the most, so they stand together. The first cell stays first."""
     cells = [cell for batch in batches for cell in batch.cells]
     places = {pair: n for n, pair in enumerate(dict.fromkeys((c.method, c.seed) for c in cells))}
@@ -59,7 +59,7 @@ def _by_method(batches: Sequence[Batch]) -> list[Cell]:
 
 
 def dispatch(
-    batches: Iterable[Batch], workers: Sequence[Workers], is_wanted: Callable[[Cell], bool]
+    batches: Iterable[CellBatch], workers: Sequence[Workers], is_wanted: Callable[[Cell], bool]
 ) -> Iterator[Record]:
     """Keep the workers fed while holding one draw for each, and yield each record as it ends."""
     backlogs = deque(_Backlog(batch, deque(batch.cells)) for batch in by_draw(batches))

@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 
 from joblib import cpu_count
 
-from viewshift.benchmarks.planning.batches import Batch
+from viewshift.benchmarks.planning.batches import CellBatch
 from viewshift.benchmarks.planning.cell import Cell
 from viewshift.benchmarks.planning.request import Options
 from viewshift.benchmarks.running.cluster import ClusterWorkers
 from viewshift.benchmarks.running.dispatch import dispatch
 from viewshift.benchmarks.running.progress import progress_bar
 from viewshift.benchmarks.running.workers import LocalWorkers, Workers
+from viewshift.benchmarks.storage.background_sync import BackgroundSync
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
-from viewshift.benchmarks.storage.tracking import BackgroundSync
 from viewshift.reports.results import Results
 
 logger = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ class Sweep:
         )
 
 
-def run_sweep(batches: Sequence[Batch], options: Options, store: Store | None = None) -> Sweep:
+def run_sweep(batches: Sequence[CellBatch], options: Options, store: Store | None = None) -> Sweep:
     """`store` is that of `options.out`, if some of it has been read already."""
     store, started = store or Store(options.out), time.time()
     store.create()
@@ -78,10 +78,12 @@ def run_sweep(batches: Sequence[Batch], options: Options, store: Store | None = 
 
 
 def compute(
-    batches: Sequence[Batch], options: Options, is_wanted: Callable[[Cell], bool] = lambda _: True
+    batches: Sequence[CellBatch],
+    options: Options,
+    is_wanted: Callable[[Cell], bool] = lambda _: True,
 ) -> Generator[Record, None, None]:
     """Yield each wanted cell's record as it ends, under a progress bar."""
-    batches = [Batch(batch.suite, list(filter(is_wanted, batch.cells))) for batch in batches]
+    batches = [CellBatch(batch.suite, list(filter(is_wanted, batch.cells))) for batch in batches]
     if not (cells := [cell for batch in batches for cell in batch.cells]):
         return
     workers = _start_workers(options, cells)
@@ -98,10 +100,12 @@ def compute(
             list(threads.map(lambda each: each.close(), workers))
 
 
-def _each_cell_once(batches: Sequence[Batch]) -> list[Batch]:
+def _each_cell_once(batches: Sequence[CellBatch]) -> list[CellBatch]:
     """Two parts of a study may ask for the same cell."""
     first = {cell.key: cell for batch in reversed(batches) for cell in batch.cells}
-    return [Batch(b.suite, [cell for cell in b.cells if first[cell.key] is cell]) for b in batches]
+    return [
+        CellBatch(b.suite, [cell for cell in b.cells if first[cell.key] is cell]) for b in batches
+    ]
 
 
 def _start_workers(options: Options, cells: Sequence[Cell]) -> list[Workers]:

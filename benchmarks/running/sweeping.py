@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from viewshift.benchmarks.planning.batches import Batch, Workload
+from viewshift.benchmarks.planning.batches import CellBatch, Workload
 from viewshift.benchmarks.planning.request import Options
 from viewshift.benchmarks.running.runner import Sweep, run_sweep
 from viewshift.benchmarks.storage.plans import RememberedPlans
@@ -19,7 +19,7 @@ def sweep_grids(
     grids: Sequence[Workload], options: Options, skip_unavailable: bool = False
 ) -> Sweep:
     """With `skip_unavailable`, a suite whose data cannot be had is named, and the rest are run."""
-    batches: list[Batch] = []
+    batches: list[CellBatch] = []
     unavailable: dict[str, DataUnavailableError] = {}
     plans = RememberedPlans(store := Store(options.out))
     for grid in grids:

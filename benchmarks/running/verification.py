@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from viewshift.benchmarks.planning.batches import Batch
+from viewshift.benchmarks.planning.batches import CellBatch
 from viewshift.benchmarks.planning.cell import SEARCH_MODULE, Cell, plain_params, scoring_digest
 from viewshift.benchmarks.planning.provenance import source_digest
 from viewshift.benchmarks.planning.request import Options
@@ -69,7 +69,7 @@ def _can_be_replayed(cell: Cell) -> bool:
     return cell.location == "" and has_name_or_recipe(cell.suite, cell.recipe)
 
 
-def _replay(cell: Cell) -> Batch:
+def _replay(cell: Cell) -> CellBatch:
     """The cell with its recorded settings, on today's code and data."""
     suite = suite_of(cell.suite, cell.recipe).with_options(cell.suite_options)
     task = draw_task(suite, cell.task, cell.seed, cell.lost_views)
@@ -86,7 +86,7 @@ def _replay(cell: Cell) -> Batch:
         scoring=scoring_digest(),
         label_share=find_method(cell.method).target_label_share,
     )
-    return Batch(suite, [again])
+    return CellBatch(suite, [again])
 
 
 def _compare(old: Record, new: Record) -> Check:

@@ -7,7 +7,7 @@ from itertools import groupby
 import pytest
 
 from tests.benchmarks.toy import TOY, cells_of, toy_batches
-from viewshift.benchmarks.planning.batches import Batch
+from viewshift.benchmarks.planning.batches import CellBatch
 from viewshift.benchmarks.running import dispatch as dispatching
 from viewshift.benchmarks.running.dispatch import by_draw, dispatch
 from viewshift.benchmarks.storage.record import Record
@@ -54,7 +54,7 @@ def simulate(monkeypatch):
 
 def batches_of(*sizes):
     return [
-        Batch(batch.suite, [replace(batch.cells[0], variant=str(n)) for n in range(size)])
+        CellBatch(batch.suite, [replace(batch.cells[0], variant=str(n)) for n in range(size)])
         for batch, size in zip(toy_batches(seeds=len(sizes)), sizes, strict=False)
     ]
 
