@@ -9,13 +9,13 @@ from typing import NamedTuple, TypedDict
 
 import numpy as np
 from scipy import optimize, sparse
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit
 
 from viewshift.numerics.forest import Forest, fit_bagged_forest, forest_probabilities
 from viewshift.numerics.matrices import column_moments, dense
 from viewshift.shift.class_shares import estimate_class_shares
 from viewshift.shift.forests import separability
-from viewshift.trust import ExpectedAccuracy, estimate_accuracy, fit_sharpness
+from viewshift.trust import ExpectedAccuracy, estimate_accuracy, fit_sharpness, sharpened
 from viewshift.types import Booleans, Floats, Integers, Matrix
 from viewshift.views import Views, column_means, with_columns
 
@@ -25,6 +25,8 @@ DOUBT_WITHOUT_SHIFT, DOUBT_WITH_SHIFT, DOUBT_OF_MEANING = 0.2, 0.45, 0.8
 """The scale of the error in a target's log-odds of being right."""
 
 _TREES, _MOST_LEAVES = 100, 2000
+# Added to each probability before its logarithm, since no vote at all is not a certainty.
+_LEAST_SHARE = 0.01
 _FEWEST_TO_RESCALE, _SAMPLE_ROWS, _SAMPLE_CELLS = 20, 2000, 10_000_000
 
 
@@ -199,8 +201,8 @@ def _rescaled(view: Matrix, slopes: Floats, intercepts: Floats) -> Matrix:
 
 
 def _scores(probabilities: Floats) -> Floats:
-    return np.asarray(np.log(probabilities + 0.01))
+    return np.asarray(np.log(probabilities + _LEAST_SHARE))
 
 
 def _sharpened(probabilities: Floats, sharpness: float) -> Floats:
-    return np.asarray(softmax(sharpness * _scores(probabilities), axis=1))
+    return sharpened(probabilities, sharpness, _LEAST_SHARE)

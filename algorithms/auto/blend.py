@@ -3,10 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
-from viewshift.algorithms.auto.first import sample_of_each_class
+from viewshift.algorithms.auto.alignment import (
+    FEW_ROWS,
+    align,
+    fit_alignment,
+    restrained,
+    weigh_alignment,
+)
+from viewshift.algorithms.auto.sampling import sample_of_each_class
 from viewshift.algorithms.auto.scaling import standard_scaling, unit_row_scaling
 from viewshift.algorithms.auto.source_models import (
     CalibratedKernel,
@@ -14,7 +21,7 @@ from viewshift.algorithms.auto.source_models import (
     CalibratedModel,
     CalibratedTrees,
 )
-from viewshift.algorithms.auto.survey import SourceSurvey, align, fit_alignment
+from viewshift.algorithms.auto.survey import SourceSurvey
 from viewshift.numerics.matrices import dense
 from viewshift.types import Floats, Integers, Matrix
 
@@ -28,15 +35,6 @@ N_WIDE_TREES = 100
 FAVOURED_IF_WIDE = {"trees": 2.0, "angle kernel": 2.0}
 # A model loses a factor of e in weight when its held-out log loss is about a quarter higher.
 LOSS_STEEPNESS, LOSS_FLOOR = 4.0, 0.3
-# The log-odds of the aligned rows' weight: at the start, for each unit by which aligning lowers the
-# root of the misfit, and for each factor of e by which it spreads the rows over the classes.
-ALIGNMENT_PRIOR, FIT_WORTH, SPREAD_WORTH = -3.6, 4.5, 0.6
-LEAST_SPREAD = 1e-3
-# Class shares seldom change a column's deviation by more than this factor, but other units do.
-# Each factor of e beyond it, in the columns' root mean square, adds to the log-odds.
-USUAL_STRETCH, STRETCH_WORTH = 3.0, 2.0
-# A target of this many rows says half of what a large one would.
-FEW_ROWS = 10
 # The predicted class shares count with this power, over the number of classes. They count once
 # more if only the shares moved, and 1/e of that at this misfit.
 SHARES_TRUST, MISFIT_SCALE = 1.5, 0.01
@@ -70,7 +68,10 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         held_out = self._fit_models(X, labels, few)
         self.survey_ = SourceSurvey(self.scaling_).fit(source, labels[few], target)
         shares = self.survey_.shares_despite_drift(target)
-        self.alignment_ = fit_alignment(source, labels[few], target, shares)
+        self.alignment_ = whole = fit_alignment(source, labels[few], target, shares)
+        # Among many columns, small moves add up.
+        if X.shape[1] < WIDE:
+            self.alignment_ = restrained(whole, source, target, len(shares))
 
         losses = np.array([model.loss_ for model in self.models_.values()])
         scores = -LOSS_STEEPNESS * losses / (losses.min() + LOSS_FLOOR)
@@ -85,12 +86,11 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         self.source_accuracy_ = float((at_home.probabilities.argmax(axis=1) == labels[few]).mean())
         self.source_disagreement_ = float(at_home.disagreement.mean())
 
-        aligned = align(self.alignment_, target)
-        as_given, as_aligned = self.ask(target, "given"), self.ask(aligned, "aligned")
+        as_given, as_aligned = self.readings(target)
         tables = as_given.probabilities, as_aligned.probabilities
-        misfits = self.survey_.misfit(target), self.survey_.misfit(aligned)
+        misfits = self.survey_.misfit(target), self.survey_.misfit(align(whole, target))
         self.misfit_ = misfits[0]
-        self.aligned_weight_ = weigh_alignment(tables, misfits, self.alignment_["factors"])
+        self.aligned_weight_ = weigh_alignment(tables, misfits, whole["factors"])
         self.class_factors_ = class_factors(
             self._between(*tables), self.source_shares_, self.misfit_, self.aligned_weight_
         )
@@ -132,26 +132,6 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
             model.fit_held_out(X[rows], labels[rows], len(self.source_shares_))[np.isin(rows, few)]
             for model, rows in plans.values()
         ]
-
-
-def weigh_alignment(
-    tables: tuple[Floats, Floats], misfits: tuple[float, float], factors: Floats
-) -> float:
-    """The aligned reading's weight, from the probabilities and misfits as given and aligned.
-
-    Among few classes, a drift is easily taken for a move of the shares, and aligning then undoes
-    that move. With more classes the two look less alike, so the same evidence counts for more.
-    """
-    n_rows, n_classes = tables[0].shape
-    before, after = (np.log(table.var(axis=0).sum() + LEAST_SPREAD) for table in tables)
-    stretch = np.maximum(np.abs(np.log(factors[factors > 0])) - np.log(USUAL_STRETCH), 0)
-    odds = (
-        ALIGNMENT_PRIOR
-        + FIT_WORTH * (misfits[0] ** 0.5 - misfits[1] ** 0.5) * max(2, np.log2(n_classes))
-        + SPREAD_WORTH * (after - before) * np.log2(n_classes)
-        + STRETCH_WORTH * np.sqrt(stretch @ stretch / len(factors))
-    )
-    return float(n_rows / (n_rows + FEW_ROWS) * expit(odds))
 
 
 def class_factors(probabilities: Floats, prior: Floats, misfit: float, drift: float) -> Floats:

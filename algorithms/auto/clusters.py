@@ -3,24 +3,27 @@
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
+from viewshift.algorithms.auto.alignment import align
 from viewshift.algorithms.auto.blend import WIDE, SourceBlend
 from viewshift.algorithms.auto.evidence import (
     LEAST_CLUSTER_AGREEMENT,
-    LEAST_GAIN_OVER_COLUMN,
-    LEAST_TARGET_ROWS_PER_CLASS,
-    Evidence,
     cluster_agreement,
     column_agreement,
     directions,
+    judge_clusters,
     principal_frame,
 )
-from viewshift.algorithms.auto.first import MERIT_SCALE
 from viewshift.algorithms.auto.scaling import rescale, unit_row_scaling
-from viewshift.algorithms.auto.survey import align, leading_axes
-from viewshift.algorithms.auto.vote import merit, neighbour_average, neighbour_walk, smooth
+from viewshift.algorithms.auto.survey import leading_axes
+from viewshift.algorithms.auto.vote import (
+    merit,
+    neighbour_average,
+    neighbour_walk,
+    smooth,
+    weights_by_merit,
+)
 from viewshift.baselines.cmms import CMMS
 from viewshift.numerics.adaptation_regularisation import RegularisedSystem
 from viewshift.numerics.fingerprints import find_rows, row_fingerprints
@@ -72,7 +75,11 @@ class ClusterVote(BaseEstimator):  # type: ignore[misc]
         skill = (blend.source_accuracy_ - chance) / (1 - chance)
         needed = max(LEAST_CLUSTER_AGREEMENT, LEAST_SKILL_SHARE * skill)
         best = max(agreements.values())
-        self.evidence_ = _weigh_up(best, needed, by_column, target, n_classes, weight)
+        self.evidence_ = judge_clusters(
+            best, by_column, target.shape[1], len(target) / n_classes, WIDE, needed
+        )
+        if self.evidence_["objection"] is None and weight < LEAST_WEIGHT:
+            self.evidence_["objection"] = "the class shares seem to have moved too far"
         self.weight_ = 0.0
         self.members_: dict[str, float] = {}
         if self.evidence_["objection"] is not None:
@@ -112,7 +119,7 @@ class ClusterVote(BaseEstimator):  # type: ignore[misc]
             source = directions(sources[name], axes, sources[name].mean(axis=0) @ axes)
             walks.append(neighbour_walk(rows))
             merits += [merit(vote, walks[-1], rows, source, labels) for vote in votes.values()]
-        weights = softmax(merits / len(walks) / MERIT_SCALE)
+        weights = weights_by_merit(merits / len(walks))
         self.members_ = dict(zip(votes, weights.tolist(), strict=True))
         pooled = np.tensordot(weights, list(votes.values()), axes=1)
         self.shares_ = smooth(pooled, sum(walks) / len(walks))
@@ -139,25 +146,3 @@ def refine_by_meda(source: Floats, labels: Integers, target: Floats, guesses: In
         if np.array_equal(previous, guesses):
             break
     return guesses
-
-
-def _weigh_up(
-    by_clusters: float,
-    needed: float,
-    by_column: float,
-    target: Floats,
-    n_classes: int,
-    weight: float,
-) -> Evidence:
-    objection = None
-    if target.shape[1] < WIDE:
-        objection = "there are too few columns to compare rows by angle"
-    elif len(target) < LEAST_TARGET_ROWS_PER_CLASS * n_classes:
-        objection = "the target has too few rows to show clusters"
-    elif by_clusters < needed:
-        objection = "the source's classes are not clusters"
-    elif 1 - by_clusters > (1 - LEAST_GAIN_OVER_COLUMN) * (1 - by_column):
-        objection = "one column tells the source's classes apart as well as its clusters do"
-    elif weight < LEAST_WEIGHT:
-        objection = "the class shares seem to have moved too far"
-    return Evidence(cluster_agreement=by_clusters, column_agreement=by_column, objection=objection)

@@ -2,14 +2,12 @@
 
 from typing import TypedDict
 
-import numpy as np
-from scipy.special import softmax
-
 from viewshift.algorithms.auto.vote import neighbour_average
 from viewshift.numerics.linear_models import (
     LinearModel,
     fit_linear,
     fit_linear_by_cv,
+    linear_probabilities,
     linear_scores,
     stratified_folds,
 )
@@ -45,4 +43,4 @@ def fit_control(X: Matrix, labels: Integers, n_classes: int) -> Control:
 def control_probabilities(control: Control, X: Matrix) -> Floats:
     if control["neighbours"] is not None:
         return neighbour_average(X, *control["neighbours"])
-    return np.asarray(softmax(linear_scores(control["linear"], X), axis=1))
+    return linear_probabilities(control["linear"], X)

@@ -7,10 +7,11 @@ from sklearn.utils.validation import check_is_fitted
 from viewshift.algorithms.auto.blend import Opinion, SourceBlend
 from viewshift.algorithms.auto.clusters import ClusterVote
 from viewshift.algorithms.auto.columns import UsableColumns
-from viewshift.algorithms.auto.expectation import expect, sharpened, sharpness_for
+from viewshift.algorithms.auto.expectation import expect, sharpness_for
 from viewshift.algorithms.auto.explanation import explain, member_weights
-from viewshift.algorithms.auto.first import FirstAuto, members, sample_of_each_class
+from viewshift.algorithms.auto.first import FirstAuto, members
 from viewshift.algorithms.auto.known_labels import LabelCorrection
+from viewshift.algorithms.auto.sampling import sample_of_each_class
 from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.errors import InputError
 from viewshift.heads import ProbabilisticClassifier
@@ -18,7 +19,7 @@ from viewshift.layout import conform
 from viewshift.numerics.matrices import dense
 from viewshift.numerics.neighbours import row_blocks
 from viewshift.problem import Problem
-from viewshift.trust import ExpectedAccuracy
+from viewshift.trust import ExpectedAccuracy, sharpened
 from viewshift.types import Floats, Integers, Matrix, Side, ViewsLike
 from viewshift.views import Views
 

@@ -31,12 +31,24 @@ def weigh_evidence(source: Matrix, labels: Integers, n_classes: int, n_target: i
     """Every member takes the target's clusters for classes. Check that this holds in the source."""
     by_clusters = cluster_agreement(source, labels, n_classes)
     by_column = column_agreement(source, labels, n_classes)
+    return judge_clusters(by_clusters, by_column, source.shape[1], n_target / n_classes)
+
+
+def judge_clusters(
+    by_clusters: float,
+    by_column: float,
+    n_columns: int,
+    target_rows_per_class: float,
+    least_columns: int = LEAST_COLUMNS,
+    least_agreement: float = LEAST_CLUSTER_AGREEMENT,
+) -> Evidence:
+    """The two agreements, with the first reason there is for not following the clusters."""
     objection = None
-    if source.shape[1] < LEAST_COLUMNS:
+    if n_columns < least_columns:
         objection = "there are too few columns to compare rows by angle"
-    elif n_target < LEAST_TARGET_ROWS_PER_CLASS * n_classes:
+    elif target_rows_per_class < LEAST_TARGET_ROWS_PER_CLASS:
         objection = "the target has too few rows to show clusters"
-    elif by_clusters < LEAST_CLUSTER_AGREEMENT:
+    elif by_clusters < least_agreement:
         objection = "the source's classes are not clusters"
     elif 1 - by_clusters > (1 - LEAST_GAIN_OVER_COLUMN) * (1 - by_column):
         objection = "one column tells the source's classes apart as well as its clusters do"

@@ -2,11 +2,10 @@
 
 import numpy as np
 from scipy import optimize
-from scipy.special import softmax
 
 from viewshift.algorithms.auto.blend import WIDE, Opinion, SourceBlend
 from viewshift.algorithms.auto.known_labels import LabelCorrection
-from viewshift.trust import ExpectedAccuracy, accuracy_from_checks
+from viewshift.trust import ExpectedAccuracy, accuracy_from_checks, sharpened
 from viewshift.types import Floats
 
 # All in log-odds. A mean of calibrated models is a little less sure than it has a right to be.
@@ -42,10 +41,6 @@ def expect(
     slack = doubt * (ratio if ratio < 1 else ratio**-0.5)
     confidence = opinion.probabilities.max(axis=1)
     return accuracy_from_checks(confidence, checked, right, optimism, doubt, slack)
-
-
-def sharpened(probabilities: Floats, sharpness: float) -> Floats:
-    return np.asarray(softmax(sharpness * np.log(probabilities + 1e-12), axis=1))
 
 
 def sharpness_for(probabilities: Floats, accuracy: float) -> float:

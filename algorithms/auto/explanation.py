@@ -1,6 +1,6 @@
 """What `Auto` chose, as weights and in plain sentences."""
 
-from viewshift.algorithms.auto.blend import SourceBlend
+from viewshift.algorithms.auto.blend import WIDE, SourceBlend
 from viewshift.algorithms.auto.clusters import ClusterVote
 from viewshift.algorithms.auto.columns import UsableColumns
 from viewshift.algorithms.auto.known_labels import LabelCorrection
@@ -42,7 +42,7 @@ def explain(
     sentences = [
         f"It blends {models}, weighted by how well each predicts held-out source rows. "
         f"Together they get {blend.source_accuracy_:.0%} of those right.",
-        _on_scaling(blend.aligned_weight_),
+        _on_scaling(blend.aligned_weight_, len(columns.kept_) >= WIDE),
         _on_shares(blend),
         f"It does not follow the target's clusters, since {vote.evidence_['objection']}."
         if vote.evidence_["objection"]
@@ -63,15 +63,16 @@ def explain(
     return sentences
 
 
-def _on_scaling(aligned: float) -> str:
+def _on_scaling(aligned: float, is_wide: bool) -> str:
     if aligned < 0.5:
         return (
             f"It takes the target's values as they are ({1 - aligned:.0%} of the weight): moving "
             "them onto the source's scale gains too little, and could hide a change of shares."
         )
+    spared = "" if is_wide else " A column that differs only a little is left nearly as it is."
     return (
         f"It moves the target's columns onto the source's scale ({aligned:.0%} of the weight): "
-        "the rows then look more like the source's classes."
+        f"the rows then look more like the source's classes.{spared}"
     )
 
 

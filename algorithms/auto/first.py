@@ -3,11 +3,18 @@
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from viewshift.algorithms.auto.control import control_probabilities, fit_control
 from viewshift.algorithms.auto.evidence import directions, principal_frame, weigh_evidence
-from viewshift.algorithms.auto.vote import blend, merit, neighbour_average, neighbour_walk, smooth
+from viewshift.algorithms.auto.sampling import sample_of_each_class
+from viewshift.algorithms.auto.vote import (
+    blend,
+    merit,
+    neighbour_average,
+    neighbour_walk,
+    smooth,
+    weights_by_merit,
+)
 from viewshift.base import TransferClassifier
 from viewshift.baselines.cmms import CMMS
 from viewshift.baselines.meda import MEDA
@@ -21,8 +28,6 @@ from viewshift.views import Views
 
 # The members hold n x n matrices, so they see about this many rows of each domain at most.
 MAX_ROWS = 2500
-# A member whose merit is lower by this much gets 1/e of the weight.
-MERIT_SCALE = 0.05
 
 
 def members() -> dict[str, TransferClassifier]:
@@ -80,7 +85,7 @@ class FirstAuto(ProbabilisticClassifier):
         source_rows = directions(source, self.axes_, source.mean(axis=0) @ self.axes_)
         walk = neighbour_walk(self.target_rows_)
         merits = [merit(vote, walk, self.target_rows_, source_rows, labels) for vote in votes]
-        weights = softmax(np.array(merits) / MERIT_SCALE)
+        weights = weights_by_merit(np.array(merits))
         self.weights_ = dict(zip(self.members_, weights.tolist(), strict=True))
         self.shares_ = smooth(np.tensordot(weights, votes, axes=1), walk)
         self.fingerprints_ = row_fingerprints([target])
@@ -103,10 +108,3 @@ class FirstAuto(ProbabilisticClassifier):
         if unseen.any():
             shares[unseen] = self._extend(views.matrix[unseen])
         return np.asarray(shares)
-
-
-def sample_of_each_class(labels: Integers, n_rows: int) -> Integers:
-    """The first rows of each class, about `n_rows` in all, in proportion and rounded up."""
-    classes = (np.flatnonzero(labels == label) for label in np.unique(labels))
-    kept = [rows[: -(-len(rows) * n_rows // len(labels))] for rows in classes]
-    return np.sort(np.concatenate(kept))

@@ -1,6 +1,6 @@
 """A look at the target, without its labels: did the class shares move, or the columns?"""
 
-from typing import Self, TypedDict
+from typing import Self
 
 import numpy as np
 from scipy import linalg, optimize
@@ -20,13 +20,6 @@ COVARIANCE_SHRINKAGE = 0.2
 # The variances tried for a move of the class shares, and for a drift of the columns.
 SHARE_VARIANCES = np.array([0.003, 0.03, 0.3, 1.0])
 DRIFT_OVER_NOISE = np.geomspace(1, 1e8, 49)
-
-
-class Alignment(TypedDict):
-    """Target rows times `factors`, plus `offsets`, are in the source's units."""
-
-    factors: Floats
-    offsets: Floats
 
 
 class SourceSurvey(BaseEstimator):  # type: ignore[misc]
@@ -95,24 +88,6 @@ class SourceSurvey(BaseEstimator):  # type: ignore[misc]
     def _averages(self) -> Floats:
         counts = np.bincount(self.labels_)
         return np.asarray(one_hot(self.labels_, len(counts)) / counts)
-
-
-def fit_alignment(source: Floats, labels: Integers, target: Floats, shares: Floats) -> Alignment:
-    """Give the target the means and deviations that the source would have at these class shares.
-
-    A column that mostly holds one value keeps its scale, since its deviation is mere frequency.
-    """
-    weights = (shares / np.bincount(labels))[labels]
-    means = weights @ source
-    wanted, found = np.sqrt(weights @ (source - means) ** 2), target.std(axis=0)
-    is_measure = (source == np.median(source, axis=0)).mean(axis=0) < 0.5
-    is_measure &= found > 1e-9 * np.abs(target).max(axis=0)
-    factors = np.divide(wanted, found, out=np.ones_like(found), where=is_measure)
-    return Alignment(factors=factors, offsets=means - factors * target.mean(axis=0))
-
-
-def align(alignment: Alignment, rows: Floats) -> Floats:
-    return np.asarray(rows * alignment["factors"] + alignment["offsets"])
 
 
 def leading_axes(X: Floats, k: int) -> Floats:

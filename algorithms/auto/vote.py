@@ -1,6 +1,7 @@
 """Weighing several labellings of the target against each other, without its labels."""
 
 import numpy as np
+from scipy.special import softmax
 
 from viewshift.algorithms.auto.evidence import kappa
 from viewshift.numerics.graphs import directed_graph
@@ -13,6 +14,8 @@ N_NEIGHBOURS = 10
 NEIGHBOUR_SHARE = 0.5
 N_SMOOTHING_PASSES = 20
 REVERSE_SHARE = 0.25
+# A member whose merit is lower by this much gets 1/e of the weight.
+MERIT_SCALE = 0.05
 
 
 def neighbour_walk(rows: Floats) -> Matrix:
@@ -31,6 +34,10 @@ def merit(votes: Floats, walk: Matrix, target: Floats, source: Floats, labels: I
     weights = np.linalg.solve(target.T @ target + np.eye(target.shape[1]), target.T @ votes)
     reverse_accuracy = float(((source @ weights).argmax(axis=1) == labels).mean())
     return (1 - REVERSE_SHARE) * kappa(votes, walk @ votes) + REVERSE_SHARE * reverse_accuracy
+
+
+def weights_by_merit(merits: Floats) -> Floats:
+    return np.asarray(softmax(merits / MERIT_SCALE))
 
 
 def blend(own: Floats, neighbours: Floats) -> Floats:

@@ -27,7 +27,8 @@ from viewshift.model_file import load_model, save_model
 from viewshift.numerics.matrices import side_by_side
 from viewshift.preprocessing import ViewScaler
 from viewshift.shift.batches import Seen
-from viewshift.trust import ExpectedAccuracy, suggest_rows
+from viewshift.suggestions import suggest_rows
+from viewshift.trust import ExpectedAccuracy
 from viewshift.types import Booleans, Floats, Integers, Matrix
 
 logger = logging.getLogger(__name__)

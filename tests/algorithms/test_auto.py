@@ -9,7 +9,8 @@ from tests.subspace_oracles import fit
 from tests.synthetic import shifted_blobs
 from viewshift import load_model, save_model
 from viewshift.algorithms.auto import estimator
-from viewshift.algorithms.auto.blend import class_factors, weigh_alignment
+from viewshift.algorithms.auto.alignment import align, fit_alignment, restrained, weigh_alignment
+from viewshift.algorithms.auto.blend import class_factors
 from viewshift.algorithms.auto.estimator import Auto
 from viewshift.algorithms.auto.known_labels import AMPLITUDES, regress_errors
 from viewshift.algorithms.auto.scaling import rescale, standard_scaling
@@ -61,6 +62,36 @@ def test_the_same_drift_is_aligned_among_many_classes_but_not_between_two():
         for n in (2, 16)
     )
     assert two < 0.3 < 0.7 < many
+
+
+def test_only_other_units_silence_the_rows_as_given_between_two_classes():
+    tables = (np.eye(2)[np.arange(3000) % 2],) * 2
+    assert weigh_alignment(tables, (1.0, 0.0), np.ones(5)) == pytest.approx(0.8, abs=0.01)
+    assert weigh_alignment(tables, (1.0, 0.0), np.full(5, 100.0)) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("n_classes", "moves_left"), [(2, [0.29, 0.6, 0.02]), (16, [0.15, 0.0, 0.0])]
+)
+def test_a_column_is_moved_further_the_more_it_differs(n_classes, moves_left):
+    source = np.random.default_rng(0).normal(size=(320, 3))
+    source /= source.std(axis=0)
+    target, labels = source + np.array([0.3, 1.2, 5]), np.arange(320) % n_classes
+    whole = fit_alignment(source, labels, target, np.full(n_classes, 1 / n_classes))
+    moved = align(restrained(whole, source, target, n_classes), target)
+    np.testing.assert_allclose(moved - source, np.tile(moves_left, (320, 1)), atol=0.01)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_columns_that_did_not_drift_still_show_the_class_shares(seed):
+    rng = np.random.default_rng(seed)
+    ys, yt = np.arange(400) % 2, (np.arange(600) % 10 == 0).astype(int)
+    Xs, Xt = (rng.normal(size=(len(y), 8)) + 0.7 * y[:, None] for y in (ys, yt))
+    Xt[:, :3] += [5, -6, 7]
+    model = Auto().fit(Xs, ys, X_target=Xt)
+    assert model.evidence_["aligned_weight"] > 0.5
+    all_moved = Xt - Xt.mean(axis=0) + Xs.mean(axis=0)
+    assert model.score(Xt, yt) > best_control(Xs, ys, all_moved, yt) + 0.05
 
 
 def test_well_separated_classes_get_a_high_confidence():

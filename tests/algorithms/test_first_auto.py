@@ -6,7 +6,8 @@ from tests.subspace_oracles import fit
 from tests.synthetic import shifted_blobs
 from viewshift.algorithms.auto import first
 from viewshift.algorithms.auto.evidence import directions, kappa, principal_frame
-from viewshift.algorithms.auto.first import FirstAuto, sample_of_each_class
+from viewshift.algorithms.auto.first import FirstAuto
+from viewshift.algorithms.auto.sampling import sample_of_each_class
 from viewshift.algorithms.auto.vote import merit, neighbour_average, neighbour_walk, smooth
 from viewshift.baselines.source_linear import SourceLinear
 

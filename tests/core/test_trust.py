@@ -4,7 +4,8 @@ from scipy import sparse
 from scipy.special import expit, logit, softmax
 
 from viewshift.errors import InputError
-from viewshift.trust import estimate_accuracy, fit_sharpness, suggest_rows
+from viewshift.suggestions import suggest_rows
+from viewshift.trust import estimate_accuracy, fit_sharpness
 
 
 def too_sure(rng, offset, n_rows=400):
