@@ -18,8 +18,8 @@ LEAST_SPREAD = 1e-3
 # Class shares seldom change a column's deviation by more than this factor, but other units do.
 # Each factor of e beyond it, in the columns' root mean square, adds to the log-odds.
 USUAL_STRETCH, STRETCH_WORTH = 3.0, 2.0
-# The rows as given keep this weight, over the number of classes, unless the units have changed.
-HEDGE = 0.4
+# A restrained alignment risks less, which adds to the log-odds too.
+RESTRAINT_WORTH = 0.5
 # A target of this many rows says half of what a large one would.
 FEW_ROWS = 10
 
@@ -68,7 +68,10 @@ def align(alignment: Alignment, rows: Floats) -> Floats:
 
 
 def weigh_alignment(
-    tables: tuple[Floats, Floats], misfits: tuple[float, float], factors: Floats
+    tables: tuple[Floats, Floats],
+    misfits: tuple[float, float],
+    factors: Floats,
+    is_restrained: bool = False,
 ) -> float:
     """The aligned reading's weight, from the probabilities and misfits as given and aligned.
 
@@ -78,12 +81,11 @@ def weigh_alignment(
     n_rows, n_classes = tables[0].shape
     before, after = (np.log(table.var(axis=0).sum() + LEAST_SPREAD) for table in tables)
     stretch = np.maximum(np.abs(np.log(factors[factors > 0])) - np.log(USUAL_STRETCH), 0)
-    units = np.sqrt(stretch @ stretch / len(factors))
     odds = (
         ALIGNMENT_PRIOR
         + FIT_WORTH * (misfits[0] ** 0.5 - misfits[1] ** 0.5) * max(2, np.log2(n_classes))
         + SPREAD_WORTH * (after - before) * np.log2(n_classes)
-        + STRETCH_WORTH * units
+        + STRETCH_WORTH * np.sqrt(stretch @ stretch / len(factors))
+        + RESTRAINT_WORTH * is_restrained
     )
-    most = n_rows / (n_rows + FEW_ROWS) * (1 - HEDGE / n_classes * np.exp(-STRETCH_WORTH * units))
-    return float(most * expit(odds))
+    return float(n_rows / (n_rows + FEW_ROWS) * expit(odds))

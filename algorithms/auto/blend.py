@@ -70,12 +70,12 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         shares = self.survey_.shares_despite_drift(target)
         self.alignment_ = whole = fit_alignment(source, labels[few], target, shares)
         # Among many columns, small moves add up.
-        if X.shape[1] < WIDE:
+        if is_narrow := X.shape[1] < WIDE:
             self.alignment_ = restrained(whole, source, target, len(shares))
 
         losses = np.array([model.loss_ for model in self.models_.values()])
         scores = -LOSS_STEEPNESS * losses / (losses.min() + LOSS_FLOOR)
-        if X.shape[1] >= WIDE:
+        if not is_narrow:
             scores += np.log([FAVOURED_IF_WIDE.get(name, 1.0) for name in self.models_])
         # Older model files weigh each reading differently.
         self.weights_ = {
@@ -90,7 +90,7 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         tables = as_given.probabilities, as_aligned.probabilities
         misfits = self.survey_.misfit(target), self.survey_.misfit(align(whole, target))
         self.misfit_ = misfits[0]
-        self.aligned_weight_ = weigh_alignment(tables, misfits, whole["factors"])
+        self.aligned_weight_ = weigh_alignment(tables, misfits, whole["factors"], is_narrow)
         self.class_factors_ = class_factors(
             self._between(*tables), self.source_shares_, self.misfit_, self.aligned_weight_
         )

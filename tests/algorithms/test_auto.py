@@ -64,12 +64,6 @@ def test_the_same_drift_is_aligned_among_many_classes_but_not_between_two():
     assert two < 0.3 < 0.7 < many
 
 
-def test_only_other_units_silence_the_rows_as_given_between_two_classes():
-    tables = (np.eye(2)[np.arange(3000) % 2],) * 2
-    assert weigh_alignment(tables, (1.0, 0.0), np.ones(5)) == pytest.approx(0.8, abs=0.01)
-    assert weigh_alignment(tables, (1.0, 0.0), np.full(5, 100.0)) > 0.99
-
-
 @pytest.mark.parametrize(
     ("n_classes", "moves_left"), [(2, [0.29, 0.6, 0.02]), (16, [0.15, 0.0, 0.0])]
 )
