@@ -1,22 +1,20 @@
-"""Which code, packages and machine produced a result."""
+"""Hashes of the code that produced a result."""
 
 import ast
 import hashlib
 import json
-import platform
 import site
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from importlib import import_module, invalidate_caches, metadata
+from importlib import import_module, invalidate_caches
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-from viewshift.hashing import short_hash as short_hash
+from viewshift.benchmarks.planning.environment import NUMERICAL_PACKAGES, PROJECT, environment
+from viewshift.hashing import short_hash
 
-PROJECT = "viewshift"
-NUMERICAL_PACKAGES = ("numpy", "scipy", "scikit-learn", "torch", "pandas", "skada")
 PARTS = ("baselines", "algorithms", "datasets", "reports", "benchmarks")
 # These are too large to read, and nobody edits them: their version stands for their source.
 _BY_VERSION = {"sklearn" if name == "scikit-learn" else name: name for name in NUMERICAL_PACKAGES}
@@ -70,18 +68,6 @@ def is_library(module: str) -> bool:
         # A namespace package has no file of its own.
         return any(Path(folder, package).is_dir() for folder in folders)
     return any(map(path.is_relative_to, folders))
-
-
-@cache
-def environment() -> dict[str, str]:
-    found = {PROJECT: metadata.version(PROJECT), "python": platform.python_version()}
-    origin = json.loads(metadata.distribution(PROJECT).read_text("direct_url.json") or "{}")
-    if "vcs_info" in origin:
-        found["commit"] = origin["vcs_info"]["commit_id"]
-    for package in NUMERICAL_PACKAGES:
-        with suppress(metadata.PackageNotFoundError):
-            found[package] = metadata.version(package)
-    return found | {"platform": f"{platform.system()} {platform.machine()}"}
 
 
 @cache

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from viewshift.benchmarks.planning.batches import Workload, matching_tasks
-from viewshift.benchmarks.planning.provenance import short_hash
 from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.variants import chosen_variants
 from viewshift.benchmarks.registry import table_methods
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.catalogue import CONTROLS, SuiteInfo
+from viewshift.hashing import short_hash
 
 LEAN_PANEL = (
     "dlrc", "mvt-dae", "auto", "tca", "dasa", "coral", "ot", "arrls", "meda", "spl", "dann",

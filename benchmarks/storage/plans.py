@@ -14,11 +14,8 @@ from itertools import groupby
 from viewshift.atomic import write_text
 from viewshift.benchmarks.planning.batches import CellBatch, Workload, first_draw, plan
 from viewshift.benchmarks.planning.cell import Cell, as_json
-from viewshift.benchmarks.planning.provenance import (
-    environment,
-    package_digest,
-    reread_sources,
-)
+from viewshift.benchmarks.planning.environment import environment
+from viewshift.benchmarks.planning.provenance import package_digest, reread_sources
 from viewshift.benchmarks.registry import BUILT_IN
 from viewshift.benchmarks.storage.record import stored_values
 from viewshift.benchmarks.storage.store import Store

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from viewshift.benchmarks.planning.cell import Cell, as_json
-from viewshift.benchmarks.planning.provenance import environment
+from viewshift.benchmarks.planning.environment import environment
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
 from viewshift.reports import results
