@@ -6,7 +6,7 @@ from typing import NamedTuple
 from viewshift.catalogue import Fidelity
 from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import MORE_SEEDS, TOO_FEW_SEEDS
-from viewshift.reports.claims.rules import ClaimEvidence, Judgement, measured_text
+from viewshift.reports.claims.judgement import ClaimEvidence, Judgement, measured_text
 from viewshift.reports.controls import control_arms
 from viewshift.reports.scores import score
 from viewshift.reports.tables.conditions import left_out_notes

@@ -1,75 +1,24 @@
 """The rules that turn results into a verdict. Each corrects for all of its own comparisons."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Callable, Mapping
 from itertools import chain, combinations
 from typing import Any
 
 from viewshift.moved import forwarded
-from viewshift.reports.arms import Arm, Grid
-from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Bootstrap, Difference
+from viewshift.reports.arms import Arm
+from viewshift.reports.bootstrap import TOO_FEW_SEEDS
+from viewshift.reports.claims.judgement import (
+    NEGLIGIBLE,
+    ClaimEvidence,
+    Finding,
+    Judgement,
+    Verdict,
+    all_of,
+    decide,
+    unanimous,
+)
 from viewshift.reports.study_cells import RESIDUALS, recorded, sweep_with_default
-from viewshift.reports.tables.scoring import interval_words
-from viewshift.reports.words import counted, signed
-
-# A gain that is shown to be no larger than this many points is no gain.
-NEGLIGIBLE = 0.5
-
-
-class Verdict(StrEnum):
-    SUPPORTED = "supported"
-    NOT_SUPPORTED = "not supported"
-    INCONCLUSIVE = "inconclusive"
-    NOT_TESTABLE = "not testable here"
-
-
-@dataclass(frozen=True)
-class Finding:
-    subject: str
-    measured: str
-    verdict: Verdict
-    difference: Difference | None = None
-
-
-@dataclass(frozen=True)
-class Judgement:
-    verdict: Verdict
-    rule: str
-    findings: Sequence[Finding] = ()
-
-
-@dataclass(frozen=True)
-class ClaimEvidence:
-    """The table that a claim is judged on, and the means to compare its rows."""
-
-    grid: Grid
-    bootstrap: Bootstrap
-
-    def gain(
-        self,
-        subject: str,
-        pair: tuple[Arm | None, Arm | None],
-        comparisons: int,
-        above: float = 0.0,
-        margin: float = NEGLIGIBLE,
-    ) -> Finding:
-        """Supported if the interval lies over `above`; else not, if it ends by `above + margin`."""
-        first, second = pair
-        found = first and second and self.bootstrap.difference(first, second, self.grid.tasks)
-        if not found:
-            return Finding(subject, "no results", Verdict.NOT_TESTABLE)
-        low, high = found.interval(comparisons)
-        verdict = _decide(low > above, high <= above + margin)
-        if found.has_too_few_seeds:
-            verdict = Verdict.INCONCLUSIVE
-        return Finding(subject, measured_text(found, comparisons), verdict, found)
-
-
-def measured_text(found: Difference, comparisons: int) -> str:
-    interval = interval_words(found, comparisons)
-    interval = f"({interval})" if found.has_too_few_seeds else interval
-    return f"{signed(found.estimate)} {interval} on {counted(found.n_tasks, 'task')}"
+from viewshift.reports.words import counted
 
 
 def beats(evidence: ClaimEvidence, winners: list[str], losers: list[str]) -> Judgement:
@@ -80,7 +29,7 @@ def beats(evidence: ClaimEvidence, winners: list[str], losers: list[str]) -> Jud
         for a in winners
         for b in losers
     ]
-    return Judgement(_all_of(f.verdict for f in findings), _gain_rule(NEGLIGIBLE), findings)
+    return Judgement(all_of(f.verdict for f in findings), _gain_rule(NEGLIGIBLE), findings)
 
 
 def part_helps(evidence: ClaimEvidence, method: str, without: Mapping[str, Any]) -> Judgement:
@@ -108,7 +57,7 @@ def value_beats(
         )
         for other in others
     ]
-    return Judgement(_all_of(f.verdict for f in findings), _gain_rule(margin), findings)
+    return Judgement(all_of(f.verdict for f in findings), _gain_rule(margin), findings)
 
 
 def holds_steady(
@@ -131,7 +80,7 @@ def holds_steady(
         f"Supported if every interval shows a loss of under {allowed_loss:g} points; "
         "not supported if any shows a larger one."
     )
-    return Judgement(_all_of(f.verdict for f in findings), rule, findings)
+    return Judgement(all_of(f.verdict for f in findings), rule, findings)
 
 
 def bell_shaped(
@@ -150,8 +99,8 @@ def bell_shaped(
         ]
         for peak in inner
     ]
-    verdicts = [_all_of(finding.verdict for finding in peak) for peak in peaks]
-    verdict = Verdict.SUPPORTED if Verdict.SUPPORTED in verdicts else _unanimous(verdicts)
+    verdicts = [all_of(finding.verdict for finding in peak) for peak in peaks]
+    verdict = Verdict.SUPPORTED if Verdict.SUPPORTED in verdicts else unanimous(verdicts)
     rule = (
         "Supported if some inner value of the paper's grid beats both of its ends; not supported "
         f"if every inner value is shown to gain at most {NEGLIGIBLE:g} points over one of them."
@@ -189,7 +138,7 @@ def matters_more(evidence: ClaimEvidence, method: str, stronger: str, weaker: st
         most = max(max(high, -low) for low, high in intervals)
         bounds[name] = least, most
         shown.append(f"{max(abs(gap.estimate) for gap in found):.1f} [{least:.1f}, {most:.1f}]")
-    verdict = _decide(
+    verdict = decide(
         bounds[stronger][0] > bounds[weaker][1],
         bounds[stronger][1] <= bounds[weaker][0] + NEGLIGIBLE,
     )
@@ -202,14 +151,14 @@ def converges(evidence: ClaimEvidence, method: str, passes: int, tolerance: floa
         for task in evidence.grid.tasks_of([arm]):
             reached = (_residual_after(curve, passes) for curve in arm.curves(task))
             if found := [residual for residual in reached if residual is not None]:
-                verdict = _decide(max(found) <= tolerance, min(found) > tolerance)
+                verdict = decide(max(found) <= tolerance, min(found) > tolerance)
                 measured = f"{min(found):.2g} to {max(found):.2g} over {counted(len(found), 'run')}"
                 findings.append(Finding(f"larger residual on {task}", measured, verdict))
     rule = (
         f"Supported if both relative residuals are at most {tolerance:g} after {passes} passes "
         "in every run; not supported if that is so in none."
     )
-    return Judgement(_unanimous(f.verdict for f in findings), rule, findings)
+    return Judgement(unanimous(f.verdict for f in findings), rule, findings)
 
 
 def untestable(_: ClaimEvidence, why: str) -> Judgement:
@@ -248,21 +197,4 @@ def _gain_rule(margin: float) -> str:
     )
 
 
-def _decide(shown: bool, refuted: bool) -> Verdict:
-    if shown:
-        return Verdict.SUPPORTED
-    return Verdict.NOT_SUPPORTED if refuted else Verdict.INCONCLUSIVE
-
-
-def _all_of(verdicts: Iterable[Verdict]) -> Verdict:
-    """One refuted part refutes the whole; one missing part leaves it open."""
-    found = set(verdicts)
-    return Verdict.NOT_SUPPORTED if Verdict.NOT_SUPPORTED in found else _unanimous(found)
-
-
-def _unanimous(verdicts: Iterable[Verdict]) -> Verdict:
-    found = set(verdicts) or {Verdict.NOT_TESTABLE}
-    return found.pop() if len(found) == 1 else Verdict.INCONCLUSIVE
-
-
-__getattr__ = forwarded(__name__)
+__getattr__ = forwarded(__name__, "reports.claims.judgement")

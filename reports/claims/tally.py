@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from viewshift.reports.claims.caveats import A_CONTROL
-from viewshift.reports.claims.rules import Verdict
+from viewshift.reports.claims.judgement import Verdict
 from viewshift.reports.claims.verdicts import Claim
 from viewshift.reports.words import listed
 

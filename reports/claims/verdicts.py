@@ -10,7 +10,8 @@ from viewshift.catalogue import SuiteInfo
 from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import SCOPE, Bootstrap
 from viewshift.reports.claims.caveats import against_controls, basis, our_forms
-from viewshift.reports.claims.rules import RULES, ClaimEvidence, Judgement, Verdict
+from viewshift.reports.claims.judgement import ClaimEvidence, Judgement, Verdict
+from viewshift.reports.claims.rules import RULES
 from viewshift.reports.tables.formats import escape_markdown, markdown_body
 from viewshift.reports.tables.model import Notes, Table, Text, texts
 
