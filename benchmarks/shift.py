@@ -18,7 +18,7 @@ from viewshift.datasets.user.numeric import read_columns
 from viewshift.datasets.user.options import Roles
 from viewshift.datasets.user.reading import TableLike
 from viewshift.datasets.user.schema import Schema, plan_schema
-from viewshift.datasets.user.table import UserTable, column_texts, listed
+from viewshift.datasets.user.table import UserTable, column_texts
 from viewshift.errors import InputError
 from viewshift.numerics.matrices import stack_rows
 from viewshift.reports.shift.report import ShiftReport
@@ -26,6 +26,7 @@ from viewshift.shift.columns import ColumnPair
 from viewshift.shift.groups import grouped
 from viewshift.shift.measure import compare_columns
 from viewshift.types import Floats
+from viewshift.wording import first_few
 
 
 @step("Measuring the shift")
@@ -119,7 +120,7 @@ def shift_of(inputs: Inputs) -> ShiftReport:
     skipped = {name: why for name, why in left_out.items() if name not in categories}
     for reason in dict.fromkeys(skipped.values()):
         notes.append(
-            f"Not compared: {listed(n for n in skipped if skipped[n] == reason)} ({reason})."
+            f"Not compared: {first_few(n for n in skipped if skipped[n] == reason)} ({reason})."
         )
 
     tables, gaps = [*inputs.sources.values(), target], schema["gaps"]
@@ -140,7 +141,7 @@ def shift_of(inputs: Inputs) -> ShiftReport:
     if classes and shift.class_shares:
         shares = {classes.values[name]: pair for name, pair in shift.class_shares.items()}
         shift = replace(shift, class_shares=shares)
-    names = listed((table.origin for table in inputs.sources.values()), 3), target.origin
+    names = first_few((table.origin for table in inputs.sources.values()), 3), target.origin
     return ShiftReport(**vars(shift), names=names, notes=notes)
 
 
@@ -154,7 +155,7 @@ def _unmatched(inputs: Inputs, names: list[str], has_other_views: bool) -> list[
         )
     extra = [name for name in target.names if not inputs.source.has(name)]
     found = {"The target lacks these columns": absent, "Only the target has these columns": extra}
-    return [f"{words}: {listed(columns)}." for words, columns in found.items() if columns]
+    return [f"{words}: {first_few(columns)}." for words, columns in found.items() if columns]
 
 
 def _numbers(table: UserTable, names: list[str], gaps: list[str] | None) -> Floats:

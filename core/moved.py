@@ -37,13 +37,14 @@ MOVED = {
     "reports.studies": ["reports.study_cells"],
     "reports.tables.studies": ["reports.tables.study_tables"],
 }
-# By released module: its classes' released names, and those that they have now.
+# By released module: the released names that have changed, and what they are now.
 RENAMED = {
     "benchmarks.planning": {"Grid": "Workload", "Batch": "CellBatch"},
     "benchmarks.planning.batches": {"Batch": "CellBatch"},
     "benchmarks.studies": {"Arm": "Treatment"},
-    "datasets.user.table": {"Table": "UserTable"},
-    "reports.arms": {"Cell": "ResultRow"},
+    "datasets.user.schema": {"listed": "first_few"},
+    "datasets.user.table": {"Table": "UserTable", "listed": "first_few"},
+    "reports.arms": {"Cell": "ResultRow", "split_task": "sides_and_horizon"},
     "reports.claims.rules": {"Evidence": "ClaimEvidence"},
     "reports.studies": {"Sweep": "Series"},
 }

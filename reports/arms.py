@@ -167,7 +167,7 @@ class Grid:
         return dict(sorted(((a.setting[parameter], a) for a in arms), key=lambda pair: pair[0]))
 
 
-def split_task(task: str) -> tuple[str, str, int | None]:
+def sides_and_horizon(task: str) -> tuple[str, str, int | None]:
     """Source, target and, for a forecast, the horizon in hours."""
     horizon = _HORIZON.search(task)
     source, _, target = _HORIZON.sub("", task).partition("->")

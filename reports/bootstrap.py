@@ -13,7 +13,7 @@ from scipy.special import stdtr, stdtrit
 
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
-from viewshift.reports.arms import Arm, ResultRow, split_task
+from viewshift.reports.arms import Arm, ResultRow, sides_and_horizon
 from viewshift.reports.resampling import MAX_GROUPS as MAX_GROUPS
 from viewshift.reports.resampling import REPLICATES as REPLICATES
 from viewshift.reports.resampling import Resample, seed_deviations, stream
@@ -110,7 +110,7 @@ class Bootstrap:
         """The mean difference's standard error, in points, and its degrees of freedom."""
         cells: dict[str, list[ResultRow]] = defaultdict(list)
         for task, pairs in by_task.items():
-            cells[split_task(task)[1]] += (cell for pair in pairs for cell in pair)
+            cells[sides_and_horizon(task)[1]] += (cell for pair in pairs for cell in pair)
         accuracies: dict[ResultRow, Floats] = {}
         n_groups = MAX_GROUPS
         for target, found in cells.items():

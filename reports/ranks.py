@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from viewshift.catalogue import Fidelity
-from viewshift.reports.arms import Arm, Grid, split_task
+from viewshift.reports.arms import Arm, Grid, sides_and_horizon
 from viewshift.reports.comparable import Arena, may_be_pooled
 from viewshift.reports.scores import common_seeds, level_means, scored_tasks
 
@@ -52,7 +52,7 @@ class Standings:
         arms, tasks = [self.arms[name][grid] for name in self.ranks], self.tasks[grid]
         by_task = pd.DataFrame(
             [list(level_means(arms, [task]).values()) for task in tasks],
-            index=["->".join(split_task(task)[:2]) for task in tasks],
+            index=["->".join(sides_and_horizon(task)[:2]) for task in tasks],
             columns=list(self.ranks),
         )
         return by_task.groupby(level=0).mean()

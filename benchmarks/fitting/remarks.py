@@ -8,11 +8,11 @@ from scipy.stats import entropy
 
 from viewshift.datasets.indicators import gathered
 from viewshift.datasets.user.schema import Feature, Schema, sizes
-from viewshift.datasets.user.table import listed
 from viewshift.shift.batches import Seen, departure, seen_in_columns
 from viewshift.shift.columns import share_text
 from viewshift.trust import ExpectedAccuracy
 from viewshift.types import Floats, Integers, Matrix
+from viewshift.wording import first_few
 
 BLIND_SPOT = (
     "No estimate without labels can see a change in what the labels mean; "
@@ -32,7 +32,7 @@ def accuracy_text(expected: ExpectedAccuracy) -> str:
 
 def shares_text(shares: Mapping[Any, float]) -> str:
     largest = sorted(shares.items(), key=lambda item: -item[1])
-    return listed(f"{name} {share:.0%}" for name, share in largest)
+    return first_few(f"{name} {share:.0%}" for name, share in largest)
 
 
 def wide_range(expected: ExpectedAccuracy, n_rows: int) -> list[str]:

@@ -5,8 +5,8 @@ import numpy as np
 from viewshift.datasets.indicators import gathered
 from viewshift.datasets.user.pairs import Pair
 from viewshift.datasets.user.schema import sizes
-from viewshift.datasets.user.table import listed
 from viewshift.types import Booleans, Floats, Integers
+from viewshift.wording import first_few
 
 _MOST_ROWS = 2000
 _FEWEST_REPEATS = 20
@@ -31,7 +31,7 @@ def giveaway_notes(pair: Pair) -> list[str]:
     ]
     if names:
         notes.append(
-            f"Each value of {listed(map(repr, names))} occurs with one class only, which gives "
+            f"Each value of {first_few(map(repr, names))} occurs with one class only, which gives "
             "the label away; if it was derived from the label, leave it out with --ignore."
         )
     return notes

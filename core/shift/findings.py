@@ -7,6 +7,7 @@ import numpy as np
 from viewshift.shift.columns import Tally, number_text, number_texts, share_text
 from viewshift.shift.distance import ALARM_LEVEL, distance, exact_p_value, p_value
 from viewshift.types import Integers
+from viewshift.wording import first_few
 
 _NAMES_SHOWN, _LONGEST_NAME = 3, 30
 _UNITS_FACTOR, _PLAIN_UNITS_FACTOR = 1.5, 5
@@ -33,8 +34,7 @@ def findings(tally: Tally) -> list[ColumnFinding]:
 
 def _quoted(names: list[str]) -> str:
     short = (name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}..." for name in names)
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if names[_NAMES_SHOWN:] else ""
-    return ", ".join([repr(name) for name in short][:_NAMES_SHOWN]) + more
+    return first_few(map(repr, short), _NAMES_SHOWN)
 
 
 def _gaps(tally: Tally) -> list[ColumnFinding]:

@@ -12,10 +12,11 @@ from viewshift.datasets.user.cells import distinct_keys, text_gap_keys
 from viewshift.datasets.user.grid import check_no_sums
 from viewshift.datasets.user.numeric import read_columns
 from viewshift.datasets.user.schema import Feature, Schema, sizes
-from viewshift.datasets.user.table import UserTable, listed
+from viewshift.datasets.user.table import UserTable
 from viewshift.errors import InputError
 from viewshift.types import Booleans, Floats, Matrix
 from viewshift.views import count_gaps
+from viewshift.wording import first_few
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,6 @@ def _places(table: UserTable, feature: Feature, gaps: list[str] | None, notes: l
     }
     for fate, among in fates.items():
         if found := [code for code, key in enumerate(keys) if key in among]:
-            shown = listed((repr(spellings[code]) for code in found), 5)
+            shown = first_few((repr(spellings[code]) for code in found), 5)
             notes.append(f"{table.place(int(np.argmax(codes == found[0])), name)}: {shown} {fate}.")
     return np.array([np.nan if k in gap_keys else positions.get(k, 0) for k in keys], float)[codes]

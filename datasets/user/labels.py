@@ -11,9 +11,10 @@ import pandas as pd
 from viewshift.datasets.user import limits
 from viewshift.datasets.user.cells import distinct_keys, is_stored_number, text_gap_keys, value_key
 from viewshift.datasets.user.options import as_list
-from viewshift.datasets.user.table import UserTable, listed
+from viewshift.datasets.user.table import UserTable
 from viewshift.errors import InputError
 from viewshift.types import Booleans, Labels
+from viewshift.wording import first_few
 
 _FEW_CLASSES = 20
 
@@ -111,11 +112,11 @@ def target_labels(
         notes += table.note(missing, fate, column)
         return None
     if new:
-        shown = listed((repr(spellings[code]) for code in new), 5)
+        shown = first_few((repr(spellings[code]) for code in new), 5)
         place = f"{table.place(int(np.argmax(codes == new[0])), column)}: {shown}"
         if set(keys).isdisjoint(classes.names):
             raise InputError(
-                f"{place} is none of the source's classes ({listed(classes.names, 5)}); "
+                f"{place} is none of the source's classes ({first_few(classes.names, 5)}); "
                 "spell the classes alike, or name a mark for no label with --unlabelled."
             )
         notes.append(f"{place} is no class of the source, so such rows always count as wrong.")
@@ -131,7 +132,7 @@ def _in_order(values: dict[str, Any], order: Sequence[str], origin: str) -> Clas
     if order:
         ranks = {value_key(name): rank for rank, name in enumerate(as_list(order))}
         if absent := [repr(name) for key, name in names.items() if key not in ranks]:
-            raise InputError(f"{origin} has {listed(absent)}; put every class in --class-order.")
+            raise InputError(f"{origin} has {first_few(absent)}; put every class in --class-order.")
     ordered = set(names) <= set(ranks)
     keys = sorted(names, key=lambda key: ranks[key] if ordered else names[key])
     if keys != sorted(names, key=lambda key: names[key]):

@@ -11,11 +11,12 @@ from viewshift.datasets.user.encoding import encode
 from viewshift.datasets.user.labels import Classes, source_labels, target_labels
 from viewshift.datasets.user.options import Roles
 from viewshift.datasets.user.schema import Schema, plan_schema
-from viewshift.datasets.user.table import UserTable, column_texts, listed
+from viewshift.datasets.user.table import UserTable, column_texts
 from viewshift.errors import InputError
 from viewshift.numerics.matrices import stack_rows
 from viewshift.tasks import Domain
 from viewshift.types import Booleans, Matrix
+from viewshift.wording import first_few
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def make_pair(
 
     views, kept = _encode_rows([target], schema, notes)
     if extra := [name for name in target.names if not source.has(name)]:
-        notes.append(f"{target.origin}: left out, since the source lacks it: {listed(extra)}.")
+        notes.append(f"{target.origin}: left out, since the source lacks it: {first_few(extra)}.")
     truth = None
     if read_target_labels:
         truth = target_labels(

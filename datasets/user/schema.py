@@ -13,8 +13,9 @@ from viewshift.datasets.user.cells import distinct_keys, fold, text_gap_keys
 from viewshift.datasets.user.kinds import Kind, kinds_of
 from viewshift.datasets.user.options import Roles, as_list
 from viewshift.datasets.user.table import UserTable
-from viewshift.datasets.user.table import listed as listed
 from viewshift.errors import InputError
+from viewshift.moved import forwarded
+from viewshift.wording import first_few
 
 DEFAULT_VIEW = "all"
 
@@ -70,7 +71,7 @@ def plan_schema(source: UserTable, roles: Roles) -> tuple[Schema, dict[str, str]
         if features := _features(source, roles, Selection(columns, selection.named), left_out):
             views[view] = features
         elif not encoders or (columns and roles.views):
-            reasons = listed(f"{name}: {left_out[name]}" for name in columns) or "only the label"
+            reasons = first_few(f"{name}: {left_out[name]}" for name in columns) or "only the label"
             raise InputError(
                 f"{source.origin} has no usable column for the view {view!r} ({reasons}); "
                 "give it numbers or categories, or use --text or --image."
@@ -174,3 +175,6 @@ def _categories(source: UserTable, name: str, gaps: Sequence[str] | None) -> lis
 def _natural_order(name: str) -> tuple[list[str], str]:
     parts = re.split(r"([0-9]+)", fold(name))
     return [part.zfill(20) if part.isdigit() else part for part in parts], fold(name)
+
+
+__getattr__ = forwarded(__name__)

@@ -9,10 +9,10 @@ from viewshift.datasets.indicators import gathered
 from viewshift.datasets.user.encoding import present, width
 from viewshift.datasets.user.pairs import Pair
 from viewshift.datasets.user.schema import Feature, sizes
-from viewshift.datasets.user.table import listed
 from viewshift.moved import forwarded
 from viewshift.tasks import Domain
 from viewshift.types import Labels, Matrix
+from viewshift.wording import first_few
 
 
 def describe(pair: Pair) -> list[str]:
@@ -28,7 +28,7 @@ def describe(pair: Pair) -> list[str]:
         lines.append(f"View {view}: {n_features:,} features by {encoder['model']}")
     for reason in dict.fromkeys(pair.left_out.values()):
         names = (name for name, why in pair.left_out.items() if why == reason)
-        lines.append(f"Left out: {listed(names)} ({reason})")
+        lines.append(f"Left out: {first_few(names)} ({reason})")
     return lines + [f"Note: {note}" for note in pair.notes]
 
 
@@ -44,19 +44,19 @@ def _rows(domain: Domain, pair: Pair) -> str:
 
 def _counts(names: Labels, shown: dict[str, Any]) -> str:
     counts = sorted(Counter(names.tolist()).items())
-    return listed(f"{shown.get(name, name)} ({count:,})" for name, count in counts)
+    return first_few(f"{shown.get(name, name)} ({count:,})" for name, count in counts)
 
 
 def _columns(features: list[Feature]) -> str:
-    numbers = listed(f["name"] for f in features if f["categories"] is None)
-    categories = listed(f"{f['name']} ({width(f)} values)" for f in features if f["categories"])
+    numbers = first_few(f["name"] for f in features if f["categories"] is None)
+    categories = first_few(f"{f['name']} ({width(f)} values)" for f in features if f["categories"])
     kinds = {"numbers": numbers, "categories": categories}
     return "; ".join(f"{kind} {names}" for kind, names in kinds.items() if names)
 
 
 def _gaps(view: Matrix, features: list[Feature]) -> str:
     has_view, gaps = present(view), np.isnan(gathered(view, sizes(features)))
-    empty = listed(features[position]["name"] for position in np.flatnonzero(gaps.all(axis=0)))
+    empty = first_few(features[position]["name"] for position in np.flatnonzero(gaps.all(axis=0)))
     counts = f"missing in {(~has_view).sum():,} rows, {gaps[has_view].sum():,} single gaps filled"
     return f"{counts}; no values at all in {empty}" if empty else counts
 

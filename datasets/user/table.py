@@ -15,6 +15,7 @@ from viewshift.datasets.user.notation import proven_decimal
 from viewshift.errors import InputError
 from viewshift.moved import forwarded
 from viewshift.types import Booleans
+from viewshift.wording import first_few
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ class UserTable:
             return f"Did you mean {self.spelling(close[0])!r}?"
         if len(self.names) == 1:
             return "It was read as one column: give its --sep, or its format with --read-as."
-        return f"Its header has {listed(self.names)}; if that row is data, use --no-header."
+        return f"Its header has {first_few(self.names)}; if that row is data, use --no-header."
 
     def place(self, position: int, column: str | None = None) -> str:
         row = f"{self.origin}, row {self.frame.index[position]}"
@@ -115,12 +116,6 @@ class UserTable:
 def column_texts(tables: Iterable[UserTable], name: str) -> list[str]:
     """The column's cells as text, one table after another."""
     return [cell for table in tables for cell in cells.as_text(table.column(name)).to_pylist()]
-
-
-def listed(items: Iterable[str], most: int = 12) -> str:
-    """The first items with commas between, and how many more there are."""
-    names = list(items)
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 __getattr__ = forwarded(__name__)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from viewshift.reports.arms import Arm, Grid, split_task
+from viewshift.reports.arms import Arm, Grid, sides_and_horizon
 from viewshift.reports.coverage import partial_means
 from viewshift.reports.tables.conditions import extent_notes
 from viewshift.reports.tables.model import Notes, Table, Text, texts
@@ -14,7 +14,7 @@ _TABLE_2 = ("mvt-dae", "floral", "consensus-svm", "persistence")
 
 
 def is_forecast(grid: Grid) -> bool:
-    return grid.built_in and all(split_task(task)[2] is not None for task in grid.tasks)
+    return grid.built_in and all(sides_and_horizon(task)[2] is not None for task in grid.tasks)
 
 
 def forecast_tables(grid: Grid) -> list[Table]:
@@ -27,12 +27,12 @@ def source_blocks(grid: Grid) -> list[Table]:
     has_method = any(arm.method.location for arm in arms)
     by_source = defaultdict(list)
     for task in grid.tasks_of(arms) if has_method else ():
-        by_source[split_task(task)[0]].append(task)
+        by_source[sides_and_horizon(task)[0]].append(task)
     return [_source_block(grid, arms, source, tasks) for source, tasks in by_source.items()]
 
 
 def by_horizon(tasks: Sequence[str]) -> dict[str, Sequence[str]]:
-    hours = {task: split_task(task)[2] or 0 for task in tasks}
+    hours = {task: sides_and_horizon(task)[2] or 0 for task in tasks}
     return {f"{h} h": [t for t in tasks if hours[t] == h] for h in sorted(set(hours.values()))}
 
 
@@ -56,14 +56,17 @@ def _horizon_table(grid: Grid) -> Table:
 def _source_block(grid: Grid, arms: Sequence[Arm], source: str, tasks: Sequence[str]) -> Table:
     """One block of the MVT-DAE paper's Table 2: horizons down, method and target city across."""
     notes = Notes()
-    targets = list(dict.fromkeys(split_task(task)[1] for task in tasks))
+    targets = list(dict.fromkeys(sides_and_horizon(task)[1] for task in tasks))
     groups = [Text(""), *(arm_label(arm, notes) for arm in arms for _ in targets)]
     horizons = by_horizon(tasks)
     rows = []
     for name, row_tasks in (horizons | {"Mean": tasks} if len(horizons) > 1 else horizons).items():
         by_target = [
             rival_cells(
-                arms, [t for t in row_tasks if split_task(t)[1] == target], notes, balanced=True
+                arms,
+                [t for t in row_tasks if sides_and_horizon(t)[1] == target],
+                notes,
+                balanced=True,
             )
             for target in targets
         ]

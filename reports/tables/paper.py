@@ -10,7 +10,7 @@ import pandas as pd
 
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
-from viewshift.reports.arms import Arm, Grid, make_grids, split_task
+from viewshift.reports.arms import Arm, Grid, make_grids, sides_and_horizon
 from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap, Difference
 from viewshift.reports.choosing import (
     CONTROL_GROUP,
@@ -142,7 +142,7 @@ class PaperTable:
         """The tasks behind each column: one, or else a horizon's or a target's, to fit a page."""
         by_target = defaultdict(list)
         for task in self.tasks:
-            by_target[f"*->{split_task(task)[1]}"].append(task)
+            by_target[f"*->{sides_and_horizon(task)[1]}"].append(task)
         layouts: list[Mapping[str, Sequence[str]]] = [{task: [task] for task in self.tasks}]
         layouts.append(by_horizon(self.tasks) if is_forecast(self.grid) else by_target)
         columns = next((found for found in layouts if len(found) <= MOST_TASK_COLUMNS), {})
