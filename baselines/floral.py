@@ -12,13 +12,10 @@ from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.heads import FeatureLearner
 from viewshift.iterations import MaxIterMixin
 from viewshift.numerics.boosting import boost_for_target, later_half
+from viewshift.numerics.cost_search import held_out_scores
+from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.lasso import sparse_codes
-from viewshift.numerics.linear_models import (
-    LinearModel,
-    held_out_scores,
-    linear_scores,
-    stratified_folds,
-)
+from viewshift.numerics.linear_models import LinearModel, linear_scores
 from viewshift.numerics.matrices import dense, one_hot
 from viewshift.numerics.pooling import pooled_moments
 from viewshift.numerics.trees import Tree, fit_tree, tree_labels

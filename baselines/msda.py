@@ -7,12 +7,8 @@ import numpy as np
 from scipy import linalg
 
 from viewshift.heads import FeatureLearner
-from viewshift.numerics.linear_models import (
-    LinearModel,
-    fit_linear,
-    linear_scores,
-    stratified_folds,
-)
+from viewshift.numerics.folds import stratified_folds
+from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_scores
 from viewshift.numerics.matrices import dense, squared_row_norms, stack_rows
 from viewshift.numerics.neighbours import nearest_labels, squared_distances, vote_among_nearest
 from viewshift.parameters import COUNT, FLAG, SHARE_BELOW_ONE, one_of

@@ -1,7 +1,8 @@
 """The linear control."""
 
 from viewshift.heads import ProbabilisticClassifier
-from viewshift.numerics.linear_models import fit_linear_by_log_loss, linear_probabilities
+from viewshift.numerics.cost_search import fit_linear_by_log_loss
+from viewshift.numerics.linear_models import linear_probabilities
 from viewshift.parameters import POSITIVE
 from viewshift.problem import Problem
 from viewshift.types import Floats, Side

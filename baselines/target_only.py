@@ -3,7 +3,8 @@
 from viewshift.baselines.source_linear import N_FOLDS, SourceLinear
 from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.errors import NotApplicableError
-from viewshift.numerics.linear_models import LinearModel, fit_linear_by_cv
+from viewshift.numerics.cost_search import fit_linear_by_cv
+from viewshift.numerics.linear_models import LinearModel
 from viewshift.problem import Problem
 from viewshift.types import Integers, Matrix
 

@@ -3,13 +3,13 @@
 from typing import TypedDict
 
 from viewshift.algorithms.auto.vote import neighbour_average
+from viewshift.numerics.cost_search import fit_linear_by_cv
+from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.linear_models import (
     LinearModel,
     fit_linear,
-    fit_linear_by_cv,
     linear_probabilities,
     linear_scores,
-    stratified_folds,
 )
 from viewshift.numerics.matrices import one_hot
 from viewshift.types import Floats, Integers, Matrix

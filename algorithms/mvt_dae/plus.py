@@ -29,12 +29,8 @@ from viewshift.algorithms.mvt_dae.self_training import (
     walk_across_views,
 )
 from viewshift.algorithms.mvt_dae.training import Schedule, Stages, train
-from viewshift.numerics.linear_models import (
-    LinearModel,
-    fit_linear,
-    linear_scores,
-    stratified_folds,
-)
+from viewshift.numerics.folds import stratified_folds
+from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, stack_rows
 from viewshift.numerics.networks import batches_of
 from viewshift.problem import Problem

@@ -20,7 +20,7 @@ from viewshift.confidence import (
 from viewshift.errors import ViewshiftError
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.fingerprints import row_fingerprints
-from viewshift.numerics.linear_models import stratified_folds
+from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.matrices import one_hot
 from viewshift.selection.search import LabelFreeSearch
 from viewshift.tasks import Domain, Task

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import log_softmax
 
-from viewshift.numerics.linear_models import fit_linear, linear_scores, stratified_folds
+from viewshift.numerics.folds import stratified_folds
+from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.types import Floats, Integers, Matrix
 
 

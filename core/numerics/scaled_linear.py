@@ -1,6 +1,7 @@
 """A linear classifier for dense features of any width and scale."""
 
-from viewshift.numerics.linear_models import LinearModel, fit_linear_by_cv, most_accurate_cost
+from viewshift.numerics.cost_search import fit_linear_by_cv, most_accurate_cost
+from viewshift.numerics.linear_models import LinearModel
 from viewshift.numerics.linear_path import Loss, scores_along_path, weights_at
 from viewshift.numerics.row_span import RowSpan
 from viewshift.types import Floats, Integers

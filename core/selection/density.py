@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
-from viewshift.numerics.linear_models import fit_linear, linear_scores, stratified_folds
+from viewshift.numerics.folds import stratified_folds
+from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import stack_rows
 from viewshift.numerics.neighbours import squared_distances
 from viewshift.numerics.subspaces import top_eigenpairs

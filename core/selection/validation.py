@@ -11,7 +11,7 @@ from viewshift.base import encode_labels
 from viewshift.errors import InputError
 from viewshift.layout import conform, layout_of
 from viewshift.numerics.fingerprints import row_fingerprints
-from viewshift.numerics.linear_models import stratified_folds
+from viewshift.numerics.folds import stratified_folds
 from viewshift.selection.density import density_ratios
 from viewshift.selection.names import ORACLE
 from viewshift.sharing import shared_stage

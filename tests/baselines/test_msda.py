@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 from tests.synthetic import shifted_blobs
 from viewshift.baselines.msda import CORRUPTIONS, MSDA, RIDGE, apply_layer, fit_layer
 from viewshift.numerics.fingerprints import row_fingerprints
-from viewshift.numerics.linear_models import stratified_folds
+from viewshift.numerics.folds import stratified_folds
 
 
 def with_bias(X):

@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from tests.synthetic import shifted_blobs
 from viewshift.baselines.source_linear import COSTS, SourceLinear
 from viewshift.baselines.source_nn import SourceNN
-from viewshift.numerics.linear_models import stratified_folds
+from viewshift.numerics.folds import stratified_folds
 
 Xs, ys, Xt, _ = shifted_blobs(noise=2)
 

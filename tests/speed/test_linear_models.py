@@ -7,7 +7,8 @@ from sklearn.model_selection import cross_val_predict
 
 from tests.speed.domains import caltech_to_amazon
 from viewshift.baselines.source_linear import COSTS, N_FOLDS
-from viewshift.numerics.linear_models import fit_linear_by_log_loss, stratified_folds
+from viewshift.numerics.cost_search import fit_linear_by_log_loss
+from viewshift.numerics.folds import stratified_folds
 
 pytestmark = pytest.mark.speed
 

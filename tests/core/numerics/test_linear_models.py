@@ -3,17 +3,10 @@ import pytest
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
 from sklearn.svm import LinearSVC
 
 from tests.synthetic import shifted_blobs
-from viewshift.numerics.linear_models import (
-    fit_linear,
-    held_out_scores,
-    linear_scores,
-    stratified_folds,
-)
-from viewshift.numerics.linear_path import scores_along_path
+from viewshift.numerics.linear_models import fit_linear, linear_scores
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -25,13 +18,6 @@ def test_arrays_answer_as_scikit_learn_does_and_never_give_an_absent_class(n_cla
     assert np.array_equal(scores.argmax(axis=1) - 1, LinearSVC(dual=False).fit(X, y).predict(new))
 
 
-def test_folds_hold_out_each_row_once_and_spread_each_class():
-    labels = np.array([0, 1, 0, 2, 1, 0, 0, 1, 0, 0])
-    folds = np.array(list(stratified_folds(labels, 3)))
-    assert (folds.sum(axis=0) == 1).all()
-    assert [np.bincount(labels[fold])[:2].tolist() for fold in folds] == [[2, 1]] * 3
-
-
 @pytest.mark.parametrize("loss", ["logistic", "one-vs-rest logistic", "squared hinge"])
 def test_a_weight_counts_as_copies_of_the_row(loss):
     rng = np.random.default_rng(0)
@@ -39,15 +25,3 @@ def test_a_weight_counts_as_copies_of_the_row(loss):
     weighted = fit_linear(X, labels, 3, loss, weights=copies.astype(float))
     repeated = fit_linear(X.repeat(copies, axis=0), labels.repeat(copies), 3, loss)
     np.testing.assert_allclose(weighted["weights"], repeated["weights"], atol=1e-3)
-
-
-@pytest.mark.parametrize("solver", [{}, {"solver": scores_along_path}], ids=["fits", "path"])
-def test_either_solver_scores_a_row_by_the_model_of_the_other_folds(solver):
-    X, y, _, _ = shifted_blobs(n_classes=3, noise=2)
-    folds = [(np.flatnonzero(~out), np.flatnonzero(out)) for out in stratified_folds(y, 3)]
-    costs = (0.01, 0.1)
-    path = held_out_scores(X, y, 3, "logistic", costs, 3, **solver)
-    for cost, scores in zip(costs, path, strict=True):
-        model = LogisticRegression(C=cost)
-        expected = cross_val_predict(model, X, y, cv=folds, method="predict_proba")
-        np.testing.assert_allclose(softmax(scores, 1), expected, atol=5e-3)

@@ -5,7 +5,8 @@ from scipy.special import softmax
 
 from tests.synthetic import shifted_blobs
 from viewshift.numerics import linear_path
-from viewshift.numerics.linear_models import fit_linear, linear_scores, stratified_folds
+from viewshift.numerics.folds import stratified_folds
+from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.linear_path import scores_along_path, weights_at
 
 LOSSES = ["logistic", "one-vs-rest logistic", "squared hinge"]
