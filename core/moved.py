@@ -39,6 +39,7 @@ MOVED = {
 }
 # By released module: the released names that have changed, and what they are now.
 RENAMED = {
+    "algorithms.auto.survey": {"leading_axes": "sketched_axes"},
     "benchmarks.planning": {"Grid": "Workload", "Batch": "CellBatch"},
     "benchmarks.planning.batches": {"Batch": "CellBatch"},
     "benchmarks.studies": {"Arm": "Treatment"},

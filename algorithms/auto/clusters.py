@@ -16,20 +16,15 @@ from viewshift.algorithms.auto.evidence import (
     principal_frame,
 )
 from viewshift.algorithms.auto.scaling import rescale, unit_row_scaling
-from viewshift.algorithms.auto.survey import leading_axes
-from viewshift.algorithms.auto.vote import (
-    merit,
-    neighbour_average,
-    neighbour_walk,
-    smooth,
-    weights_by_merit,
-)
+from viewshift.algorithms.auto.vote import merit, neighbour_walk, smooth, weights_by_merit
 from viewshift.baselines.cmms import CMMS
 from viewshift.numerics.adaptation_regularisation import RegularisedSystem
 from viewshift.numerics.fingerprints import find_rows, row_fingerprints
 from viewshift.numerics.geodesic import principal_geodesic
 from viewshift.numerics.matrices import one_hot, unit_rows
 from viewshift.numerics.mmd import joint_mmd_factor
+from viewshift.numerics.propagation import neighbour_average
+from viewshift.numerics.sketched_axes import sketched_axes
 from viewshift.types import Floats, Integers
 
 N_DIRECTIONS = 128
@@ -65,7 +60,7 @@ class ClusterVote(BaseEstimator):  # type: ignore[misc]
         self.axes_, sources = {}, {}
         for name, scaling in self.scalings_.items():
             rows = rescale(scaling, np.vstack([source, target]))
-            self.axes_[name] = leading_axes(rows, N_DIRECTIONS)
+            self.axes_[name] = sketched_axes(rows, N_DIRECTIONS)
             sources[name] = rows[: len(source)] @ self.axes_[name]
         agreements = {name: cluster_agreement(X, labels, n_classes) for name, X in sources.items()}
         moved = np.abs(guesses.mean(axis=0) - blend.source_shares_).sum() / 2

@@ -2,7 +2,6 @@
 
 from typing import TypedDict
 
-from viewshift.algorithms.auto.vote import neighbour_average
 from viewshift.numerics.cost_search import fit_linear_by_cv
 from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.linear_models import (
@@ -12,6 +11,7 @@ from viewshift.numerics.linear_models import (
     linear_scores,
 )
 from viewshift.numerics.matrices import one_hot
+from viewshift.numerics.propagation import neighbour_average
 from viewshift.types import Floats, Integers, Matrix
 
 COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)

@@ -7,14 +7,7 @@ import numpy as np
 from viewshift.algorithms.auto.control import control_probabilities, fit_control
 from viewshift.algorithms.auto.evidence import directions, principal_frame, weigh_evidence
 from viewshift.algorithms.auto.sampling import sample_of_each_class
-from viewshift.algorithms.auto.vote import (
-    blend,
-    merit,
-    neighbour_average,
-    neighbour_walk,
-    smooth,
-    weights_by_merit,
-)
+from viewshift.algorithms.auto.vote import blend, merit, neighbour_walk, smooth, weights_by_merit
 from viewshift.base import TransferClassifier
 from viewshift.baselines.cmms import CMMS
 from viewshift.baselines.meda import MEDA
@@ -22,6 +15,7 @@ from viewshift.baselines.spl import SPL
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.fingerprints import find_rows, row_fingerprints
 from viewshift.numerics.matrices import one_hot
+from viewshift.numerics.propagation import neighbour_average
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views

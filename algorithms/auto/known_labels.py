@@ -9,9 +9,10 @@ from sklearn.base import BaseEstimator
 
 from viewshift.algorithms.auto.scaling import SharedScaling, rescale
 from viewshift.algorithms.auto.source_models import CalibratedTrees, total_variance
-from viewshift.algorithms.auto.survey import N_DIRECTIONS, leading_axes
+from viewshift.algorithms.auto.survey import N_DIRECTIONS
 from viewshift.numerics.matrices import one_hot, stack_rows
 from viewshift.numerics.neighbours import squared_distances
+from viewshift.numerics.sketched_axes import sketched_axes
 from viewshift.types import Floats, Integers, Matrix
 
 # Before the labels are seen: the result without them, its two readings, and trees that have them.
@@ -65,7 +66,7 @@ class LabelCorrection(BaseEstimator):  # type: ignore[misc]
         pooled = np.einsum("mn,mnc->nc", softmax(scores[:, None] - fits, axis=0), tables)
 
         scaled = rescale(self.scaling, target)
-        axes = leading_axes(scaled - scaled.mean(axis=0), N_DIRECTIONS)
+        axes = sketched_axes(scaled - scaled.mean(axis=0), N_DIRECTIONS)
         self.axes_ = axes / np.sqrt(total_variance(scaled @ axes))
         self.points_ = self._place(rows, pooled)
         errors = one_hot(labels, n_classes) - pooled

@@ -6,11 +6,12 @@ import numpy as np
 from scipy import linalg, optimize
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
-from sklearn.utils.extmath import randomized_svd
 
 from viewshift.algorithms.auto.scaling import SharedScaling, rescale
+from viewshift.moved import forwarded
 from viewshift.numerics.matrices import class_means, one_hot
 from viewshift.numerics.neighbours import squared_distances
+from viewshift.numerics.sketched_axes import sketched_axes
 from viewshift.types import Floats, Integers
 
 N_DIRECTIONS = 40
@@ -30,7 +31,7 @@ class SourceSurvey(BaseEstimator):  # type: ignore[misc]
 
     def fit(self, source: Floats, labels: Integers, target: Floats) -> Self:
         domains = [rescale(self.scaling, rows) for rows in (source, target)]
-        self.axes_ = leading_axes(np.vstack([X - X.mean(axis=0) for X in domains]), N_DIRECTIONS)
+        self.axes_ = sketched_axes(np.vstack([X - X.mean(axis=0) for X in domains]), N_DIRECTIONS)
         self.points_, self.labels_ = domains[0] @ self.axes_, labels
         self.steepness_ = 1 / (float(self.points_.var(axis=0).sum()) or 1.0)
         self.class_kernel_ = self._averages().T @ self._kernel(self.points_) @ self._averages()
@@ -90,13 +91,6 @@ class SourceSurvey(BaseEstimator):  # type: ignore[misc]
         return np.asarray(one_hot(self.labels_, len(counts)) / counts)
 
 
-def leading_axes(X: Floats, k: int) -> Floats:
-    """About the top k right singular vectors, as columns; every column, if there are only k."""
-    if X.shape[1] <= k:
-        return np.eye(X.shape[1])
-    return np.asarray(randomized_svd(X, k, n_iter=2, random_state=0)[2].T)
-
-
 def _on_simplex(quadratic: Floats, linear: Floats) -> Floats:
     """The shares p that minimise p'Qp / 2 - l'p. A heavy extra equation makes them sum to 1."""
     size = float(np.trace(quadratic))
@@ -105,3 +99,6 @@ def _on_simplex(quadratic: Floats, linear: Floats) -> Floats:
     sides = np.append(linalg.solve_triangular(root, linear, trans="T"), heavy)
     shares = optimize.nnls(np.vstack([root, np.full(len(linear), heavy)]), sides)[0]
     return np.asarray(shares / shares.sum())
+
+
+__getattr__ = forwarded(__name__)
