@@ -1,38 +1,34 @@
 """FLORAL: flexible multimodal transfer learning (a reconstruction)."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import TypedDict
 
 import numpy as np
 
+from viewshift.baselines.floral_boosting import (
+    Voter,
+    elected,
+    later_vote,
+    round_votes,
+    tradaboost,
+    voting_rounds,
+)
 from viewshift.baselines.floral_clusters import related_dictionaries
 from viewshift.baselines.target_only import fit_told_rows
 from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.heads import FeatureLearner
 from viewshift.iterations import MaxIterMixin
-from viewshift.numerics.boosting import boost_for_target, later_half
 from viewshift.numerics.cost_search import held_out_scores
 from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.lasso import sparse_codes
 from viewshift.numerics.linear_models import LinearModel, linear_scores
-from viewshift.numerics.matrices import dense, one_hot
+from viewshift.numerics.matrices import dense
 from viewshift.numerics.pooling import pooled_moments
-from viewshift.numerics.trees import Tree, fit_tree, tree_labels
 from viewshift.parameters import COUNT, FLAG, OPTIONAL_COUNT, POSITIVE
 from viewshift.problem import Problem
 from viewshift.types import Booleans, Floats, Integers, Matrix, Side
 from viewshift.views import Views
 
 N_FOLDS = 3
-# Of 20 rounds the last 10 vote, not TrAdaBoost's 11. Saved models predict by this rule.
-_voting = partial(later_half, strictly=True)
-
-
-class Voter(TypedDict):
-    tree: Tree
-    error: float
-    say: float
 
 
 class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
@@ -149,7 +145,7 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
         for out in stratified_folds(told_labels, N_FOLDS):
             if lead > 0:
                 rounds = list(self._boost(problem, source_codes, guide[~out], told_labels[~out]))
-                lead -= int(np.sum(_later_vote(rounds, guide[out], n_classes) != told_labels[out]))
+                lead -= int(np.sum(later_vote(rounds, guide[out], n_classes) != told_labels[out]))
         if lead <= 0:
             self.control_, self.fall_back_ = control, True
             problem.report(len(self.rounds_) + 1, lambda: self._predict(problem.target, "target"))
@@ -191,13 +187,13 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
             error = float(np.mean([voter["error"] for voter in voters]))
             self.history_.append({"step": step, "weighted_error": error})
             if target_codes is not None:
-                votes.append(_votes(voters, target_codes, problem.n_classes))
-                problem.report(step, lambda: _elected(_voting(votes)))
+                votes.append(round_votes(voters, target_codes, problem.n_classes))
+                problem.report(step, lambda: elected(voting_rounds(votes)))
 
     def _predict(self, views: Views, domain: Side) -> Integers:
         if self.control_ is not None:
             return np.asarray(linear_scores(self.control_, views.matrix).argmax(axis=1))
-        return _later_vote(self.rounds_, self._embed(views, domain), len(self.classes_))
+        return later_vote(self.rounds_, self._embed(views, domain), len(self.classes_))
 
     def _embed(self, views: Views, domain: Side) -> Floats:
         return pool_signed(self._codes(views), views.present)
@@ -217,43 +213,7 @@ def pool_signed(codes: Sequence[Floats], present: Booleans) -> Floats:
     return np.where(present.any(axis=1, keepdims=True), pooled, 0.0)
 
 
-def tradaboost(
-    source: Floats,
-    source_labels: Integers,
-    target: Floats,
-    target_labels: Integers,
-    n_classes: int,
-    n_rounds: int,
-    depth: int,
-) -> Iterator[Voter]:
-    """Multi-class TrAdaBoost with trees: each round's tree, its target error and its say."""
-    X, labels = np.vstack([source, target]), np.concatenate([source_labels, target_labels])
-    is_target, weights = np.arange(len(X)) >= len(source), np.ones(len(X))
-
-    def learn(weights: Floats) -> tuple[Tree, Integers]:
-        tree = fit_tree(X, labels, weights, depth)
-        return tree, tree_labels(tree, X)
-
-    for tree, error, say in boost_for_target(
-        learn, labels, is_target, weights, n_classes, n_rounds
-    ):
-        yield Voter(tree=tree, error=error, say=say)
-
-
 def _held_out_errors(X: Matrix, labels: Integers, n_classes: int, cost: float) -> int:
     """How many rows the linear control gets wrong from the other folds."""
     (scores,) = held_out_scores(X, labels, n_classes, "logistic", [cost], N_FOLDS)
     return int(np.sum(scores.argmax(axis=1) != labels))
-
-
-def _later_vote(rounds: Sequence[Sequence[Voter]], codes: Floats, n_classes: int) -> Integers:
-    return _elected([_votes(voters, codes, n_classes) for voters in _voting(rounds)])
-
-
-def _votes(voters: Sequence[Voter], codes: Floats, n_classes: int) -> Floats:
-    ballots = [v["say"] * one_hot(tree_labels(v["tree"], codes), n_classes) for v in voters]
-    return np.asarray(sum(ballots))
-
-
-def _elected(votes: Sequence[Floats]) -> Integers:
-    return np.asarray(np.asarray(sum(votes)).argmax(axis=1))
