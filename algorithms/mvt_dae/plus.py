@@ -5,7 +5,6 @@ from numbers import Real
 
 import numpy as np
 import torch
-from scipy.special import softmax
 
 from viewshift import parameters
 from viewshift.algorithms.mvt_dae.auto_encoders import Batch, class_probabilities
@@ -24,13 +23,17 @@ from viewshift.algorithms.mvt_dae.ordinal import (
 )
 from viewshift.algorithms.mvt_dae.self_training import (
     guesses_from,
-    hide_views,
     smoothed,
     walk_across_views,
+    with_views_hidden,
 )
 from viewshift.algorithms.mvt_dae.training import Schedule, Stages, train
 from viewshift.numerics.folds import stratified_folds
-from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_scores
+from viewshift.numerics.linear_models import (
+    LinearModel,
+    fit_linear,
+    linear_probabilities,
+)
 from viewshift.numerics.matrices import one_hot, stack_rows
 from viewshift.numerics.networks import batches_of
 from viewshift.problem import Problem
@@ -262,16 +265,11 @@ class MVTDAEPlus(MVTDAE):
                 probabilities = self._with_order(problem.target, smoothed(probabilities, walk))
                 guesses = self.self_training_weight * guesses_from(probabilities)
             target = (target_codes, problem.target.present, guesses)
-            for (codes, present, members), (others, others_present, guessed) in zip(
-                batches_of(
-                    [part[~held_out] for part in source], self.batch_size, n_steps, rng, device
-                ),
-                batches_of(target, self.batch_size, n_steps, rng, device),
-                strict=True,
-            ):
-                shown = hide_views(present, self.view_dropout, rng)
-                others *= hide_views(others_present, self.view_dropout, rng)
-                yield Batch(codes * shown, shown[:, :, 0], members, others.amax(dim=1), guessed)
+            kept = [part[~held_out] for part in source]
+            draw = self.batch_size, n_steps, rng, device
+            yield from with_views_hidden(
+                batches_of(kept, *draw), batches_of(target, *draw), self.view_dropout, rng
+            )
 
     def _ordinal_trial(self, problem: Problem, held_out: Booleans) -> Floats | None:
         """Its probabilities for the held-out rows, or None if the order adds nothing there."""
@@ -305,8 +303,7 @@ class MVTDAEPlus(MVTDAE):
         return fit_linear(X, problem.labels[rows], problem.n_classes, cost=LINEAR_COST)
 
     def _linear(self, model: LinearModel, views: Views) -> Floats:
-        scores = linear_scores(model, divided(views, self.view_lengths_).matrix)
-        return np.asarray(softmax(scores, axis=1))
+        return linear_probabilities(model, divided(views, self.view_lengths_).matrix)
 
     def _mixed(self, views: Views, inputs: Floats, domain: Side) -> Floats:
         network = super()._classify(views, inputs, domain)

@@ -1,10 +1,13 @@
 """For MVT-DAE+: guesses at the target's labels, and batches with views hidden."""
 
+from collections.abc import Iterable, Iterator, Sequence
+
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
+from viewshift.algorithms.mvt_dae.auto_encoders import Batch
 from viewshift.numerics.graphs import cosine_graph
 from viewshift.numerics.matrices import one_hot
 from viewshift.numerics.networks import to_tensor
@@ -52,3 +55,18 @@ def hide_views(present: Tensor, rate: float, rng: np.random.Generator) -> Tensor
     draws = to_tensor(1 - rng.random(present.shape), present.device) * present
     kept = draws >= draws.amax(dim=1, keepdim=True).clamp_(max=rate)
     return torch.mul(present, kept).unsqueeze(2)
+
+
+def with_views_hidden(
+    source: Iterable[Sequence[Tensor]],
+    target: Iterable[Sequence[Tensor]],
+    rate: float,
+    rng: np.random.Generator,
+) -> Iterator[Batch]:
+    """Pair the domains' batches. Each holds codes, the views present, and labels or guesses."""
+    for (codes, present, members), (others, others_present, guessed) in zip(
+        source, target, strict=True
+    ):
+        shown = hide_views(present, rate, rng)
+        others *= hide_views(others_present, rate, rng)
+        yield Batch(codes * shown, shown[:, :, 0], members, others.amax(dim=1), guessed)
