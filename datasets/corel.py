@@ -9,6 +9,7 @@ from viewshift.datasets.photographs import Album, listed_photograph
 from viewshift.tasks import Domain
 
 STORED_FEATURES = "corel/features.npz"
+"""Where `Album` looks in the data folder, under the name that version 0.1.0 gave it."""
 
 
 @cache
@@ -23,4 +24,5 @@ def load_corel(backbones: Sequence[Backbone] = DEFAULT_BACKBONES) -> dict[str, D
 
 
 def photograph(row: dict[str, str]) -> RemoteFile:
+    """The file behind a row of the index. Only programs written for version 0.1.0 call it."""
     return listed_photograph("corel", row)

@@ -175,6 +175,7 @@ def sides_and_horizon(task: str) -> tuple[str, str, int | None]:
 
 
 def shared_tasks(arms: Sequence[Arm], tasks: Iterable[str]) -> list[str]:
+    """The tasks that every arm finished. Only programs written for version 0.1.0 call it."""
     return [task for task in tasks if all(arm.finished(task) for arm in arms)]
 
 

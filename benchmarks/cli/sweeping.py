@@ -30,7 +30,10 @@ def print_run(outcome: BenchmarkResults, output_format: OutputFormat, out: Path)
 def sweep_and_print(
     suites: Sequence[Suite], request: Request, options: Options, output_format: OutputFormat
 ) -> None:
-    """Run the request and print its tasks' tables. Exit with status 1 if a cell failed."""
+    """Run the request and print its tasks' tables. Exit with status 1 if a cell failed.
+
+    Only programs written for version 0.1.0 call it.
+    """
     sweep = sweep_grids(requested_grids(suites, request), options)
     print_run(BenchmarkResults.of_sweep(sweep, catalogue(suites)), output_format, options.out)
     exit_if_failed(sweep)

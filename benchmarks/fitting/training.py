@@ -36,7 +36,7 @@ class Calibrated(NamedTuple):
     calibration: Calibration
     class_shares: Floats
     held_out_right: Booleans
-    """Whether the method was right on each held-out source row."""
+    """Whether the method was right on each held-out source row. Kept for callers outside."""
 
 
 def labelled(target: Domain) -> Booleans:

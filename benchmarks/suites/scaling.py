@@ -17,7 +17,10 @@ from viewshift.views import with_columns
 
 
 def scaled_task(source: Domain, target: Domain, scaling: Rule, note: str = "") -> Task:
-    """Statistics come from all the rows given. A mapping gives each view its own scaling."""
+    """Statistics come from all the rows given. A mapping gives each view its own scaling.
+
+    Only programs written for version 0.1.0 call it.
+    """
     whole = unscaled_task(source, target, note)
     return scale_rows(whole, scaling, whole)
 
