@@ -101,4 +101,4 @@ def _on_simplex(quadratic: Floats, linear: Floats) -> Floats:
     return np.asarray(shares / shares.sum())
 
 
-__getattr__ = forwarded(__name__)
+__getattr__ = forwarded(__name__, "numerics.sketched_axes", "algorithms.auto.alignment")
