@@ -92,7 +92,7 @@ def test_two_workers_against_one(compare, current, tmp_path):
     # A machine's first sweep fills its caches, and would be the one on two workers.
     current.viewshift(*ONE_DRAW, "--methods", "source-nn", "--out", next(folders))
     two, one = compare(
-        lambda: sweep(2), lambda: sweep(1), 1.6, slack=0.15, rounds=1, clock=time.perf_counter
+        lambda: sweep(2), lambda: sweep(1), 1.7, slack=0.15, rounds=1, clock=time.perf_counter
     )
     assert two == one
 
