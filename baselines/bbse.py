@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewshift.baselines.reweighting import ReweightedLinear
-from viewshift.numerics.held_out import held_out_log_probabilities
+from viewshift.numerics.cost_search import held_out_log_probabilities
 from viewshift.numerics.linear_models import linear_scores
 from viewshift.numerics.matrices import one_hot
 from viewshift.parameters import COUNT_FROM_TWO

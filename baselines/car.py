@@ -17,10 +17,9 @@ from viewshift.baselines.car_objective import (
     view_shares,
 )
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
-from viewshift.iterations import MaxIterMixin
 from viewshift.numerics.linear_models import fit_linear
 from viewshift.numerics.matrices import dense, one_hot
-from viewshift.parameters import COUNT, FLAG, NON_NEGATIVE, OPTIONAL_COUNT, SEED
+from viewshift.parameters import COUNT, FLAG, NON_NEGATIVE, OPTIONAL_COUNT, SEED, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.types import Booleans, Floats, Integers, Side
 from viewshift.views import Views

@@ -4,16 +4,14 @@ import numpy as np
 from scipy import sparse
 
 from viewshift.heads import FeatureLearner
-from viewshift.iterations import MaxIterMixin
-from viewshift.numerics.clustering import nearest_centres
 from viewshift.numerics.eigenproblems import top_generalised, unit_columns
 from viewshift.numerics.graphs import directed_graph, laplacian
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import class_means, one_hot, stack_rows, unit_rows
-from viewshift.numerics.neighbours import nearest_others
+from viewshift.numerics.neighbours import nearest_centres, nearest_others
 from viewshift.numerics.proximal import project_on_simplex
 from viewshift.numerics.row_span import RowSpan
-from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT, POSITIVE
+from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT, POSITIVE, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.resources import require_memory
 from viewshift.types import Floats, Integers, Matrix, Side

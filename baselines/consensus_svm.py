@@ -7,12 +7,8 @@ from scipy import optimize, sparse
 from scipy.special import softmax
 
 from viewshift.baselines.agreement import Anchor
-from viewshift.baselines.consensus_basis import balanced_basis as balanced_basis
-from viewshift.baselines.consensus_basis import spanning_basis
-from viewshift.baselines.consensus_objective import ViewTerms as ViewTerms
-from viewshift.baselines.consensus_objective import consensus as consensus
-from viewshift.baselines.consensus_objective import objective as objective
-from viewshift.baselines.consensus_objective import unpack as unpack
+from viewshift.baselines.consensus_basis import balanced_basis, spanning_basis
+from viewshift.baselines.consensus_objective import ViewTerms, objective, unpack
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.matrices import dense, one_hot, side_by_side, stack_rows
 from viewshift.numerics.pooling import pooled_moments

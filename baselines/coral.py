@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from viewshift.heads import FeatureLearner
+from viewshift.numerics.cost_search import fit_scaled_linear
 from viewshift.numerics.linear_models import linear_scores
 from viewshift.numerics.matrices import squared_row_norms
-from viewshift.numerics.quick_axes import SINGLE_PRECISION_RATIO, is_large_and_dense
-from viewshift.numerics.scaled_linear import fit_scaled_linear
-from viewshift.numerics.subspaces import principal_axes
+from viewshift.numerics.subspaces import SINGLE_PRECISION_RATIO, is_large_and_dense, principal_axes
 from viewshift.parameters import POSITIVE
 from viewshift.problem import Problem
 from viewshift.resources import require_memory

@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
-from viewshift.numerics.quick_axes import quick_principal_axes
+from viewshift.numerics.subspaces import quick_principal_axes
 from viewshift.parameters import COUNT
 from viewshift.problem import Problem
 from viewshift.types import Floats, Side

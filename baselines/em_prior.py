@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
 from viewshift.baselines.source_linear import SourceLinear
-from viewshift.numerics.held_out import held_out_log_probabilities
+from viewshift.numerics.cost_search import held_out_log_probabilities
 from viewshift.numerics.linear_models import linear_scores
 from viewshift.numerics.matrices import one_hot
 from viewshift.parameters import COUNT, COUNT_FROM_TWO, FLAG

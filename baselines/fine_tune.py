@@ -10,7 +10,6 @@ from torch import Tensor
 
 from viewshift import parameters
 from viewshift.baselines.network_head import NetworkClassifier
-from viewshift.iterations import MaxIterMixin
 from viewshift.numerics.matrices import dense, one_hot
 from viewshift.numerics.networks import (
     Dense,
@@ -21,6 +20,7 @@ from viewshift.numerics.networks import (
     is_stage,
     through_relu,
 )
+from viewshift.parameters import MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.resources import torch_device
 from viewshift.sharing import shared_steps

@@ -9,7 +9,6 @@ from viewshift.baselines.floral_clusters import related_dictionaries
 from viewshift.baselines.target_only import fit_told_rows
 from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.heads import FeatureLearner
-from viewshift.iterations import MaxIterMixin
 from viewshift.numerics.boosting import later_half
 from viewshift.numerics.cost_search import held_out_scores
 from viewshift.numerics.folds import stratified_folds
@@ -17,7 +16,7 @@ from viewshift.numerics.lasso import sparse_codes
 from viewshift.numerics.linear_models import LinearModel, linear_scores
 from viewshift.numerics.matrices import dense
 from viewshift.numerics.pooling import pooled_moments
-from viewshift.parameters import COUNT, FLAG, OPTIONAL_COUNT, POSITIVE
+from viewshift.parameters import COUNT, FLAG, OPTIONAL_COUNT, POSITIVE, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views, pooled

@@ -6,8 +6,7 @@ from scipy import linalg
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.geodesic import Geodesic, flow_dimension
 from viewshift.numerics.matrices import one_hot, stack_rows
-from viewshift.numerics.partial_least_squares import pls_directions
-from viewshift.numerics.subspaces import principal_axes
+from viewshift.numerics.subspaces import pls_directions, principal_axes
 from viewshift.parameters import OPTIONAL_COUNT, one_of
 from viewshift.problem import Problem
 from viewshift.types import Floats, Matrix, Side

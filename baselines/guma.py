@@ -7,12 +7,10 @@ from scipy import linalg
 
 from viewshift.baselines.guma_matching import Structure, assign, geodesics, improve_matching
 from viewshift.heads import EmbeddingClassifier
-from viewshift.iterations import MaxIterMixin
-from viewshift.numerics.binary_graph import binary_graph
-from viewshift.numerics.graphs import laplacian
+from viewshift.numerics.graphs import binary_graph, laplacian
 from viewshift.numerics.neighbours import nearest_labels, squared_distances
 from viewshift.numerics.pooling import pooled_axes, project_unit_rows
-from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT
+from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.resources import require_memory
 from viewshift.types import Floats, Side

@@ -1,7 +1,6 @@
 """Latent low-rank transfer, with the structure terms of incomplete multi-source transfer."""
 
 from viewshift.baselines.imt_solver import Solver
-from viewshift.baselines.imt_solver import graph_scatter as graph_scatter
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.pooling import pooled_axes, pooled_moments, project_unit_rows
 from viewshift.numerics.subspaces import principal_axes

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy import linalg
 
-from viewshift.numerics.binary_graph import binary_graph
-from viewshift.numerics.graphs import laplacian
+from viewshift.numerics.graphs import binary_graph, laplacian
 from viewshift.numerics.matrices import class_means, one_hot, squared_row_norms
 from viewshift.numerics.neighbours import nearest_labels
 from viewshift.numerics.proximal import shrink_entries, shrink_rows, shrink_singular_values

@@ -7,10 +7,9 @@ from scipy import sparse
 
 from viewshift.heads import TransductiveClassifier
 from viewshift.numerics.linear_models import fit_linear, linear_probabilities
-from viewshift.numerics.matrices import one_hot, squared_row_norms, stack_rows
-from viewshift.numerics.multiplicative import multiplicative_step
+from viewshift.numerics.matrices import one_hot, squared_row_norms, stack_rows, times, weighted_sums
 from viewshift.numerics.pooling import split_signed_columns
-from viewshift.numerics.precision import times, weighted_sums
+from viewshift.numerics.proximal import multiplicative_step
 from viewshift.parameters import COUNT, NON_NEGATIVE, POSITIVE, SEED
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix

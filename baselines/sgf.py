@@ -5,7 +5,7 @@ import numpy as np
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.geodesic import principal_geodesic
 from viewshift.numerics.matrices import one_hot
-from viewshift.numerics.partial_least_squares import pls_directions
+from viewshift.numerics.subspaces import pls_directions
 from viewshift.parameters import COUNT, OPTIONAL_COUNT
 from viewshift.problem import Problem
 from viewshift.types import Floats, Side

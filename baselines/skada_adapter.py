@@ -11,8 +11,7 @@ from sklearn import config_context
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from viewshift.base import TransferClassifier
-from viewshift.errors import InputError, nearest_match
-from viewshift.extras import install_advice
+from viewshift.errors import InputError, install_advice, nearest_match
 from viewshift.parameters import SEED
 from viewshift.problem import Problem
 from viewshift.types import Integers, Side

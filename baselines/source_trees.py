@@ -1,7 +1,7 @@
 """The non-linear control."""
 
 from viewshift.heads import ProbabilisticClassifier
-from viewshift.numerics.forest import N_TREES, fit_forest, forest_probabilities
+from viewshift.numerics.trees import N_TREES, fit_forest, forest_probabilities
 from viewshift.parameters import COUNT, SEED
 from viewshift.problem import Problem
 from viewshift.types import Floats, Side

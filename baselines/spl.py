@@ -4,13 +4,11 @@ import numpy as np
 from scipy.special import softmax
 
 from viewshift.heads import FeatureLearner
-from viewshift.iterations import MaxIterMixin
-from viewshift.numerics.clustering import refine_centres
 from viewshift.numerics.eigenproblems import top_generalised
 from viewshift.numerics.matrices import class_means, one_hot, stack_rows, unit_rows
-from viewshift.numerics.neighbours import squared_distances
+from viewshift.numerics.neighbours import refine_centres, squared_distances
 from viewshift.numerics.subspaces import principal_axes
-from viewshift.parameters import COUNT, OPTIONAL_COUNT
+from viewshift.parameters import COUNT, OPTIONAL_COUNT, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.types import Booleans, Floats, Integers, Side
 from viewshift.views import Views

@@ -5,11 +5,10 @@ from functools import partial
 import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
-from viewshift.iterations import MaxIterMixin
 from viewshift.numerics.matrices import squared_row_norms, stack_rows, unit_rows
 from viewshift.numerics.neighbours import nearest_labels
 from viewshift.numerics.transfer_components import WeightedKernelMatching
-from viewshift.parameters import COUNT, OPTIONAL_COUNT, POSITIVE
+from viewshift.parameters import COUNT, OPTIONAL_COUNT, POSITIVE, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views

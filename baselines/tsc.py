@@ -4,10 +4,9 @@ import numpy as np
 
 from viewshift.baselines.tsc_solver import Coder, improve_atoms
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
-from viewshift.numerics.binary_graph import binary_graph
 from viewshift.numerics.cost_search import fit_linear_by_cv
 from viewshift.numerics.fingerprints import find_rows, row_fingerprints
-from viewshift.numerics.graphs import laplacian
+from viewshift.numerics.graphs import binary_graph, laplacian
 from viewshift.numerics.linear_models import linear_probabilities
 from viewshift.numerics.matrices import unit_rows
 from viewshift.numerics.mmd import mean_gap

@@ -2,4 +2,14 @@
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    "viewshift",
+    submod_attrs={
+        "benchmarks.api": ["load_results", "run"],
+        "benchmarks.outcome": ["BenchmarkResults"],
+        "benchmarks.suites.own": ["own_suite"],
+        "predictor.fitting": ["fit_predictor"],
+        "predictor.model": ["Predictor"],
+        "shift.tables": ["measure_shift"],
+    },
+)

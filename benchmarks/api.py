@@ -36,7 +36,6 @@ from viewshift.benchmarks.running.sweeping import sweep_grids
 from viewshift.benchmarks.storage.store import Store, open_store
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE, catalogue
-from viewshift.benchmarks.suites.own import own_suite as own_suite
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.errors import InputError
 from viewshift.reports.results import Results

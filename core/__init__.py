@@ -2,7 +2,4 @@
 
 import lazy_loader
 
-from viewshift.moved import keep_released_paths
-
-keep_released_paths()
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,12 +10,11 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from viewshift.errors import InputError
-from viewshift.layout import conform, layout_of
 from viewshift.misuse import are_source_rows, check_pipeline, warn_of_source_rows
 from viewshift.numerics.fingerprints import Fingerprints, row_fingerprints
 from viewshift.problem import Callback, Problem
 from viewshift.types import Integers, Labels, Side, ViewsLike
-from viewshift.views import Views, column_means
+from viewshift.views import Views, column_means, conform, layout_of
 
 PREDICTION_BLOCK_ROWS = 4096
 # Ratings such as 3.5 are classes. More values than this, with fractions, are measurements.

@@ -31,3 +31,11 @@ def nearest_match(name: str, known: Iterable[str]) -> str:
         return f"Did you mean {close[0]!r}?"
     shown = ", ".join(names[:40]) + (", ..." if len(names) > 40 else "")
     return f"Choose from: {shown}." if names else "There are none to choose from."
+
+
+def install_advice(extra: str) -> str:
+    """A sentence that says how to install an extra, such as "images", to end an error message.
+
+    No package index has viewshift, so the command names the clone rather than the project.
+    """
+    return f'Install the {extra} extra: in your clone of viewshift, run pip install ".[{extra}]".'

@@ -1,7 +1,7 @@
 """Ranges for `_parameter_constraints`. No other module uses scikit-learn's private ones."""
 
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, ClassVar
 
 from sklearn.utils._param_validation import Interval, StrOptions
 
@@ -21,3 +21,19 @@ DEVICE = [str]
 
 def one_of(*options: str) -> list[Any]:
     return [StrOptions(set(options))]
+
+
+class MaxIterMixin:
+    """Offers scikit-learn's `max_iter` in a method that also has its own name for that number.
+
+    The constructor stores both. `max_iter` is None by default, and wins whenever it is given.
+    """
+
+    iterations_parameter: ClassVar[str]
+    """The method's own name for the number, such as "n_passes"."""
+    max_iter: int | None = None
+
+    @property
+    def iteration_limit(self) -> int:
+        """The number that `fit` goes by."""
+        return int(self.max_iter or getattr(self, self.iterations_parameter))

@@ -5,9 +5,8 @@ from scipy import sparse
 from sklearn.cluster import kmeans_plusplus
 
 from viewshift.errors import InputError
-from viewshift.numerics.clustering import nearest_centres, refine_centres
 from viewshift.numerics.matrices import column_moments, dense, unit_rows
-from viewshift.numerics.neighbours import squared_distances
+from viewshift.numerics.neighbours import nearest_centres, refine_centres, squared_distances
 from viewshift.numerics.subspaces import principal_axes
 from viewshift.types import Floats, Integers, Matrix
 

@@ -7,7 +7,6 @@ import numpy as np
 from scipy import optimize
 from scipy.special import expit, log_expit, log_softmax, logit, ndtri, softmax
 
-from viewshift.moved import forwarded
 from viewshift.numerics.matrices import one_hot
 from viewshift.types import Booleans, Floats, Integers
 
@@ -16,8 +15,6 @@ RANGE_QUANTILES = (0.08, 0.92)
 # shifted target, and how much that varies between tasks.
 USUAL_OPTIMISM = 0.5
 USUAL_DOUBT = 0.8
-
-__getattr__ = forwarded(__name__, "suggestions")
 
 
 class ExpectedAccuracy(NamedTuple):

@@ -7,3 +7,38 @@ def first_few(items: Iterable[str], most: int = 12) -> str:
     """The first items with commas between, and how many more there are."""
     names = list(items)
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
+def printable(text: str) -> str:
+    """With a space for each character that would act, such as a line break or an escape code."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else " " for c in text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def signed(value: float) -> str:
+    return f"{value:+z.1f}"
+
+
+def interval_text(interval: tuple[float, float]) -> str:
+    """An end just under zero keeps its sign, since a reading turns on it."""
+    return f"[{interval[0] + 0.0:+.1f}, {interval[1] + 0.0:+.1f}]"
+
+
+def p_value_text(p: float, under: str = "<", equal: str = "") -> str:
+    """To three decimals, after `equal`; or else the least such figure, after `under`."""
+    return f"{under}0.001" if p < 0.001 else f"{equal}{p:.3f}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[str], most: int | None = None) -> str:
+    """The distinct names as "a, b and c". Those past the first `most` are only counted."""
+    shown = list(dict.fromkeys(names))
+    if most is not None and len(shown) > most + 1:
+        shown[most:] = [f"{len(shown) - most} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))

@@ -10,9 +10,8 @@ import numpy as np
 
 from viewshift.datasets.fetch import DownloadError, file_sha256
 from viewshift.datasets.locations import offline
-from viewshift.datasets.progress import step
-from viewshift.errors import DataUnavailableError, InputError
-from viewshift.extras import install_advice
+from viewshift.errors import DataUnavailableError, InputError, install_advice
+from viewshift.progress import step
 from viewshift.types import Floats
 
 BATCH_SIZE = 16

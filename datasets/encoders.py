@@ -21,8 +21,7 @@ from viewshift.datasets.backbones import (
 from viewshift.datasets.feature_cache import cached_features
 from viewshift.datasets.fetch import file_sha256
 from viewshift.datasets.sentences import SENTENCE_ENCODER, encode_sentences
-from viewshift.errors import DataUnavailableError, InputError
-from viewshift.extras import install_advice
+from viewshift.errors import DataUnavailableError, InputError, install_advice
 from viewshift.hashing import short_hash
 from viewshift.types import Floats, Matrix
 

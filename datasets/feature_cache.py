@@ -11,7 +11,7 @@ import numpy as np
 
 from viewshift.datasets.cache import version_name
 from viewshift.datasets.locations import cache_folder
-from viewshift.datasets.progress import step
+from viewshift.progress import step
 from viewshift.types import Floats
 
 Item = TypeVar("Item")

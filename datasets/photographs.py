@@ -13,8 +13,8 @@ import numpy as np
 from viewshift.datasets.backbones import Backbone, extract_features
 from viewshift.datasets.cache import Arrays, cached_arrays
 from viewshift.datasets.fetch import RemoteFile, fetch
-from viewshift.datasets.progress import with_progress
 from viewshift.datasets.stored_features import stored_features
+from viewshift.progress import with_progress
 from viewshift.tasks import Domain
 from viewshift.types import Floats
 

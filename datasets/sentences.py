@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from viewshift.datasets.backbones import BATCH_SIZE, Backbone, load_pretrained
-from viewshift.datasets.progress import step
-from viewshift.errors import DataUnavailableError
-from viewshift.extras import install_advice
+from viewshift.errors import DataUnavailableError, install_advice
+from viewshift.progress import step
 from viewshift.types import Floats
 
 SENTENCE_ENCODER = Backbone(

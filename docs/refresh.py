@@ -12,8 +12,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from viewshift.benchmarks import load_results
-from viewshift.benchmarks.cli.listing import method_table
+from viewshift.benchmarks.api import load_results
+from viewshift.cli.listing import method_table
 from viewshift.reports.claims.tally import tallies
 from viewshift.reports.document import Document
 from viewshift.reports.render import write_compact_report

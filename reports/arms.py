@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import Any
 
 from viewshift.catalogue import CONTROLS, Catalogue, Fidelity, MethodInfo, SuiteInfo
-from viewshift.moved import forwarded
 from viewshift.reports.comparable import Arena
 from viewshift.reports.results import Results, arenas_of
 
@@ -228,6 +227,3 @@ def _position(name: str, known: list[str]) -> int:
 
 def _unlisted(name: str) -> MethodInfo:
     return MethodInfo(name, name, name, "", Fidelity.EXTERNAL)
-
-
-__getattr__ = forwarded(__name__)

@@ -14,12 +14,9 @@ from scipy.special import stdtr, stdtrit
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
 from viewshift.reports.arms import Arm, ResultRow, sides_and_horizon
-from viewshift.reports.resampling import MAX_GROUPS as MAX_GROUPS
-from viewshift.reports.resampling import REPLICATES as REPLICATES
-from viewshift.reports.resampling import Resample, seed_deviations, stream
-from viewshift.reports.results import INTERVAL_COLUMNS, Results, unpack
+from viewshift.reports.resampling import MAX_GROUPS, Resample, seed_deviations, stream
+from viewshift.reports.results import INTERVAL_COLUMNS, Results, Shape, unpack
 from viewshift.reports.scores import paired_cells
-from viewshift.reports.shapes import Shape
 from viewshift.types import Floats
 
 CONFIDENCE = 0.95

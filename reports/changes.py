@@ -11,7 +11,7 @@ from viewshift.reports.comparable import Arena
 from viewshift.reports.results import Results
 from viewshift.reports.scores import paired_cells, score
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
-from viewshift.reports.words import counted, signed
+from viewshift.wording import counted, signed
 
 
 class Reading(StrEnum):

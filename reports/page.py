@@ -8,10 +8,10 @@ from viewshift.reports.sentences import what_was_run
 from viewshift.reports.tables.air_quality import ORIGINAL
 from viewshift.reports.tables.formats import is_formula
 from viewshift.reports.tables.model import Table
-from viewshift.reports.templating import page_environment
 from viewshift.reports.web.contents import chapters
 from viewshift.reports.web.exhibits import papers
 from viewshift.reports.web.exports import packed_exports
+from viewshift.templating import page_environment
 
 
 def page(document: Document) -> str:

@@ -12,11 +12,11 @@ from viewshift.reports.controls import best_control, control_arms
 from viewshift.reports.document import Document
 from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.page import page
-from viewshift.reports.results import Results
-from viewshift.reports.shapes import Shape
+from viewshift.reports.results import Results, Shape
 from viewshift.reports.tables import formats
+from viewshift.reports.tables.latex import latex
 
-_WRITERS = {"md": formats.markdown, "latex": formats.latex, "csv": formats.comma_separated}
+_WRITERS = {"md": formats.markdown, "latex": latex, "csv": formats.comma_separated}
 _NO_CLAIMS = "These results are of your own data, so they test none of the papers' claims.\n"
 
 
@@ -138,7 +138,7 @@ def report_texts(document: Document) -> dict[str, str]:
     is_own = document.grids and not any(grid.built_in for grid in document.grids)
     return {
         "tables.md": formats.markdown(document.tables),
-        "tables.tex": formats.latex(document.tables),
+        "tables.tex": latex(document.tables),
         "claims.md": _NO_CLAIMS if is_own else claims_markdown(document.claims),
     }
 

@@ -1,21 +1,61 @@
 """The results table: one row per cell. Every report is made from it, with no store."""
 
 import base64
+import gzip
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from viewshift.atomic import atomic_write
 from viewshift.errors import InputError
 from viewshift.reports.comparable import Arena
-from viewshift.reports.csv_files import FORMULA_START as FORMULA_START
-from viewshift.reports.csv_files import empty_table, read_table, write_table
 from viewshift.types import Integers
+
+# A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
+FORMULA_START = r"^(?=['=+\-@\t\r])"
+
+Columns = Mapping[str, type]
+
+
+def empty_table(columns: Columns) -> pd.DataFrame:
+    return pd.DataFrame(columns=list(columns)).astype(columns)
+
+
+def write_table(path: Path, table: pd.DataFrame, columns: Columns) -> None:
+    guarded = {
+        name: table[name].astype(str).str.replace(FORMULA_START, "'", regex=True)
+        for name, kind in columns.items()
+        if kind is str
+    }
+    text = table.assign(**guarded)[list(columns)].to_csv(index=False, lineterminator="\n")
+    with atomic_write(path) as file:
+        # With no time stamp, the same table gives the same bytes.
+        file.write(gzip.compress(text.encode(), mtime=0) if path.suffix == ".gz" else text.encode())
+
+
+def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> pd.DataFrame:
+    """An `optional` column holds text, which is empty if the file lacks the column."""
+    kinds = {name: str if kind is float else kind for name, kind in columns.items()}
+    try:
+        table = pd.read_csv(path, usecols=columns.__contains__, dtype=kinds, keep_default_na=False)
+        for name in (name for name in table if columns[name] is float):
+            # Some versions of pandas miss the last bit, which can break a tie the other way.
+            table[name] = pd.Series([float(text or "nan") for text in table[name]], dtype=float)
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise InputError(f"{path} is not a viewshift results table: {error}") from None
+    table = table.assign(**{name: "" for name in optional if name not in table})
+    if lacking := [name for name in columns if name not in table]:
+        raise InputError(f"{path} is not a viewshift results table: it lacks {', '.join(lacking)}.")
+    text = [name for name, kind in columns.items() if kind is str]
+    return table.assign(**{name: table[name].astype(str).str.removeprefix("'") for name in text})
+
 
 FORMAT_VERSION = 2
 CELLS_FILE = "results.csv"
@@ -207,3 +247,29 @@ def pack(values: Integers) -> str:
 def unpack(text: str) -> Integers:
     planes = np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype=np.uint8).reshape(4, -1)
     return np.ascontiguousarray(planes.T).view("<u4").ravel().astype(np.int64)
+
+
+if TYPE_CHECKING:
+    from viewshift.tasks import Task
+
+
+class Shape(NamedTuple):
+    """What was not recorded is None, or empty."""
+
+    source_rows: int | None = None
+    target_rows: int | None = None
+    views: dict[str, int] = {}
+    """By name, the number of columns."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Shape":
+        return cls(**json.loads(text or "{}"))
+
+    @property
+    def text(self) -> str:
+        return json.dumps(self._asdict(), separators=(",", ":"))
+
+
+def shape_text(task: "Task") -> str:
+    views = {str(name): int(view.shape[1]) for name, view in task.source.views.items()}
+    return Shape(len(task.source), len(task.target), views).text

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from viewshift.reports.arms import Arm, ResultRow
+from viewshift.catalogue import Catalogue
+from viewshift.reports.arms import Arm, ResultRow, make_grids
+from viewshift.reports.comparable import Arena
+from viewshift.reports.results import Results
 
 MEASURES = {"accuracy": "Accuracy (%)", "label_free_score": "Label-free score (× 100)"}
 
@@ -78,3 +81,36 @@ def standard_error(values: Sequence[float]) -> float | None:
     """s / sqrt(n), with ddof = 1."""
     n, mean = len(values), fmean(values)
     return math.sqrt(sum((value - mean) ** 2 for value in values) / (n - 1) / n) if n > 1 else None
+
+
+METRICS = ("accuracy", "balanced_accuracy", "label_free_score")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One variant in one table. Its scores are in percent."""
+
+    arena: Arena
+    method: str
+    variant: str
+    means: dict[str, Score]
+    """By metric, over all the table's tasks. There is none if the variant lacks one of them."""
+    by_task: dict[str, Score]
+    """The accuracy on each task that has one."""
+    keys: tuple[str, ...]
+    """Its cells, whether finished, failed or skipped."""
+
+
+def summaries(results: Results, catalogue: Catalogue) -> list[Summary]:
+    return [
+        Summary(
+            grid.arena,
+            arm.method.name,
+            arm.first.variant,
+            {metric: found for metric in METRICS if (found := score(arm, grid.tasks, metric))},
+            {task: found for task in grid.tasks if (found := score(arm, [task]))},
+            tuple(cell.key for cell in arm.cells(grid.tasks)),
+        )
+        for grid in make_grids(results, catalogue)
+        for arm in grid.arms
+    ]

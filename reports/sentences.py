@@ -9,7 +9,7 @@ from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap
 from viewshift.reports.contests import SATURATED, Pool, contest
 from viewshift.reports.controls import control_arms
 from viewshift.reports.scores import scored_tasks
-from viewshift.reports.words import counted, interval_text, listed, signed
+from viewshift.wording import counted, interval_text, listed, signed
 
 
 def what_was_run(grids: Sequence[Grid]) -> str:

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.benchmarks.inline import run_inline
+
 os.environ["VIEWSHIFT_OFFLINE"] = "1"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
@@ -14,7 +16,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def no_progress(monkeypatch):
     """What a test finds on standard error must not depend on the machine's speed."""
-    monkeypatch.setattr("viewshift.datasets.progress.QUIET_SECONDS", 3600)
+    monkeypatch.setattr("viewshift.progress.QUIET_SECONDS", 3600)
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +24,10 @@ def data_folder():
     if not os.environ.get("VIEWSHIFT_DATA"):
         pytest.skip("VIEWSHIFT_DATA is not set, so the benchmark files are not here")
     return Path(os.environ["VIEWSHIFT_DATA"])
+
+
+@pytest.fixture
+def inline(monkeypatch, tmp_path):
+    """Sweeps run in this process, with no MLflow, and `results` is a folder of the test's own."""
+    run_inline(monkeypatch)
+    monkeypatch.chdir(tmp_path)

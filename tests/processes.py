@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-VIEWSHIFT = [sys.executable, "-P", "-m", "viewshift.benchmarks"]
+VIEWSHIFT = [sys.executable, "-P", "-m", "viewshift.cli"]
 ROOT = Path(__file__).parents[1]
 
 

@@ -8,7 +8,7 @@ from docs import refresh
 from docs.refresh import PUBLISHED
 from tests.manual import DOCS, PAGES, tables, text_of
 from tests.processes import ROOT
-from viewshift.benchmarks.cli.listing import method_table
+from viewshift.cli.listing import method_table
 from viewshift.reports.page import page as report_page
 from viewshift.reports.render import report_texts
 

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 
 from docs.reference.public import FOLDERS, ROOT, public_names
 from tests.docstring_rules import attribute_faults, faults, reference_faults, run_examples
-from viewshift.benchmarks.registry import BUILT_IN
+from viewshift.catalogue.methods import BUILT_IN
 
 PUBLIC = public_names()
 # The controls have no paper to cite.

@@ -12,8 +12,8 @@ from sklearn import config_context
 
 from tests.manual import DOCS, PAGES, blocks, run_page, text_of
 from tests.processes import ROOT
-from viewshift.benchmarks.cli import app
 from viewshift.benchmarks.suites import SUITES
+from viewshift.cli import app
 
 COMMAND_LINE = typer.main.get_command(app)
 # From `viewshift` at the start of a line or after &&, to a pipe, a redirection or the line's end.

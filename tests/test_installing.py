@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 from tests.processes import ROOT
-from viewshift.benchmarks.cli import main
-from viewshift.extras import install_advice
+from viewshift.cli import main
+from viewshift.errors import install_advice
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 FOLDERS = PROJECT["tool"]["setuptools"]["package-dir"]

@@ -10,10 +10,10 @@ import pytest
 from tests import manual
 from tests.manual import DOCS, blocks, run_page
 from tests.small_networks import album, save_networks
-from viewshift.benchmarks import Predictor
-from viewshift.benchmarks.cli import app
+from viewshift.cli import app
 from viewshift.datasets.backbones import Backbone, load_pretrained
 from viewshift.datasets.sentences import SENTENCE_ENCODER
+from viewshift.predictor.model import Predictor
 
 
 @pytest.fixture(autouse=True)

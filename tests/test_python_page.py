@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.manual import DOCS, code_blocks, shell
-from viewshift.benchmarks import load_results
+from viewshift.benchmarks.api import load_results
 
 TEN_LINES, GRID = (code for _, code in code_blocks(DOCS / "guide/python.md"))
 N_CELLS_OF_ONE_METHOD = 6

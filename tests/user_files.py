@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from viewshift.benchmarks.suites.user_inputs import read_inputs
-from viewshift.datasets.user.options import ReadOptions, Roles
+from viewshift.datasets.tables.inputs import read_inputs
+from viewshift.datasets.tables.options import ReadOptions, Roles
 
 CLASSES = np.array(["good", "moderate", "unhealthy"])
 WEATHER = ["temp", "pressure", "wind"]

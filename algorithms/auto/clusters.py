@@ -21,10 +21,10 @@ from viewshift.baselines.cmms import CMMS
 from viewshift.numerics.adaptation_regularisation import RegularisedSystem
 from viewshift.numerics.fingerprints import find_rows, row_fingerprints
 from viewshift.numerics.geodesic import principal_geodesic
+from viewshift.numerics.graphs import neighbour_average
 from viewshift.numerics.matrices import one_hot, unit_rows
 from viewshift.numerics.mmd import joint_mmd_factor
-from viewshift.numerics.propagation import neighbour_average
-from viewshift.numerics.sketched_axes import sketched_axes
+from viewshift.numerics.subspaces import sketched_axes
 from viewshift.types import Floats, Integers
 
 N_DIRECTIONS = 128

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from viewshift.algorithms.auto.scaling import rescale, standard_scaling
+from viewshift.numerics.graphs import neighbour_average
 from viewshift.numerics.matrices import dense
-from viewshift.numerics.propagation import neighbour_average
 from viewshift.types import Booleans, Floats, Side
 from viewshift.views import Views
 

@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from viewshift.numerics.cost_search import fit_linear_by_cv
 from viewshift.numerics.folds import stratified_folds
+from viewshift.numerics.graphs import neighbour_average
 from viewshift.numerics.linear_models import (
     LinearModel,
     fit_linear,
@@ -11,7 +12,6 @@ from viewshift.numerics.linear_models import (
     linear_scores,
 )
 from viewshift.numerics.matrices import one_hot
-from viewshift.numerics.propagation import neighbour_average
 from viewshift.types import Floats, Integers, Matrix
 
 COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)

@@ -15,13 +15,12 @@ from viewshift.algorithms.auto.sampling import sample_of_each_class
 from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.errors import InputError
 from viewshift.heads import ProbabilisticClassifier
-from viewshift.layout import conform
 from viewshift.numerics.matrices import dense
 from viewshift.numerics.neighbours import row_blocks
 from viewshift.problem import Problem
 from viewshift.trust import ExpectedAccuracy, sharpened
 from viewshift.types import Floats, Integers, Matrix, Side, ViewsLike
-from viewshift.views import Views
+from viewshift.views import Views, conform
 
 # `members` belongs to `FirstAuto`. Version 0.1.0 offered it here, so it is still exported.
 __all__ = ["MAX_ROWS", "Auto", "members", "sample_of_each_class"]

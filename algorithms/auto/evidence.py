@@ -4,8 +4,8 @@ from typing import TypedDict
 
 import numpy as np
 
-from viewshift.numerics.clustering import nearest_centres, refine_centres
 from viewshift.numerics.matrices import class_means, dense, one_hot, unit_rows
+from viewshift.numerics.neighbours import nearest_centres, refine_centres
 from viewshift.numerics.subspaces import principal_axes
 from viewshift.types import Floats, Integers, Matrix
 

@@ -14,8 +14,8 @@ from viewshift.baselines.meda import MEDA
 from viewshift.baselines.spl import SPL
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.fingerprints import find_rows, row_fingerprints
+from viewshift.numerics.graphs import neighbour_average
 from viewshift.numerics.matrices import one_hot
-from viewshift.numerics.propagation import neighbour_average
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views

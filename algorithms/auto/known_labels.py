@@ -12,7 +12,7 @@ from viewshift.algorithms.auto.source_models import CalibratedTrees, total_varia
 from viewshift.algorithms.auto.survey import N_DIRECTIONS
 from viewshift.numerics.matrices import one_hot, stack_rows
 from viewshift.numerics.neighbours import squared_distances
-from viewshift.numerics.sketched_axes import sketched_axes
+from viewshift.numerics.subspaces import sketched_axes
 from viewshift.types import Floats, Integers, Matrix
 
 # Before the labels are seen: the result without them, its two readings, and trees that have them.

@@ -11,10 +11,10 @@ from sklearn.base import BaseEstimator
 from viewshift.algorithms.auto.scaling import SharedScaling, rescale
 from viewshift.numerics.cost_search import held_out_scores
 from viewshift.numerics.folds import stratified_folds
-from viewshift.numerics.forest import fit_forest, forest_probabilities
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import dense, one_hot, squared_row_norms
 from viewshift.numerics.neighbours import squared_distances
+from viewshift.numerics.trees import fit_forest, forest_probabilities
 from viewshift.trust import fit_sharpness
 from viewshift.types import Floats, Integers, Matrix
 

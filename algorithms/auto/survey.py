@@ -8,10 +8,9 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
 from viewshift.algorithms.auto.scaling import SharedScaling, rescale
-from viewshift.moved import forwarded
 from viewshift.numerics.matrices import class_means, one_hot
 from viewshift.numerics.neighbours import squared_distances
-from viewshift.numerics.sketched_axes import sketched_axes
+from viewshift.numerics.subspaces import sketched_axes
 from viewshift.types import Floats, Integers
 
 N_DIRECTIONS = 40
@@ -99,6 +98,3 @@ def _on_simplex(quadratic: Floats, linear: Floats) -> Floats:
     sides = np.append(linalg.solve_triangular(root, linear, trans="T"), heavy)
     shares = optimize.nnls(np.vstack([root, np.full(len(linear), heavy)]), sides)[0]
     return np.asarray(shares / shares.sum())
-
-
-__getattr__ = forwarded(__name__, "numerics.sketched_axes", "algorithms.auto.alignment")

@@ -4,10 +4,8 @@ import numpy as np
 from scipy.special import softmax
 
 from viewshift.algorithms.auto.evidence import kappa
-from viewshift.numerics.graphs import directed_graph
+from viewshift.numerics.graphs import directed_graph, propagate, random_walk
 from viewshift.numerics.neighbours import nearest_others
-from viewshift.numerics.propagation import neighbour_average as neighbour_average
-from viewshift.numerics.propagation import propagate, random_walk
 from viewshift.types import Floats, Integers, Matrix
 
 N_NEIGHBOURS = 10

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import softmax
 
+from viewshift.numerics.graphs import propagate, random_walk
 from viewshift.numerics.matrices import one_hot
-from viewshift.numerics.propagation import propagate, random_walk
 from viewshift.types import Floats, Integers, Matrix
 
 N_VOTERS = 10

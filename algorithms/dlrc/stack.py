@@ -9,7 +9,6 @@ from viewshift.algorithms.dlrc.denoiser import fit_denoiser
 from viewshift.algorithms.dlrc.layer import LayerSettings, solve_layer
 from viewshift.algorithms.dlrc.structure import PseudoLabels, structure_matrix
 from viewshift.heads import FeatureLearner
-from viewshift.iterations import MaxIterMixin
 from viewshift.parameters import (
     COUNT,
     DEVICE,
@@ -18,6 +17,7 @@ from viewshift.parameters import (
     POSITIVE,
     SEED,
     SHARE_BELOW_ONE,
+    MaxIterMixin,
 )
 from viewshift.problem import Problem
 from viewshift.resources import require_memory, torch_device

@@ -18,8 +18,8 @@ from viewshift.algorithms.mvt_dae.codes import (
 from viewshift.algorithms.mvt_dae.dictionaries import learn_dictionaries
 from viewshift.algorithms.mvt_dae.training import Schedule, Stages, train_on_codes
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
-from viewshift.iterations import MaxIterMixin
 from viewshift.numerics.matrices import one_hot
+from viewshift.parameters import MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.resources import torch_device
 from viewshift.types import Floats, Side

@@ -9,8 +9,8 @@ from viewshift.algorithms.mvt_dae.self_training import (
     neighbours_among,
     walk_across_views,
 )
+from viewshift.numerics.graphs import neighbour_average, propagate
 from viewshift.numerics.matrices import unit_rows
-from viewshift.numerics.propagation import neighbour_average, propagate
 from viewshift.types import Floats, Matrix
 from viewshift.views import Views
 

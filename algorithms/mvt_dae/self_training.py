@@ -8,10 +8,9 @@ from scipy import sparse
 from torch import Tensor
 
 from viewshift.algorithms.mvt_dae.auto_encoders import Batch
-from viewshift.numerics.graphs import cosine_graph
+from viewshift.numerics.graphs import cosine_graph, propagate, random_walk
 from viewshift.numerics.matrices import one_hot
 from viewshift.numerics.networks import to_tensor
-from viewshift.numerics.propagation import propagate, random_walk
 from viewshift.types import Floats, Matrix
 from viewshift.views import Views
 

@@ -8,22 +8,19 @@ from textwrap import shorten
 from typing import Any
 
 from viewshift.benchmarks.planning.cell import SEARCH_MODULE, Cell, as_json, scoring_digest
-from viewshift.benchmarks.planning.parameters import check_one_value
 from viewshift.benchmarks.planning.provenance import source_digest
 from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.resolving import Resolved, resolve
 from viewshift.benchmarks.planning.studies import STUDIES
-from viewshift.benchmarks.planning.variants import Variant as Variant
-from viewshift.benchmarks.planning.variants import chosen_variants
-from viewshift.benchmarks.registry import find_method
+from viewshift.benchmarks.planning.variants import Variant, chosen_variants
 from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.lost_views import draw_task
 from viewshift.benchmarks.suites.suite import Suite, derive_seed
+from viewshift.catalogue.registry import check_one_value, find_method
 from viewshift.errors import InputError, nearest_match
 from viewshift.hashing import short_hash
-from viewshift.moved import forwarded
 from viewshift.reports.comparable import running_release
-from viewshift.reports.shapes import shape_text
+from viewshift.reports.results import shape_text
 from viewshift.resources import torch_device
 from viewshift.selection.names import ORACLE, check_rule
 from viewshift.tasks import Task
@@ -232,6 +229,3 @@ def _shown(value: Any) -> str:
     return (
         shorten(text, LONGEST_VALUE_SHOWN, placeholder="...") + f"#{short_hash(as_json(value))[:6]}"
     )
-
-
-__getattr__ = forwarded(__name__)

@@ -8,13 +8,15 @@ from typing import Any
 
 from viewshift.benchmarks.planning.live_code import LiveCode, is_importable
 from viewshift.benchmarks.planning.provenance import own_source_digest, source_digest
-from viewshift.benchmarks.registry import build_estimator, find_method
 from viewshift.benchmarks.suites.suite import derive_seed
+from viewshift.catalogue.registry import build_estimator, find_method
 from viewshift.hashing import short_hash
 
 SEARCH_MODULE = "viewshift.selection.search"
 SCORING_MODULES = [
-    f"viewshift.benchmarks.running.{name}" for name in ("execution", "handover", "scoring")
+    "viewshift.benchmarks.running.execution",
+    "viewshift.benchmarks.running.scoring",
+    "viewshift.fit_arguments",
 ]
 
 

@@ -15,11 +15,11 @@ from pathlib import Path
 from viewshift.benchmarks.planning.environment import NUMERICAL_PACKAGES, PROJECT, environment
 from viewshift.hashing import short_hash
 
-PARTS = ("baselines", "algorithms", "datasets", "reports", "benchmarks")
+PARTS = (
+    "baselines", "algorithms", "datasets", "shift", "predictor", "reports", "benchmarks", "cli",
+)  # fmt: skip
 # These are too large to read, and nobody edits them: their version stands for their source.
 _BY_VERSION = {"sklearn" if name == "scikit-learn" else name: name for name in NUMERICAL_PACKAGES}
-# It decides no number, so moving a name elsewhere in the package must not outdate stored cells.
-_FORWARDING = f"{PROJECT}.moved"
 
 
 def source_digest(modules: Iterable[str]) -> str:
@@ -77,7 +77,7 @@ def _source_digest(modules: frozenset[str]) -> str:
     waiting = set(modules)
     while waiting:
         reached.add(module := waiting.pop())
-        waiting |= set(_imports(module, packages)) - reached - {_FORWARDING}
+        waiting |= set(_imports(module, packages)) - reached
     return own_source_digest(reached)
 
 

@@ -10,10 +10,11 @@ from dataclasses import replace
 from viewshift.benchmarks.planning.batches import Workload, matching_tasks
 from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.variants import chosen_variants
-from viewshift.benchmarks.registry import CORE, table_methods
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.catalogue import CONTROLS, SuiteInfo
+from viewshift.catalogue.methods import CORE
+from viewshift.catalogue.registry import table_methods
 from viewshift.hashing import short_hash
 
 LEAN_PANEL = (

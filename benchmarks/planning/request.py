@@ -12,8 +12,6 @@ import numpy as np
 
 from viewshift.errors import InputError
 
-DEFAULT_METHOD = "auto"
-"""What `fit` uses."""
 DEFAULT_SEEDS, MAX_SEEDS = 5, 1000
 DEFAULT_OUT = Path("results")
 

@@ -11,11 +11,6 @@ from sklearn.base import clone, is_regressor
 from viewshift.baselines.source_only import SourceOnly, takes_target
 from viewshift.benchmarks.planning.cell import as_json, plain_params
 from viewshift.benchmarks.planning.live_code import LiveCode, is_importable
-from viewshift.benchmarks.planning.parameters import (
-    check_one_value,
-    check_parameter,
-    set_parameters,
-)
 from viewshift.benchmarks.planning.variants import (
     SET_BY_HARNESS,
     Variant,
@@ -24,8 +19,13 @@ from viewshift.benchmarks.planning.variants import (
     is_same,
     own_parameters,
 )
-from viewshift.benchmarks.registry import build_estimator
 from viewshift.benchmarks.suites.suite import Suite
+from viewshift.catalogue.registry import (
+    build_estimator,
+    check_one_value,
+    check_parameter,
+    set_parameters,
+)
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
 

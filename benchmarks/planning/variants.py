@@ -7,8 +7,8 @@ from typing import Any
 
 from viewshift.benchmarks.planning.cell import as_json
 from viewshift.benchmarks.planning.request import Named
-from viewshift.benchmarks.registry import GROUPS, expand_methods, find_method, known_methods
 from viewshift.catalogue import Fidelity, MethodInfo, SuiteInfo
+from viewshift.catalogue.registry import GROUPS, expand_methods, find_method, known_methods
 from viewshift.errors import InputError
 
 SET_BY_HARNESS = {"random_state": "--seeds", "device": "--device"}

@@ -11,8 +11,7 @@ from typing import Any
 from viewshift.benchmarks.planning.cell import Cell
 from viewshift.benchmarks.running.workers import LocalWorkers
 from viewshift.benchmarks.storage.record import Record
-from viewshift.errors import InputError
-from viewshift.extras import install_advice
+from viewshift.errors import InputError, install_advice
 from viewshift.tasks import Task
 
 CONNECT_SECONDS = 15

@@ -1,5 +1,6 @@
 """Computing one cell. This runs in a worker, and returns a record whatever happens."""
 
+import math
 import traceback
 import warnings
 from dataclasses import replace
@@ -9,10 +10,10 @@ import numpy as np
 
 from viewshift.baselines.source_only import SourceOnly, takes_target
 from viewshift.benchmarks.planning.cell import Cell, plain_params, scoring_digest
-from viewshift.benchmarks.running.handover import Handover
 from viewshift.benchmarks.running.scoring import Scorer, training_curve
 from viewshift.benchmarks.storage.record import Record
 from viewshift.errors import NotApplicableError, ViewshiftError
+from viewshift.fit_arguments import TargetSplit
 from viewshift.problem import Stage
 from viewshift.reports.results import pack
 from viewshift.selection.names import DEFAULT_RULE, ORACLE
@@ -43,15 +44,15 @@ def run_cell(cell: Cell, task: Task) -> Record:
 
 
 def _compute(cell: Cell, task: Task) -> Record:
-    handover = Handover.of(cell, task)
-    scorer = None if task.target.labels is None else Scorer(task.target.labels, handover.scored)
+    split = _split_target(cell, task)
+    scorer = None if task.target.labels is None else Scorer(task.target.labels, split.scored)
     if cell.is_supplied:
         if cell.method not in task.target.controls:
             raise NotApplicableError(f"{cell.suite} has no {cell.method} control.")
         predictions = task.target.controls[cell.method]
         record = Record(cell, "ok", metrics={"fit_seconds": 0.0, "predict_seconds": 0.0})
     else:
-        predictions, record = _fit_and_predict(cell, handover, scorer)
+        predictions, record = _fit_and_predict(cell, split, scorer)
 
     classes, codes = np.unique(predictions, return_inverse=True)
     collapsed = len(classes) == 1 < len(predictions) and not _is_constant(cell)
@@ -72,8 +73,22 @@ def _is_constant(cell: Cell) -> bool:
     return not cell.is_supplied and getattr(cell.estimator(), "is_constant", False)
 
 
+def _split_target(cell: Cell, task: Task) -> TargetSplit:
+    """A protocol's labels replace the share that a method asks for, so all get the same."""
+    seen = np.ones(len(task.target), bool) if task.held_out is None else ~task.held_out
+    if task.given is not None:
+        return TargetSplit(task, seen, task.given & seen)
+    n_seen = int(seen.sum())
+    if cell.label_share and (task.target.labels is None or n_seen < 2):
+        raise NotApplicableError(f"{cell.method} needs labels for some of the target's rows.")
+    turn = np.random.default_rng(cell.seed_for("given labels")).permutation(n_seen)
+    given = np.zeros_like(seen)
+    given[seen] = turn < math.ceil(round(cell.label_share * n_seen, 6))
+    return TargetSplit(task, seen, given)
+
+
 def _fit_and_predict(
-    cell: Cell, handover: Handover, scorer: Scorer | None
+    cell: Cell, split: TargetSplit, scorer: Scorer | None
 ) -> tuple[Labels, Record]:
     method = cell.estimator()
     estimator = method if takes_target(method) else SourceOnly(method)
@@ -81,9 +96,9 @@ def _fit_and_predict(
     model = _search(cell, estimator) if searched else estimator
     # Stages are scored afterwards, so that nothing that a method is handed leads to the truth.
     stages: list[Stage] = []
-    given = handover.arguments(estimator, searched, stages.append if scorer else None)
+    given = split.arguments(estimator, searched, stages.append if scorer else None)
     if cell.selection == ORACLE and scorer is not None:
-        given.keywords["y_target"] = scorer.truth[handover.seen]
+        given.keywords["y_target"] = scorer.truth[split.seen]
 
     # A reused stage is charged what it took, so no time depends on the cells that came before.
     started = unshared_clock()
@@ -94,8 +109,8 @@ def _fit_and_predict(
         "fit_seconds": fitted - started - sum(stage.seconds for stage in stages),
         "predict_seconds": unshared_clock() - fitted,
     }
-    if predictions.shape != handover.seen.shape:
-        n_rows = len(handover.seen)
+    if predictions.shape != split.seen.shape:
+        n_rows = len(split.seen)
         raise ViewshiftError(f"predict gave shape {predictions.shape} for {n_rows} rows.")
 
     final = model.best_estimator_ if searched else estimator
@@ -106,7 +121,7 @@ def _fit_and_predict(
         metrics |= dict(zip(names, map(float, expected), strict=True))
     if scorer is not None:
         for stage in stages:
-            scorer.on_stage(replace(stage, rows=np.flatnonzero(handover.seen)[stage.rows]))
+            scorer.on_stage(replace(stage, rows=np.flatnonzero(split.seen)[stage.rows]))
     curve = training_curve([*getattr(final, "history_", ()), *(scorer.stages if scorer else ())])
     changed = _changed_by_fit(cell, final) if estimator is method else {}
     return predictions, Record(cell, "ok", metrics=metrics, fitted=changed, curve=curve)

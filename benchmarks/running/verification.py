@@ -9,11 +9,11 @@ from viewshift.benchmarks.planning.batches import CellBatch
 from viewshift.benchmarks.planning.cell import SEARCH_MODULE, Cell, plain_params, scoring_digest
 from viewshift.benchmarks.planning.provenance import source_digest
 from viewshift.benchmarks.planning.request import Options
-from viewshift.benchmarks.registry import find_method
 from viewshift.benchmarks.running.runner import compute
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.suites.lookup import has_name_or_recipe, suite_of
 from viewshift.benchmarks.suites.lost_views import draw_task
+from viewshift.catalogue.registry import find_method
 from viewshift.errors import ViewshiftError
 
 logger = logging.getLogger(__name__)

@@ -12,8 +12,11 @@ from typing import Protocol
 import pebble
 
 from viewshift.benchmarks.planning.cell import Cell
-from viewshift.benchmarks.running.inside_worker import THREAD_VARIABLES as THREAD_VARIABLES
-from viewshift.benchmarks.running.inside_worker import RowsNotHereError, prepare, run_on_draw
+from viewshift.benchmarks.running.inside_worker import (
+    RowsNotHereError,
+    prepare,
+    run_on_draw,
+)
 from viewshift.benchmarks.storage.record import Record
 from viewshift.tasks import Task
 

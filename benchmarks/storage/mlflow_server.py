@@ -15,7 +15,7 @@ from viewshift.benchmarks.storage.store import Store, open_store
 from viewshift.benchmarks.storage.tracking import DATABASE_SCHEMES, Tracker, tracking_uri
 from viewshift.benchmarks.suites.lookup import catalogue
 from viewshift.errors import InputError
-from viewshift.reports.summaries import summaries
+from viewshift.reports.scores import summaries
 
 HOST = "127.0.0.1"
 

@@ -13,7 +13,7 @@ from viewshift.benchmarks.storage.mlflow_runs import LAYOUT_VERSION, under_prefi
 from viewshift.benchmarks.storage.record import Record
 from viewshift.hashing import short_hash
 from viewshift.reports.comparable import Arena
-from viewshift.reports.summaries import Summary
+from viewshift.reports.scores import Summary
 
 PARENT_TAG = "mlflow.parentRunId"
 ID_TAG = "summary.id"

@@ -16,9 +16,9 @@ from viewshift.benchmarks.planning.batches import CellBatch, Workload, first_dra
 from viewshift.benchmarks.planning.cell import Cell, as_json
 from viewshift.benchmarks.planning.environment import environment
 from viewshift.benchmarks.planning.provenance import package_digest, reread_sources
-from viewshift.benchmarks.registry import BUILT_IN
 from viewshift.benchmarks.storage.record import stored_values
 from viewshift.benchmarks.storage.store import Store
+from viewshift.catalogue.methods import BUILT_IN
 from viewshift.hashing import short_hash
 
 NOTES_FILE = ".plans.json"

@@ -19,10 +19,10 @@ from viewshift.benchmarks.storage.mlflow_artifacts import Uploader, local_folder
 from viewshift.benchmarks.storage.mlflow_database import (
     DATABASE,
     artifacts_uri,
+    database_uri,
     last_change,
     make_usable,
 )
-from viewshift.benchmarks.storage.mlflow_database import database_uri as database_uri
 from viewshift.benchmarks.storage.mlflow_experiment import ExperimentWriter
 from viewshift.benchmarks.storage.mlflow_runs import stamp
 from viewshift.benchmarks.storage.mlflow_sqlite import SqliteClient, has_known_tables
@@ -32,8 +32,7 @@ from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.suites.lookup import catalogue
 from viewshift.errors import ViewshiftError
 from viewshift.hashing import short_hash
-from viewshift.moved import forwarded
-from viewshift.reports.summaries import summaries
+from viewshift.reports.scores import summaries
 
 logger = logging.getLogger(__name__)
 
@@ -180,6 +179,3 @@ def _by_suite(records: Iterable[Record]) -> dict[str, dict[str, Record]]:
     for record in records:
         suites[record.cell.suite][record.cell.key] = record
     return suites
-
-
-__getattr__ = forwarded(__name__, "benchmarks.storage.background_sync")

@@ -9,24 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from viewshift.benchmarks.suites.options import check_choice, check_counts, check_share
-from viewshift.benchmarks.suites.protocols import (
-    REST,
-    USUAL_PROTOCOL,
-    Protocol,
-    domain_names,
-    rest_tasks,
-)
-from viewshift.benchmarks.suites.scaling_rules import (
+from viewshift.benchmarks.suites.protocols import USUAL_PROTOCOL, Protocol, domain_names, rest_tasks
+from viewshift.benchmarks.suites.scaling_rules import RULES
+from viewshift.benchmarks.suites.suite import Suite, TaskMaker
+from viewshift.catalogue import (
     AUTO,
-    RULES,
+    REST,
     SCALES,
     Rule,
     Scaling,
+    SuiteInfo,
     in_words,
     without_scaling,
 )
-from viewshift.benchmarks.suites.suite import Suite, TaskMaker
-from viewshift.catalogue import SuiteInfo
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
 

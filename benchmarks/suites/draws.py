@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from viewshift.moved import forwarded
 from viewshift.tasks import Domain, Task
 from viewshift.types import Integers
 
@@ -38,6 +37,3 @@ def draw_per_class(whole: Task, rng: np.random.Generator, quota: Callable[[int],
 def class_rows(domain: Domain) -> list[Integers]:
     labels = np.asarray(domain.labels)
     return [np.flatnonzero(labels == label) for label in np.unique(labels)]
-
-
-__getattr__ = forwarded(__name__, "benchmarks.suites.options")

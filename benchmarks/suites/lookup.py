@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from viewshift.benchmarks.registry import known_methods
 from viewshift.benchmarks.suites import SUITES, domain_tables
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.catalogue import Catalogue
+from viewshift.catalogue.registry import known_methods
 from viewshift.errors import InputError, nearest_match
 
 DEFAULT_SUITE = "digits-offline"

@@ -7,7 +7,7 @@ from viewshift.benchmarks.suites.own_domains import OwnDomains
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.benchmarks.suites.user_recipe import check_suite_name
 from viewshift.benchmarks.suites.user_tasks import UserTasks, pair_tasks
-from viewshift.datasets.user.options import Roles, as_list
+from viewshift.datasets.tables.options import Roles, as_list
 from viewshift.errors import InputError
 
 

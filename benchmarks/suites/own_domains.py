@@ -11,15 +11,14 @@ import pandas as pd
 
 from viewshift.benchmarks.suites.own_inputs import layout, read_domain
 from viewshift.benchmarks.suites.pipeline import pooled
-from viewshift.benchmarks.suites.user_inputs import domain_name
-from viewshift.benchmarks.suites.user_scaling import scaled_columns
 from viewshift.benchmarks.suites.user_tasks import Unscaled, contents_digest
 from viewshift.datasets.encoders import fit_vocabularies
-from viewshift.datasets.user.encoding import encode
-from viewshift.datasets.user.labels import check_classes
-from viewshift.datasets.user.options import Roles
-from viewshift.datasets.user.schema import DEFAULT_VIEW, Schema, plan_schema
-from viewshift.datasets.user.table import UserTable, column_texts
+from viewshift.datasets.tables.encoding import encode, scaled_columns
+from viewshift.datasets.tables.inputs import domain_name
+from viewshift.datasets.tables.labels import check_classes
+from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.schema import DEFAULT_VIEW, Schema, plan_schema
+from viewshift.datasets.tables.table import UserTable, column_texts
 from viewshift.errors import InputError, nearest_match
 from viewshift.hashing import short_hash
 from viewshift.tasks import Domain

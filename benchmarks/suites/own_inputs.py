@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viewshift.datasets.user.reading import read_table
-from viewshift.datasets.user.schema import DEFAULT_VIEW
-from viewshift.datasets.user.table import UserTable
+from viewshift.datasets.tables.reading import read_table
+from viewshift.datasets.tables.schema import DEFAULT_VIEW
+from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError
 from viewshift.types import Labels, Matrix
 from viewshift.views import as_blocks, split_views

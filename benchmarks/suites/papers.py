@@ -11,7 +11,6 @@ from numpy.random import Generator
 from viewshift.benchmarks.suites.draws import draw_per_class, draw_rows, shuffle
 from viewshift.benchmarks.suites.options import check_counts, check_share
 from viewshift.benchmarks.suites.pipeline import USUAL, Pipeline
-from viewshift.benchmarks.suites.scaling import unscaled_task
 from viewshift.datasets.backbones import DEFAULT_BACKBONES, parse_backbones
 from viewshift.datasets.corel import load_corel
 from viewshift.datasets.digits import load_offline_digits
@@ -19,6 +18,7 @@ from viewshift.datasets.msrc_voc import load_msrc_voc
 from viewshift.datasets.office_caltech import load_surf, load_two_views
 from viewshift.datasets.reuters import load_reuters
 from viewshift.datasets.usps_mnist import load_usps_mnist
+from viewshift.preprocessing import unscaled_task
 from viewshift.tasks import Domain, Task
 
 _loaded_corel = cache(load_corel)

@@ -7,11 +7,12 @@ import numpy as np
 from numpy.random import Generator
 
 from viewshift.benchmarks.suites import target_rows
-from viewshift.benchmarks.suites.protocols import REST, Protocol, split_task
-from viewshift.benchmarks.suites.scaling import scale_rows, unscaled_task
-from viewshift.benchmarks.suites.scaling_rules import RULES, Rule
+from viewshift.benchmarks.suites.protocols import Protocol, split_task
+from viewshift.benchmarks.suites.scaling_rules import RULES
+from viewshift.catalogue import REST, Rule
 from viewshift.errors import InputError
 from viewshift.numerics.matrices import stack_rows
+from viewshift.preprocessing import scale_rows, unscaled_task
 from viewshift.tasks import Domain, Task
 
 Draw = Callable[[Task, Generator], Task]

@@ -5,11 +5,8 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from viewshift.benchmarks.suites.options import check_choice, check_count, check_share, is_number
-from viewshift.catalogue import SuiteInfo
+from viewshift.catalogue import REST, SuiteInfo
 from viewshift.errors import InputError
-from viewshift.moved import forwarded
-
-REST = "rest"
 
 
 @dataclass(frozen=True)
@@ -76,6 +73,3 @@ def rest_tasks(tasks: tuple[str, ...]) -> tuple[str, ...]:
     """One task into each domain of these, for each of their endings."""
     endings = dict.fromkeys(split_task(task)[2] for task in tasks)
     return tuple(f"{REST}->{name}{ending}" for ending in endings for name in domain_names(tasks))
-
-
-__getattr__ = forwarded(__name__, "benchmarks.suites.papers", "benchmarks.suites.scaling_rules")

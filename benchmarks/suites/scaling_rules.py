@@ -1,42 +1,6 @@
-"""How each built-in suite is scaled, and how to say it. `scaling.py` carries a rule out."""
+"""How each built-in suite is scaled."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
-
-AUTO = "auto"
-_MODE_WORDS = {
-    "source": "z-scores by the source's statistics",
-    "per-domain": "z-scores within each domain",
-    AUTO: "z-scores by the source's statistics, unless a method chooses its own",
-}
-SCALES = (*_MODE_WORDS, "none")
-
-
-class Scaling(NamedTuple):
-    """What is done to one view."""
-
-    mode: str
-    """Whose statistics make its z-scores: one of `SCALES`."""
-    unit_rows: bool = False
-    numbers: Sequence[int] | None = None
-    """The only columns to z-score. A rare category's indicator would outweigh all the others."""
-    terms: int = 0
-    """For counts of terms: how many of the commonest to keep, as TF-IDF with unit rows."""
-
-    def words(self) -> str:
-        z_scores = _MODE_WORDS.get(self.mode)
-        if z_scores and self.numbers is not None:
-            z_scores += " (categories stay 0 or 1)"
-        steps = [
-            self.terms and f"TF-IDF of the {self.terms:,} commonest terms of both domains",
-            z_scores,
-            (self.unit_rows or self.terms) and "unit rows",
-        ]
-        return ", then ".join(step for step in steps if isinstance(step, str)) or "none"
-
-
-Rule: TypeAlias = Scaling | Mapping[str, Scaling]
-"""One scaling for all views, or one for each by name."""
+from viewshift.catalogue import Rule, Scaling
 
 UNSCALED = Scaling("none")
 UNIT_ROWS = Scaling("none", unit_rows=True)
@@ -74,16 +38,3 @@ RULES: dict[str, Rule] = {
     # Each person has another phone, whose magnetometer and microphone have levels of their own.
     "extrasensory": Z_SCORES,
 }
-
-
-def in_words(rule: Rule) -> str:
-    if isinstance(rule, Scaling):
-        return rule.words()
-    return "; ".join(f"{view}: {scaling.words()}" for view, scaling in rule.items())
-
-
-def without_scaling(rule: Rule) -> Rule:
-    """Text still becomes TF-IDF, since it has no columns before that."""
-    if isinstance(rule, Scaling):
-        return Scaling("none", terms=rule.terms)
-    return {view: Scaling("none", terms=scaling.terms) for view, scaling in rule.items()}

@@ -7,14 +7,13 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from viewshift.benchmarks.registry import known_methods
 from viewshift.benchmarks.suites import SUITES
-from viewshift.benchmarks.suites.user_inputs import check_arrangement
-from viewshift.benchmarks.suites.user_inputs import domain_name as domain_name
-from viewshift.benchmarks.suites.user_scaling import check_scale
-from viewshift.datasets.user.cells import value_key
-from viewshift.datasets.user.options import ReadOptions, Roles, as_list
-from viewshift.datasets.user.reading import split_name
+from viewshift.catalogue.registry import known_methods
+from viewshift.datasets.tables.cells import value_key
+from viewshift.datasets.tables.encoding import check_scale
+from viewshift.datasets.tables.inputs import check_arrangement, domain_name
+from viewshift.datasets.tables.options import ReadOptions, Roles, as_list
+from viewshift.datasets.tables.reading import split_name
 from viewshift.errors import InputError, nearest_match
 
 _READING_KEYS = {

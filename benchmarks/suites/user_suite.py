@@ -7,34 +7,31 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from viewshift.benchmarks.registry import build_estimator, known_methods
 from viewshift.benchmarks.suites.suite import Suite
-from viewshift.benchmarks.suites.user_inputs import MAX_DOMAINS as MAX_DOMAINS
-from viewshift.benchmarks.suites.user_inputs import (
+from viewshift.benchmarks.suites.user_recipe import parse_recipe, recipe_from_toml
+from viewshift.benchmarks.suites.user_tasks import (
+    TaskDomains,
+    Unscaled,
+    UserSuite,
+    UserTasks,
+    contents_digest,
+    pair_tasks,
+)
+from viewshift.catalogue.registry import build_estimator, known_methods
+from viewshift.datasets.encoders import images_digest
+from viewshift.datasets.tables.cells import distinct_keys, distinct_texts, text_gap_keys
+from viewshift.datasets.tables.encoding import scaled_columns
+from viewshift.datasets.tables.inputs import (
     Inputs,
     find_domain,
     joined_name,
     numbered,
     read_domains,
 )
-from viewshift.benchmarks.suites.user_recipe import parse_recipe, recipe_from_toml
-from viewshift.benchmarks.suites.user_scaling import scaled_columns
-from viewshift.benchmarks.suites.user_tasks import SOURCE_SHARE as SOURCE_SHARE
-from viewshift.benchmarks.suites.user_tasks import (
-    TaskDomains,
-    Unscaled,
-    UserTasks,
-    contents_digest,
-    pair_tasks,
-)
-from viewshift.benchmarks.suites.user_tasks import UserSuite as UserSuite
-from viewshift.datasets.encoders import images_digest
-from viewshift.datasets.progress import step
-from viewshift.datasets.user.cells import distinct_keys, distinct_texts, text_gap_keys
-from viewshift.datasets.user.labels import source_labels
-from viewshift.datasets.user.pairs import Pair
-from viewshift.datasets.user.summary import describe
-from viewshift.datasets.user.table import UserTable
+from viewshift.datasets.tables.labels import source_labels
+from viewshift.datasets.tables.pairs import Pair, describe
+from viewshift.datasets.tables.table import UserTable
+from viewshift.progress import step
 
 logger = logging.getLogger(__name__)
 

@@ -13,15 +13,14 @@ import pandas as pd
 from viewshift.benchmarks.suites.draws import draw_per_class
 from viewshift.benchmarks.suites.options import check_choice
 from viewshift.benchmarks.suites.pipeline import Pipeline
-from viewshift.benchmarks.suites.protocols import REST, USUAL_PROTOCOL, Protocol
-from viewshift.benchmarks.suites.scaling_rules import AUTO, SCALES, UNSCALED, Scaling
+from viewshift.benchmarks.suites.protocols import USUAL_PROTOCOL, Protocol
+from viewshift.benchmarks.suites.scaling_rules import UNSCALED
 from viewshift.benchmarks.suites.suite import Suite, TaskMaker
-from viewshift.catalogue import SuiteInfo
-from viewshift.datasets.user.options import Roles
-from viewshift.datasets.user.table import UserTable
+from viewshift.catalogue import AUTO, REST, SCALES, Scaling, SuiteInfo
+from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError, nearest_match
 from viewshift.hashing import short_hash
-from viewshift.moved import forwarded
 from viewshift.tasks import Domain, Task
 
 SOURCE_SHARE = 0.8
@@ -152,6 +151,3 @@ def contents_digest(tables: Iterable[UserTable], roles: Roles) -> str:
 def _scale_of_rivals(scale: str) -> str:
     """What the methods get that do not choose their own scaling."""
     return "source" if scale == AUTO else scale
-
-
-__getattr__ = forwarded(__name__, "benchmarks.suites.user_scaling")

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from viewshift.benchmarks.predictor import Predictor, fit_predictor
-from viewshift.benchmarks.registry import build_estimator, find_method
 from viewshift.benchmarks.yardstick.cases import LABEL, Case, RawRows, draw_case
 from viewshift.catalogue import CONTROLS
+from viewshift.catalogue.registry import build_estimator, find_method
 from viewshift.errors import DataUnavailableError, InputError
 from viewshift.numerics.matrices import column_moments
+from viewshift.predictor.fitting import fit_predictor
+from viewshift.predictor.model import Predictor
 from viewshift.types import Booleans, Floats, Labels
 
 logger = logging.getLogger(__name__)

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.svm import LinearSVC
 
-from viewshift.moved import forwarded
-from viewshift.numerics.linear_path import Loss as Loss
+from viewshift.numerics.linear_path import Loss
 from viewshift.numerics.logistic import fit_logistic
 from viewshift.numerics.matrices import with_narrow_indices
 from viewshift.types import Floats, Integers, Matrix
@@ -68,6 +67,3 @@ def linear_scores(model: LinearModel, X: Matrix) -> Floats:
 def linear_probabilities(model: LinearModel, X: Matrix) -> Floats:
     """n x C, for a model that was fitted with the logistic loss."""
     return np.asarray(softmax(linear_scores(model, X), axis=1))
-
-
-__getattr__ = forwarded(__name__, "numerics.cost_search", "numerics.folds")

@@ -70,3 +70,13 @@ def class_means(X: Matrix, labels: Integers, n_classes: int) -> Floats:
     """C x d. A class with no rows gets zeros."""
     members = one_hot(labels, n_classes)
     return np.asarray((X.T @ (members / np.maximum(members.sum(axis=0), 1))).T)
+
+
+def times(X: Matrix, A: Floats) -> Floats:
+    """X A, computed in the precision of X."""
+    return np.asarray(X @ A.astype(X.dtype, copy=False), dtype=np.float64)
+
+
+def weighted_sums(weights: Floats, X: Matrix) -> Floats:
+    """weights X, computed in the precision of X."""
+    return np.asarray(weights.astype(X.dtype, copy=False) @ X, dtype=np.float64)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from viewshift.numerics.matrices import dense, one_hot, squared_row_norms
+from viewshift.numerics.matrices import class_means, dense, one_hot, squared_row_norms
 from viewshift.types import Floats, Integers, Matrix
 
 BLOCK_VALUES = 2**21
@@ -62,3 +62,22 @@ def nearest_others(X: Matrix, n_neighbours: int) -> tuple[Integers, Floats]:
         positions[rows] = np.take_along_axis(nearest, order, axis=1)
         squared[rows] = np.take_along_axis(kept, order, axis=1)
     return positions, squared
+
+
+MAX_PASSES = 100
+
+
+def nearest_centres(X: Floats, centres: Floats) -> Integers:
+    return np.asarray(squared_distances(X, centres).argmin(axis=1))
+
+
+def refine_centres(X: Floats, centres: Floats) -> Floats:
+    """Lloyd's iteration. A centre with no rows stays put, so that it still stands for its class."""
+    clusters = nearest_centres(X, centres)
+    for _ in range(MAX_PASSES):
+        occupied = np.bincount(clusters, minlength=len(centres)) > 0
+        centres = np.where(occupied[:, None], class_means(X, clusters, len(centres)), centres)
+        previous, clusters = clusters, nearest_centres(X, centres)
+        if np.array_equal(previous, clusters):
+            break
+    return centres

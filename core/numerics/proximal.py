@@ -39,3 +39,16 @@ def project_on_simplex(A: Floats) -> Floats:
     descending = -np.sort(-A, axis=1)
     offsets = (descending.cumsum(axis=1) - 1) / np.arange(1, A.shape[1] + 1)
     return np.asarray(np.maximum(A - offsets.max(axis=1, keepdims=True), 0))
+
+
+# Entries decay geometrically. Below this they are set to 0, before they turn subnormal and slow.
+NEGLIGIBLE = 1e-100
+
+
+def multiplicative_step(factor: Floats, gain: Floats, loss: Floats) -> Floats:
+    """factor .* sqrt(gain ./ loss), for a gradient of loss - gain. A zero loss gives 0."""
+    updated = gain / np.where(loss > NEGLIGIBLE, loss, np.inf)
+    np.sqrt(updated, out=updated)
+    updated *= factor
+    updated[updated < NEGLIGIBLE] = 0
+    return updated

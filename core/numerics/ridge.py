@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, cg
 
-from viewshift.numerics.precision import weighted_sums
+from viewshift.numerics.matrices import weighted_sums
 from viewshift.resources import require_memory
 from viewshift.types import Floats, Matrix
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 from scipy import linalg
+from sklearn.utils.extmath import randomized_svd
 
-from viewshift.numerics.matrices import dense
+from viewshift.numerics.matrices import dense, squared_row_norms
 from viewshift.resources import require_memory
 from viewshift.types import Floats, Matrix
 
@@ -51,3 +52,62 @@ def fix_signs(vectors: Floats) -> Floats:
     """Make each column's largest entry positive, so that no result hangs on the solver."""
     largest = vectors[np.abs(vectors).argmax(axis=0), np.arange(vectors.shape[1])]
     return vectors * np.where(largest < 0, -1, 1).astype(vectors.dtype)
+
+
+SINGLE_PRECISION_SIZE = 200
+# The most that the largest variance may be, over the smallest that matters.
+SINGLE_PRECISION_RATIO = 1e4
+
+
+def is_large_and_dense(X: Matrix) -> bool:
+    return isinstance(X, np.ndarray) and min(X.shape) >= SINGLE_PRECISION_SIZE
+
+
+def quick_principal_axes(X: Matrix, k: int) -> Floats:
+    """The top k principal directions (d x k), or fewer if the rank is lower."""
+    if is_large_and_dense(X) and k < min(X.shape):
+        centred = X - X.mean(axis=0)
+        centred /= max(centred.max(), -centred.min()) or 1
+        values, axes = principal_axes(centred.astype(np.float32), k)
+        if len(values) == k and values[0] < SINGLE_PRECISION_RATIO * values[-1]:
+            return axes.astype(np.float64)
+    return principal_axes(X, k)[1]
+
+
+def sketched_axes(X: Floats, k: int) -> Floats:
+    """About the top k right singular vectors, as columns; every column, if there are only k.
+
+    Unlike `principal_axes` it does not centre X, and a seeded random sketch makes it approximate.
+    """
+    if X.shape[1] <= k:
+        return np.eye(X.shape[1])
+    return np.asarray(randomized_svd(X, k, n_iter=2, random_state=0)[2].T)
+
+
+def pls_directions(X: Matrix, Y: Floats, k: int) -> tuple[Floats, Floats]:
+    """Orthonormal weights W, and rotations R such that Xc R are the scores; both d x k.
+
+    The result is that of NIPALS on centred, unscaled columns. Only Xc'Y is deflated, so sparse
+    input stays sparse. There are fewer than k columns once Y has nothing left to explain.
+    """
+    Y = Y - Y.mean(axis=0)
+    covariance = np.asarray(X.T @ Y)
+    negligible = RANK_TOLERANCE**2 * squared_row_norms(X).sum() * (Y**2).sum()
+    weights, rotations, loadings = np.zeros((3, X.shape[1], k))
+    for index in range(k):
+        strength, response = top_eigenpairs(covariance.T @ covariance, 1)
+        if strength[0] <= negligible:
+            if index == 0:
+                return np.eye(X.shape[1], 1), np.eye(X.shape[1], 1)
+            return weights[:, :index], rotations[:, :index]
+        weight = covariance @ response[:, 0]
+        # It is orthogonal to the earlier weights in theory; rounding builds up as Xc'Y shrinks.
+        weight -= weights @ (weights.T @ weight)
+        weight /= np.linalg.norm(weight)
+        rotation = weight - rotations @ (loadings.T @ weight)
+        scores = X @ rotation
+        scores -= scores.mean()
+        loading = X.T @ scores / (scores @ scores)
+        covariance -= np.outer(loading, scores @ Y)
+        weights[:, index], rotations[:, index], loadings[:, index] = weight, rotation, loading
+    return weights, rotations

@@ -12,7 +12,7 @@ from viewshift.reports.scores import score
 from viewshift.reports.tables.conditions import left_out_notes
 from viewshift.reports.tables.remarks import FALL_BACK, controls_run, falls_back
 from viewshift.reports.tuning import was_tuned
-from viewshift.reports.words import counted, listed
+from viewshift.wording import counted, listed
 
 A_CONTROL = "a control"
 

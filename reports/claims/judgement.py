@@ -7,7 +7,7 @@ from enum import StrEnum
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import Bootstrap, Difference
 from viewshift.reports.tables.scoring import interval_words
-from viewshift.reports.words import counted, signed
+from viewshift.wording import counted, signed
 
 # A gain that is shown to be no larger than this many points is no gain.
 NEGLIGIBLE = 0.5

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from itertools import chain, combinations
 from typing import Any
 
-from viewshift.moved import forwarded
 from viewshift.reports.arms import Arm
 from viewshift.reports.bootstrap import TOO_FEW_SEEDS
 from viewshift.reports.claims.judgement import (
@@ -18,7 +17,7 @@ from viewshift.reports.claims.judgement import (
     unanimous,
 )
 from viewshift.reports.study_cells import RESIDUALS, recorded, sweep_with_default
-from viewshift.reports.words import counted
+from viewshift.wording import counted
 
 
 def beats(evidence: ClaimEvidence, winners: list[str], losers: list[str]) -> Judgement:
@@ -195,6 +194,3 @@ def _gain_rule(margin: float) -> str:
         "Supported if every interval lies above zero; not supported if any other ends at or "
         f"below {margin:g} points."
     )
-
-
-__getattr__ = forwarded(__name__, "reports.claims.judgement")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from viewshift.reports.claims.caveats import A_CONTROL
 from viewshift.reports.claims.judgement import Verdict
 from viewshift.reports.claims.verdicts import Claim
-from viewshift.reports.words import listed
+from viewshift.wording import listed
 
 _OTHERWISE = {
     Verdict.NOT_SUPPORTED: "did not",

@@ -14,13 +14,14 @@ from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
 from viewshift.reports.arms import make_grids
 from viewshift.reports.choosing import as_names, check_names, choose_arms, matching_arms
-from viewshift.reports.figures.drawing import Picture, as_picture, colour, compose
+from viewshift.reports.figures.drawing import as_picture, colour, compose
+from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.ranks import Standings, leagues, standings
 from viewshift.reports.results import Results
 from viewshift.reports.significance import LEVEL, cliques, critical_difference, friedman_p_value
 from viewshift.reports.tables.conditions import left_out_total
 from viewshift.reports.tuning import was_tuned
-from viewshift.reports.words import listed, one_line, p_value_text
+from viewshift.wording import listed, one_line, p_value_text
 
 
 def critical_difference_figure(

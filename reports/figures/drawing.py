@@ -13,10 +13,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from viewshift.reports.figures.pictures import Picture as Picture
-from viewshift.reports.figures.pictures import Sketch, on_one_sheet
+from viewshift.reports.figures.pictures import Picture, Sketch, on_one_sheet
 from viewshift.reports.scores import MEASURES, Score
-from viewshift.reports.words import one_line
+from viewshift.wording import one_line
 
 # Mostly Okabe and Ito's colours, which stay apart for colour-blind readers.
 COLOURS = (

@@ -14,7 +14,7 @@ from viewshift.reports.figures.drawing import Panel, compose, lines, wants_log_a
 from viewshift.reports.results import Results
 from viewshift.reports.scores import MEASURES, Score, score, scored_tasks
 from viewshift.reports.tables.conditions import left_out_notes
-from viewshift.reports.words import counted, listed
+from viewshift.wording import counted, listed
 
 _USUAL = "usual"
 

@@ -9,16 +9,16 @@ from viewshift.reports.bootstrap import Bootstrap
 from viewshift.reports.figures.drawing import (
     ACCURACY,
     Panel,
-    Picture,
     bars,
     curves,
     draw,
     lines,
     wants_log_axis,
 )
+from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.figures.suites import ERROR_BARS
 from viewshift.reports.scores import Score, score
-from viewshift.reports.words import counted
+from viewshift.wording import counted
 
 
 def study_figure(study: str, grids: Sequence[Grid], bootstrap: Bootstrap) -> list[Picture]:

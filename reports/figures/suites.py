@@ -19,7 +19,7 @@ from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.kinds import PAPERS_METHODS
 from viewshift.reports.ranks import Standings
 from viewshift.reports.scores import Score, score
-from viewshift.reports.words import counted, one_line
+from viewshift.wording import counted, one_line
 
 ERROR_BARS = "Error bars are standard errors over seeds; a result computed once has none."
 

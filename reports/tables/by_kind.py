@@ -20,7 +20,7 @@ from viewshift.reports.tables.conditions import (
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.scoring import interval_words, score_text
 from viewshift.reports.tuning import was_tuned
-from viewshift.reports.words import listed, signed
+from viewshift.wording import listed, signed
 
 NO_CLEAR_GAIN = "no method clearly beats the control"
 SAME_TASKS = (

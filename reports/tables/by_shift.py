@@ -6,7 +6,7 @@ from viewshift.reports.overview import Overview, kind_of
 from viewshift.reports.tables.by_kind import SAME_TASKS, describe_suites, saturation_marks
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.scoring import score_text
-from viewshift.reports.words import signed
+from viewshift.wording import signed
 
 _HINDSIGHT = "Each suite's best control is picked in hindsight, by the target's labels."
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from viewshift.reports.arms import Arm, Grid, ResultRow
 from viewshift.reports.tables.model import Routine
-from viewshift.reports.words import counted, listed
+from viewshift.wording import counted, listed
 
 _PROTOCOLS = {
     "held_out": (

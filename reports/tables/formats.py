@@ -8,9 +8,8 @@ from dataclasses import replace
 from html import escape
 
 from viewshift.reports.results import FORMULA_START
-from viewshift.reports.tables.latex import latex as latex
 from viewshift.reports.tables.model import Table, Text
-from viewshift.reports.words import one_line as one_line
+from viewshift.wording import one_line
 
 # Only what could open markup is escaped, since Markdown tables are also read in terminals.
 _MARKDOWN_SPECIAL = re.compile(

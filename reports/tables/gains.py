@@ -12,7 +12,7 @@ from viewshift.reports.scores import at_seed, common_seeds, scored_tasks, standa
 from viewshift.reports.tables.model import Notes, Routine, Table, Text, texts
 from viewshift.reports.tables.remarks import conditions, controls_run
 from viewshift.reports.tables.scoring import interval_words
-from viewshift.reports.words import counted, listed, signed
+from viewshift.wording import counted, listed, signed
 
 _LABEL_FREE = "label_free_score"
 # A label-free score has no rows to resample, and seeds alone understate its error.

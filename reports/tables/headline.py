@@ -8,7 +8,7 @@ from viewshift.reports.tables.air_quality import is_forecast
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text
 from viewshift.reports.tables.remarks import arm_label, conditions
 from viewshift.reports.tables.scoring import BALANCED_REMARK, rival_cells, shows_balanced
-from viewshift.reports.words import counted, listed
+from viewshift.wording import counted, listed
 
 
 def headline_table(standings: Standings) -> Table:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tabulate import DataRow, Line, TableFormat
 
 from viewshift.reports.tables.model import ABSENT, Table, Text
-from viewshift.reports.words import one_line
+from viewshift.wording import one_line
 
 _LATEX_SPECIAL = {
     **{character: rf"\{character}" for character in "&%$#_{}"},

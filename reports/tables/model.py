@@ -6,8 +6,6 @@ from itertools import groupby
 
 from tabulate import TableFormat, tabulate
 
-from viewshift.moved import forwarded
-
 ABSENT = "–"
 
 
@@ -94,6 +92,3 @@ class Table:
 
 def texts(*values: object) -> list[Text]:
     return [Text(str(value)) for value in values]
-
-
-__getattr__ = forwarded(__name__, "reports.words")

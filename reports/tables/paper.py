@@ -36,7 +36,7 @@ from viewshift.reports.tables.scoring import (
     score_table,
     shows_balanced,
 )
-from viewshift.reports.words import counted, p_value_text, signed
+from viewshift.wording import counted, p_value_text, signed
 
 MOST_TASK_COLUMNS = 14
 

@@ -5,14 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from viewshift.catalogue import Fidelity, Origin, Setting
-from viewshift.moved import forwarded
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.controls import absent_controls
-from viewshift.reports.tables.conditions import data_notes as data_notes
-from viewshift.reports.tables.conditions import left_out_notes, protocol_notes, scaling_notes
+from viewshift.reports.tables.conditions import (
+    data_notes,
+    left_out_notes,
+    protocol_notes,
+    scaling_notes,
+)
 from viewshift.reports.tables.model import Notes, Routine, Text
 from viewshift.reports.tuning import was_tuned
-from viewshift.reports.words import listed
+from viewshift.wording import listed
 
 FALL_BACK = (
     "FLORAL was run with fall_back=True: it answers as logistic regression on the labelled target "
@@ -140,6 +143,3 @@ def _fidelity(arms: Sequence[Arm]) -> list[str]:
         if described:
             lines.append(f"{fidelity.capitalize()}: {', '.join(described)}.")
     return lines
-
-
-__getattr__ = forwarded(__name__, "reports.tuning")

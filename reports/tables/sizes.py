@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import Bootstrap
-from viewshift.reports.shapes import Shape
+from viewshift.reports.results import Shape
 from viewshift.reports.tables.conditions import protocol_notes, scaling_notes
 from viewshift.reports.tables.model import ABSENT, Notes, Table, texts
-from viewshift.reports.words import counted
+from viewshift.wording import counted
 
 
 def size_table(grid: Grid, bootstrap: Bootstrap) -> Table:

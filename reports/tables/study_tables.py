@@ -10,7 +10,7 @@ from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.remarks import annotate, arm_label, conditions
 from viewshift.reports.tables.scoring import interval_words, rival_cells, score_table, task_columns
 from viewshift.reports.tables.suites import accuracy_table
-from viewshift.reports.words import counted, signed
+from viewshift.wording import counted, signed
 
 _PASSES_SHOWN = (1, 5, 10, 20, 40, 60)
 _QUARTERS = (0.25, 0.5, 0.75, 1.0)

@@ -10,7 +10,7 @@ from viewshift.reports.tables.published import published_tables
 from viewshift.reports.tables.sizes import size_table
 from viewshift.reports.web.entries import Chapter, Entry, slug
 from viewshift.reports.web.exhibits import Paper
-from viewshift.reports.words import counted
+from viewshift.wording import counted
 
 # A report with no more suites and studies than this shows them at once, as do the first
 # tables of a user's own data.

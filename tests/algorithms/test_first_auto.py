@@ -8,8 +8,9 @@ from viewshift.algorithms.auto import first
 from viewshift.algorithms.auto.evidence import directions, kappa, principal_frame
 from viewshift.algorithms.auto.first import FirstAuto
 from viewshift.algorithms.auto.sampling import sample_of_each_class
-from viewshift.algorithms.auto.vote import merit, neighbour_average, neighbour_walk, smooth
+from viewshift.algorithms.auto.vote import merit, neighbour_walk, smooth
 from viewshift.baselines.source_linear import SourceLinear
+from viewshift.numerics.graphs import neighbour_average
 
 
 def far_clusters(n_target=200):

@@ -8,7 +8,7 @@ from tests.subspace_oracles import (
 from tests.synthetic import shifted_blobs
 from viewshift.baselines.coral import CORAL, covariance_power
 from viewshift.errors import NotApplicableError
-from viewshift.numerics.scaled_linear import fit_scaled_linear
+from viewshift.numerics.cost_search import fit_scaled_linear
 
 
 @pytest.mark.parametrize("width", [12, 80])

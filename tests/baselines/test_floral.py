@@ -5,7 +5,8 @@ from scipy.special import entr
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.synthetic import shifted_blobs
-from viewshift.baselines.floral import FLORAL, tradaboost
+from viewshift.baselines.floral import FLORAL
+from viewshift.baselines.floral_boosting import tradaboost
 from viewshift.baselines.floral_clusters import Clustering, related_dictionaries, view_graph
 from viewshift.baselines.source_linear import SourceLinear
 from viewshift.baselines.target_only import TargetOnly

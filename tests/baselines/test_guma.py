@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 from tests.synthetic import shifted_blobs
 from viewshift.baselines.guma import GUMA, fit_projections, sample_alike
 from viewshift.baselines.guma_matching import Structure, assign, geodesics, improve_matching
-from viewshift.numerics.binary_graph import binary_graph
+from viewshift.numerics.graphs import binary_graph
 
 
 def distances_within(X):

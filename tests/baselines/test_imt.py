@@ -5,7 +5,7 @@ from tests.baselines.low_rank import nuclear_norm, svt
 from tests.synthetic import shifted_blobs
 from viewshift.baselines.imt import IMT
 from viewshift.baselines.imt_solver import Solver, graph_scatter
-from viewshift.numerics.binary_graph import binary_graph
+from viewshift.numerics.graphs import binary_graph
 from viewshift.numerics.neighbours import nearest_labels
 from viewshift.numerics.proximal import shrink_entries, shrink_rows
 from viewshift.numerics.subspaces import fix_signs, principal_axes

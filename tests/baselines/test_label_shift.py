@@ -9,7 +9,7 @@ from viewshift.baselines.bbse import share_ratios
 from viewshift.baselines.em_prior import likeliest_shares, temperature_and_biases
 from viewshift.benchmarks.suites.target_rows import thin_classes
 from viewshift.datasets.digits import load_offline_digits
-from viewshift.numerics.held_out import held_out_log_probabilities
+from viewshift.numerics.cost_search import held_out_log_probabilities
 
 
 def two_gaussians(counts, seed):

@@ -5,7 +5,7 @@ from sklearn.base import clone
 
 from tests.synthetic import shifted_blobs
 from viewshift.baselines import skada_adapter
-from viewshift.benchmarks.registry import build_estimator, find_method
+from viewshift.catalogue.registry import build_estimator, find_method
 from viewshift.errors import InputError
 
 Xs, ys, Xt, yt = shifted_blobs()

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.benchmarks.inline import run_inline
 from tests.benchmarks.sweeps import SWEEP, Outcome
 from tests.processes import viewshift
 
@@ -12,10 +11,3 @@ def undisturbed(tmp_path_factory):
     finished = viewshift(*SWEEP, "--jobs", 1, "--out", out)
     assert finished.returncode == 0, finished.stderr
     return Outcome.of(out, finished.stdout)
-
-
-@pytest.fixture
-def inline(monkeypatch, tmp_path):
-    """Sweeps run in this process, with no MLflow, and `results` is a folder of the test's own."""
-    run_inline(monkeypatch)
-    monkeypatch.chdir(tmp_path)

@@ -12,7 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from tests.benchmarks.toy import TOY, Toy, toy_suite
 from viewshift import InputError
 from viewshift.baselines import TCA
-from viewshift.benchmarks import load_results, run
+from viewshift.benchmarks import run
+from viewshift.benchmarks.api import load_results
 
 pytestmark = pytest.mark.usefixtures("inline")
 

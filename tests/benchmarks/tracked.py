@@ -7,7 +7,7 @@ from viewshift.benchmarks.storage.mlflow_summaries import table_name
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import apply_mlflow_defaults, tracking_uri
 from viewshift.benchmarks.suites.lookup import catalogue
-from viewshift.reports.summaries import summaries
+from viewshift.reports.scores import summaries
 
 
 def client_of(out, uri=None):

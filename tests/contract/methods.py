@@ -1,6 +1,7 @@
 """The registry's estimators, with their step counts lowered so that many fits are quick."""
 
-from viewshift.benchmarks.registry import BUILT_IN, build_estimator
+from viewshift.catalogue.methods import BUILT_IN
+from viewshift.catalogue.registry import build_estimator
 
 NAMES = [name for name, method in BUILT_IN.items() if method.location]
 

@@ -59,7 +59,8 @@ def test_cuda_agrees_with_the_cpu(name, widths, form):
 
 
 def test_every_method_with_a_device_is_compared_on_cuda():
-    from viewshift.benchmarks.registry import BUILT_IN, build_estimator
+    from viewshift.catalogue.methods import BUILT_IN
+    from viewshift.catalogue.registry import build_estimator
 
     methods = [entry for entry in BUILT_IN.values() if entry.location]
     with_device = {entry.name for entry in methods if hasattr(build_estimator(entry), "device")}

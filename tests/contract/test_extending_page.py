@@ -6,7 +6,7 @@ import pytest
 
 from tests.manual import DOCS, text_of
 from tests.synthetic import shifted_blobs
-from viewshift.benchmarks import registry
+from viewshift.catalogue import registry
 
 PAGE = text_of(DOCS / "guide/extending.md")
 MODULE, CHECK = re.findall(r"```python\n(.*?)```", PAGE, flags=re.DOTALL)

@@ -7,9 +7,9 @@ import pytest
 from tests.manual import DOCS, text_of
 from tests.processes import ROOT
 from viewshift import baselines
-from viewshift.benchmarks.registry import BUILT_IN
 from viewshift.benchmarks.suites import SUITES
 from viewshift.catalogue import Fidelity
+from viewshift.catalogue.methods import BUILT_IN
 
 each_method = pytest.mark.parametrize("method", BUILT_IN.values(), ids=BUILT_IN)
 

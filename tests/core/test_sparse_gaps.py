@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from viewshift.benchmarks.suites.scaling import Scaling, scaled_task
-from viewshift.confidence import grow_witness, witnessed
+from viewshift.catalogue import Scaling
+from viewshift.predictor.confidence import grow_witness, witnessed
+from viewshift.preprocessing import scale_rows, unscaled_task
 from viewshift.tasks import Domain
 from viewshift.views import Views, column_means, count_gaps
 
@@ -39,7 +40,8 @@ def test_numbers_among_indicators_are_centred(mode, numbers):
     def scaled(form):
         source = Domain("a", {"all": form(numbers_and_indicators(0))}, np.arange(40) % 2)
         target = Domain("b", {"all": form(numbers_and_indicators(1, 5))}, None)
-        task = scaled_task(source, target, Scaling(mode, numbers=numbers))
+        whole = unscaled_task(source, target)
+        task = scale_rows(whole, Scaling(mode, numbers=numbers), whole)
         return task.source.views["all"], task.target.views["all"]
 
     for found, expected in zip(scaled(sparse.csr_array), scaled(np.asarray), strict=True):

@@ -1,6 +1,6 @@
 import pytest
 
-from viewshift.datasets import progress
+from viewshift import progress
 
 
 @pytest.fixture

@@ -8,13 +8,14 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from tests.small_networks import album, save_networks
 from tests.user_files import pair_of, save, write
-from viewshift.benchmarks.predictor import Predictor, fit_predictor
-from viewshift.benchmarks.suites.user_inputs import read_inputs
 from viewshift.benchmarks.suites.user_suite import user_suite
 from viewshift.datasets import encoders
 from viewshift.datasets.feature_cache import cached_features
-from viewshift.datasets.user.options import Roles
+from viewshift.datasets.tables.inputs import read_inputs
+from viewshift.datasets.tables.options import Roles
 from viewshift.errors import DataUnavailableError, InputError
+from viewshift.predictor.fitting import fit_predictor
+from viewshift.predictor.model import Predictor
 
 THINGS = ["book", "plot", "pan", "knife"]
 TFIDF = {"text": ["review"], "text_encoder": "tfidf"}

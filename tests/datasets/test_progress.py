@@ -10,9 +10,10 @@ from threading import enumerate as threads
 import pytest
 
 from tests.user_files import city, save
-from viewshift.benchmarks import fit_predictor, measure_shift
-from viewshift.datasets import progress
-from viewshift.datasets.progress import step, with_progress
+from viewshift import progress
+from viewshift.predictor.fitting import fit_predictor
+from viewshift.progress import step, with_progress
+from viewshift.shift.tables import measure_shift
 
 PATIENCE = 60
 

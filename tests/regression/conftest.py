@@ -1,8 +1,8 @@
 import pytest
 
 from tests.regression.floors import FILE, REUSE
-from viewshift.benchmarks.regression.checking import floor_batches, records_of
-from viewshift.benchmarks.regression.floors import Floor
+from viewshift.benchmarks.floors.checking import floor_batches, records_of
+from viewshift.benchmarks.floors.floors import Floor
 from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE
 from viewshift.errors import DataUnavailableError
 

@@ -10,12 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
+from viewshift.benchmarks.floors import floors as file
+from viewshift.benchmarks.floors.checking import floor_batches, records_of
 from viewshift.benchmarks.planning.request import split_names
-from viewshift.benchmarks.registry import BUILT_IN, CORE, expand_methods
-from viewshift.benchmarks.regression import floors as file
-from viewshift.benchmarks.regression.checking import floor_batches, records_of
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.catalogue import CONTROLS
+from viewshift.catalogue.methods import BUILT_IN, CORE
+from viewshift.catalogue.registry import expand_methods
 
 FILE = Path(__file__).with_name("floors.csv")
 REUSE = Path(os.environ["VIEWSHIFT_REUSE"]) if os.environ.get("VIEWSHIFT_REUSE") else None

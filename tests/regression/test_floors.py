@@ -5,8 +5,8 @@ import pytest
 from tests.manual import DOCS, section
 from tests.regression.floors import FILE, WHOLE_SUITES, identity, needed
 from tests.regression.under_majority import EXPLAINED, cause_of
-from viewshift.benchmarks.regression.checking import judge
-from viewshift.benchmarks.regression.floors import read_floors
+from viewshift.benchmarks.floors.checking import judge
+from viewshift.benchmarks.floors.floors import read_floors
 
 FLOORS = read_floors(FILE)
 MAJORITY = {(f.suite, f.tasks): f.measured for f in FLOORS if f.method == "majority"}

@@ -8,8 +8,8 @@ import pytest
 
 from tests.released.released_lasso import released_codes
 from viewshift import load_model, save_model
-from viewshift.benchmarks.predictor import Predictor
 from viewshift.model_file import FORMAT_VERSION
+from viewshift.predictor.model import Predictor
 
 # Every method that commit f089508 could save.
 SAVABLE = """

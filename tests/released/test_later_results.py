@@ -11,11 +11,11 @@ import pytest
 from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
 from tests.manual import tables
 from tests.released.test_results import report
-from viewshift.benchmarks.regression.checking import check_floor
-from viewshift.benchmarks.regression.floors import read_floors, write_floors
+from viewshift.benchmarks.floors.checking import check_floor
+from viewshift.benchmarks.floors.floors import read_floors, write_floors
+from viewshift.benchmarks.storage.background_sync import BackgroundSync
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
-from viewshift.benchmarks.storage.tracking import BackgroundSync
 from viewshift.reports.results import Results
 
 STATUSES, N_SUPERSEDED = Counter(ok=50, failed=2, skipped=2), 2

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from viewshift import load_model
-from viewshift.benchmarks.predictor import Predictor
+from viewshift.predictor.model import Predictor
 
 MODELS = """
     arrls auto auto.per-domain auto.source-only auto.source-only.one-column car cmms consensus-svm

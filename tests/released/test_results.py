@@ -9,9 +9,9 @@ import pytest
 
 from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
 from tests.manual import tables
-from viewshift.benchmarks.cli import main
+from viewshift.benchmarks.storage.background_sync import BackgroundSync
 from viewshift.benchmarks.storage.store import Store
-from viewshift.benchmarks.storage.tracking import BackgroundSync
+from viewshift.cli import main
 from viewshift.reports.results import Results
 
 KEPT = ["suite", "task", "method", "seed", "status", "accuracy", "balanced_accuracy", "reason"]

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from tests.reports.generated import cell, document, seeds
-from viewshift.reports.bootstrap import MAX_GROUPS, Difference
+from viewshift.reports.bootstrap import Difference
+from viewshift.reports.resampling import MAX_GROUPS
 from viewshift.reports.results import UNSCORED
 
 

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from tests.reports.generated import CATALOGUE, cell, results, seeds
-from viewshift.benchmarks import load_results
+from viewshift.benchmarks.api import load_results
 from viewshift.errors import InputError
 from viewshift.reports import render
 from viewshift.reports.results import Results

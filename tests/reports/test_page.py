@@ -7,7 +7,9 @@ import pandas as pd
 
 from tests.benchmarks.inline import run_inline
 from tests.reports.generated import CATALOGUE, cell, document, results
-from viewshift.benchmarks import load_results, own_suite, run
+from viewshift.benchmarks import run
+from viewshift.benchmarks.api import load_results
+from viewshift.benchmarks.suites.own import own_suite
 from viewshift.reports import render
 from viewshift.reports.claims.tally import tallies
 from viewshift.reports.tables.latex import floating_table

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.reports.generated import by_name, cell, document, footnotes, reproduction, table
-from viewshift.benchmarks.registry import CORE
 from viewshift.benchmarks.suites import PAPER_SUITES
 from viewshift.catalogue import CONTROLS
+from viewshift.catalogue.methods import CORE
 from viewshift.reports.claims.judgement import Verdict
 from viewshift.reports.tables.formats import flat_header
 from viewshift.reports.tables.model import ABSENT

@@ -38,7 +38,7 @@ class Code:
         return self._python("-c", source, *arguments)
 
     def viewshift(self, *arguments):
-        return self._python("-m", "viewshift.benchmarks", *arguments)
+        return self._python("-m", "viewshift.cli", *arguments)
 
     def _python(self, *arguments):
         command, started = [sys.executable, "-P", *map(str, arguments)], child_seconds()

@@ -9,9 +9,9 @@ import pytest
 from tests.speed.domains import caltech_to_amazon
 from viewshift.baselines import CORAL, DASA, KMM, OT, LinearOT
 from viewshift.baselines.kmm import BANDWIDTH_ROWS, kernel_terms, matching_weights
+from viewshift.numerics.cost_search import fit_scaled_linear
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.neighbours import nearest_labels, squared_distances
-from viewshift.numerics.scaled_linear import fit_scaled_linear
 
 pytestmark = pytest.mark.speed
 

@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from tests.user_files import orders, save
 from viewshift.algorithms import Auto
-from viewshift.benchmarks import fit_predictor
-from viewshift.benchmarks.suites.user_inputs import read_inputs
-from viewshift.datasets.user.options import Roles
+from viewshift.datasets.tables.inputs import read_inputs
+from viewshift.datasets.tables.options import Roles
+from viewshift.predictor.fitting import fit_predictor
 
 pytestmark = pytest.mark.speed
 
@@ -25,7 +25,7 @@ MOST_TIMES_READ_CSV, MOST_TIMES_TREES, MOST_GIGABYTES = 5, 3, 1.5
 # A process of its own, since a peak cannot be reset.
 MEASURED = """
 import atexit, json, resource, sys, time
-from viewshift.benchmarks.cli import main
+from viewshift.cli import main
 
 @atexit.register
 def report():

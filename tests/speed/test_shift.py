@@ -8,7 +8,7 @@ import pytest
 
 from tests.processes import environment
 from tests.shifted_tables import PLANTED, frames
-from viewshift.benchmarks.running.workers import THREAD_VARIABLES
+from viewshift.benchmarks.running.inside_worker import THREAD_VARIABLES
 
 pytestmark = pytest.mark.speed
 
@@ -17,7 +17,7 @@ MOST_SECONDS, MOST_GIGABYTES = 15, 2
 # A process of its own, since a peak cannot be reset. Its start and imports are counted.
 SHIFT = """
 import atexit, json, resource, sys, time
-from viewshift.benchmarks.cli import main
+from viewshift.cli import main
 
 @atexit.register
 def report():

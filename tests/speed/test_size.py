@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from tests.processes import environment
-from viewshift.benchmarks.registry import CORE
-from viewshift.benchmarks.running.workers import THREAD_VARIABLES
+from viewshift.benchmarks.running.inside_worker import THREAD_VARIABLES
+from viewshift.catalogue.methods import CORE
 
 pytestmark = pytest.mark.speed
 
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.speed
 FIT = """
 import json, resource, sys, time
 from tests.synthetic import shifted_blobs
-from viewshift.benchmarks.registry import BUILT_IN, build_estimator
+from viewshift.catalogue.registry import BUILT_IN, build_estimator
 
 model = build_estimator(BUILT_IN[sys.argv[1]])
 data = shifted_blobs(2000, int(sys.argv[2]), 200, n_classes=10, noise=3.0)

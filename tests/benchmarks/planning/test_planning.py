@@ -9,10 +9,11 @@ from viewshift.benchmarks.planning import provenance
 from viewshift.benchmarks.planning.batches import study_grids
 from viewshift.benchmarks.planning.request import Request, parse_overrides
 from viewshift.benchmarks.planning.studies import REPRODUCTION_SEEDS, STUDIES
-from viewshift.benchmarks.registry import BUILT_IN, build_estimator, expand_methods, known_methods
 from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.lost_views import lose_views
 from viewshift.catalogue import Origin, Setting
+from viewshift.catalogue.methods import BUILT_IN
+from viewshift.catalogue.registry import build_estimator, expand_methods, known_methods
 from viewshift.errors import InputError
 
 

@@ -3,7 +3,6 @@ from collections import defaultdict
 import pytest
 
 from viewshift.benchmarks import api
-from viewshift.benchmarks.cli import main
 from viewshift.benchmarks.planning.batches import study_grids
 from viewshift.benchmarks.planning.publication import (
     LEAN_PANEL,
@@ -15,6 +14,7 @@ from viewshift.benchmarks.planning.publication import (
 from viewshift.benchmarks.planning.request import Options, Request
 from viewshift.benchmarks.suites import SUITES
 from viewshift.catalogue import CONTROLS
+from viewshift.cli import main
 from viewshift.errors import InputError
 
 TASK_COUNTS = {

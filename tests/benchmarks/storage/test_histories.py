@@ -27,12 +27,15 @@ from hypothesis.stateful import (
 from tests.benchmarks.inline import run_inline
 from tests.benchmarks.toy import Toy
 from tests.synthetic import shifted_blobs
-from viewshift.benchmarks import load_results, own_suite, run
+from viewshift.benchmarks import run
+from viewshift.benchmarks.api import load_results
 from viewshift.benchmarks.planning import batches
 from viewshift.benchmarks.running import execution
+from viewshift.benchmarks.storage.mlflow_database import database_uri
 from viewshift.benchmarks.storage.mlflow_runs import all_runs
 from viewshift.benchmarks.storage.store import Store
-from viewshift.benchmarks.storage.tracking import Tracker, database_uri
+from viewshift.benchmarks.storage.tracking import Tracker
+from viewshift.benchmarks.suites.own import own_suite
 from viewshift.catalogue import Origin, Setting
 from viewshift.reports.arms import make_grids
 from viewshift.reports.render import render_tables

@@ -9,7 +9,8 @@ from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.draws import draw_rows
 from viewshift.benchmarks.suites.pipeline import Pipeline
 from viewshift.benchmarks.suites.protocols import Protocol
-from viewshift.benchmarks.suites.scaling_rules import Z_SCORES, Scaling
+from viewshift.benchmarks.suites.scaling_rules import Z_SCORES
+from viewshift.catalogue import Scaling
 from viewshift.errors import InputError
 from viewshift.tasks import Domain, Task
 

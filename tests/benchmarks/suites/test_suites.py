@@ -10,8 +10,8 @@ from scipy import sparse
 from tests.manual import DOCS, code_blocks, text_of
 from viewshift.baselines.source_nn import SourceNN
 from viewshift.benchmarks.planning import provenance
-from viewshift.benchmarks.registry import BUILT_IN
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES, domain_tables
+from viewshift.catalogue.methods import BUILT_IN
 from viewshift.errors import InputError
 
 

@@ -7,12 +7,12 @@ import pytest
 from tests.manual import DOCS, code_blocks
 from tests.user_files import city, pair_of, save, write
 from viewshift.baselines import SourceLinear
-from viewshift.benchmarks.predictor import fit_predictor
-from viewshift.benchmarks.suites.user_inputs import read_inputs
 from viewshift.benchmarks.suites.user_recipe import parse_recipe, recipe_for_pair, recipe_from_toml
 from viewshift.benchmarks.suites.user_suite import suite_from_toml, user_suite
-from viewshift.datasets.user.options import ReadOptions, Roles
+from viewshift.datasets.tables.inputs import read_inputs
+from viewshift.datasets.tables.options import ReadOptions, Roles
 from viewshift.errors import InputError
+from viewshift.predictor.fitting import fit_predictor
 
 A, B, TARGET = city(), city(30, seed=1).replace({"calm": "NW"}), city(24, seed=2)
 ALL = pd.concat([A.assign(site=1), TARGET.assign(site=2), B.assign(site=3)])

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from viewshift.benchmarks import own_suite
-from viewshift.benchmarks.cli import main
 from viewshift.benchmarks.suites import SUITES
+from viewshift.benchmarks.suites.own import own_suite
 from viewshift.benchmarks.yardstick.cases import Case, draw_case, list_cases
 from viewshift.benchmarks.yardstick.measuring import measure
 from viewshift.benchmarks.yardstick.summary import render_summary, summarise
 from viewshift.catalogue import CONTROLS
+from viewshift.cli import main
 from viewshift.errors import InputError
 
 

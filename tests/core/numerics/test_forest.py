@@ -4,7 +4,7 @@ from scipy import sparse
 from sklearn.ensemble import ExtraTreesClassifier
 
 from viewshift.errors import InputError
-from viewshift.numerics.forest import fit_bagged_forest, fit_forest, forest_probabilities
+from viewshift.numerics.trees import fit_bagged_forest, fit_forest, forest_probabilities
 
 rng = np.random.default_rng(0)
 # Few distinct rows, so that some leaves hold several classes.

@@ -1,8 +1,7 @@
 import numpy as np
 from scipy import sparse
 
-from viewshift.numerics.graphs import cosine_graph
-from viewshift.numerics.propagation import propagate, random_walk
+from viewshift.numerics.graphs import cosine_graph, propagate, random_walk
 
 
 def test_propagation_reaches_the_closed_form_and_keeps_the_row_sums():

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from viewshift.numerics.quick_axes import quick_principal_axes
-from viewshift.numerics.subspaces import principal_axes
+from viewshift.numerics.subspaces import principal_axes, quick_principal_axes
 
 X = np.random.default_rng(0).normal(size=(210, 200)) * 0.9 ** np.arange(200)
 

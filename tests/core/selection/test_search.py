@@ -7,14 +7,13 @@ from tests.contract.methods import NAMES, quick_estimator
 from tests.synthetic import shifted_blobs
 from viewshift.baselines.source_linear import SourceLinear
 from viewshift.baselines.source_nn import SourceNN
-from viewshift.benchmarks.registry import BUILT_IN
+from viewshift.catalogue.methods import BUILT_IN
 from viewshift.errors import InputError, NotApplicableError
 from viewshift.model_file import load_model, save_model
 from viewshift.selection.candidates import score_candidates
-from viewshift.selection.density import density_ratios
 from viewshift.selection.names import RULES
 from viewshift.selection.search import LabelFreeSearch
-from viewshift.selection.validation import Validation
+from viewshift.selection.validation import Validation, density_ratios
 
 Xs, ys, Xt, yt = shifted_blobs(widths=4, noise=1.2, shift=1.0)
 COSTS = {"cost": (1e-3, 100.0)}

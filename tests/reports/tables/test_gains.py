@@ -2,7 +2,7 @@ import pytest
 
 from tests.reports.generated import by_name, cell, footnotes, seeds, table
 from viewshift.catalogue import CONTROLS
-from viewshift.reports.words import interval_text
+from viewshift.wording import interval_text
 
 
 def once(levels, task="D1->D2", **columns):

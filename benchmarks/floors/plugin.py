@@ -1,0 +1,77 @@
+"""The pytest plug-in: `pytest --viewshift-floors FILE` makes each row of the file a test.
+
+pytest loads it in every project, so it imports nothing of weight unless the option is given.
+"""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from viewshift.benchmarks.floors.floors import Floor
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("viewshift")
+    group.addoption(
+        "--viewshift-floors",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="Test each accuracy floor in this file. May be repeated.",
+    )
+    group.addoption(
+        "--viewshift-out",
+        default="results",
+        metavar="FOLDER",
+        help="Reuse this folder's cells where their keys still match (default: results).",
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    """Add the floors files to whatever else the session collects."""
+    report = yield
+    if isinstance(collector, pytest.Session):
+        start = collector.config.invocation_params.dir
+        for name in dict.fromkeys(collector.config.getoption("viewshift_floors")):
+            report.result.append(FloorsFile.from_parent(collector, path=start / name, nodeid=name))
+    return report
+
+
+class FloorsFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        from viewshift.benchmarks.floors.floors import read_floors
+        from viewshift.errors import InputError
+
+        try:
+            floors = read_floors(self.path)
+        except InputError as error:
+            raise self.CollectError(str(error)) from None
+        return (FloorTest.from_parent(self, name=floor.name, floor=floor) for floor in floors)
+
+
+class FloorTest(pytest.Item):
+    def __init__(self, *, floor: "Floor", **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self.floor = floor
+
+    def runtest(self) -> None:
+        from viewshift.benchmarks.floors.checking import check_floor
+        from viewshift.catalogue.registry import find_methods_in
+
+        start = self.config.invocation_params.dir
+        find_methods_in(start)
+        out = start / self.config.getoption("viewshift_out")
+        check = check_floor(self.floor, self.path.parent, out)
+        if check.status == "skipped":
+            pytest.skip(check.reason)
+        if check.status == "failed":
+            pytest.fail(check.reason, pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name

@@ -1,0 +1,55 @@
+"""Which method to fit, after a comparison on a target that has no labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from viewshift.benchmarks.planning.cell import Cell
+from viewshift.benchmarks.storage.record import Record
+from viewshift.catalogue import CONTROLS
+from viewshift.catalogue.methods import BUILT_IN
+from viewshift.predictor.remarks import BLIND_SPOT, accuracy_text, wide_range
+from viewshift.trust import ExpectedAccuracy
+
+_SCORE = "label_free_score"
+_EXPECTED = ["expected_accuracy", "expected_accuracy_low", "expected_accuracy_high"]
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    method: str
+    settings: dict[str, Any]
+    """What the user changed of it."""
+    reasons: list[str]
+
+
+def recommend(records: Iterable[Record], n_target_rows: int) -> Recommendation | None:
+    """The method with the highest expected accuracy; or else the best control, or else None.
+
+    A label-free score never overrules these. It tests a method by fitting it backwards, from the
+    target to the source, and a method that is wrong in the same way twice scores well.
+    """
+    done = [r for r in records if r.status == "ok" and r.cell.method in BUILT_IN]
+    cells: dict[str, Cell] = {record.cell.variant: record.cell for record in done}
+    metrics = pd.DataFrame([r.metrics for r in done], [r.cell.variant for r in done])
+    means = metrics.reindex(columns=[_SCORE, *_EXPECTED]).groupby(level=0).mean()
+    scores, estimates = means[_SCORE].dropna(), means[_EXPECTED].dropna()
+    if len(estimates):
+        best = estimates[_EXPECTED[0]].idxmax()
+        expected = ExpectedAccuracy(*estimates.loc[best])
+        reasons = [f"Recommended: {best}, with an expected accuracy of {accuracy_text(expected)}."]
+        reasons += [BLIND_SPOT, *wide_range(expected, n_target_rows)]
+    elif controls := [name for name in scores.index if cells[name].method in CONTROLS]:
+        best = scores[controls].idxmax()
+        reasons = [f"Recommended: {best}, the best control, since auto did not finish."]
+    else:
+        return None
+    if len(scores) and scores.max() > scores.get(best, 0):
+        reasons.insert(
+            1,
+            f"{scores.idxmax()} has the highest label-free score, but that score is no accuracy "
+            "and can be far off. Label some target rows and compare on those to be sure.",
+        )
+    return Recommendation(cells[best].method, cells[best].setting, reasons)

@@ -1,0 +1,114 @@
+"""`viewshift compare`."""
+
+import logging
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from viewshift.benchmarks.planning.request import DEFAULT_OUT, DEFAULT_SEEDS
+from viewshift.catalogue import DEFAULT_METHOD
+from viewshift.cli import file_options as own
+from viewshift.cli import options as flag
+from viewshift.cli.file_options import (
+    COLUMNS,
+    CONTENTS,
+    DOMAINS,
+    LAYOUT,
+    NOTATION,
+    FileFlags,
+    takes_flags,
+)
+from viewshift.cli.options import OutputFormat
+from viewshift.progress import step
+
+logger = logging.getLogger(__name__)
+
+
+@takes_flags(label=COLUMNS, scale=NOTATION, output_format=DOMAINS + CONTENTS + LAYOUT)
+def compare(
+    source: own.Source,
+    target: own.Target,
+    label: own.Label,
+    scale: own.Scale = "auto",
+    methods: flag.Methods = "core",
+    seeds: flag.Seeds = DEFAULT_SEEDS,
+    sets: flag.Sets = None,
+    jobs: flag.Jobs = None,
+    device: flag.Device = "cpu",
+    scheduler: flag.Scheduler = None,
+    select: flag.Select = None,
+    timeout: flag.Timeout = None,
+    out: flag.Out = DEFAULT_OUT,
+    output_format: flag.Format = OutputFormat.MD,
+    grids: flag.Grids = None,
+    *,
+    flags: FileFlags,
+) -> None:
+    """Compare methods on your own source and target files.
+
+    If the target has no labels, the controls and auto join in, and a recommendation follows.
+    Where the files differ, give a reading option twice: for the source, then for the target.
+    """
+    roles, (for_source, for_target) = flags.roles(label), flags.readings(2)
+    from viewshift.benchmarks import api
+    from viewshift.benchmarks.recommendation import recommend
+    from viewshift.benchmarks.suites.user_recipe import recipe_for_pair
+    from viewshift.benchmarks.suites.user_suite import UserData
+    from viewshift.cli.sweeping import exit_if_failed, print_run
+    from viewshift.datasets.tables.pairs import describe
+    from viewshift.shift.tables import shift_of
+
+    recipe = recipe_for_pair(
+        (source, target), (for_source, for_target), roles, scale, **flags.domains()
+    )
+    with step("Reading the tables"):
+        data = UserData(recipe)
+        pair, suite = data.pair(*data.tasks), data.suite()
+        account = [*describe(pair), "", *shift_of(data.inputs(*data.tasks)).lines()]
+    _say(account, output_format)
+    is_unlabelled = pair.target.labels is None
+    outcome = api.run(
+        suite, f"{methods},controls,{DEFAULT_METHOD}" if is_unlabelled else methods,
+        seeds=seeds, set=sets, grid=grids, select=select, device=device, jobs=jobs,
+        scheduler=scheduler, timeout=timeout, out=out,
+    )  # fmt: skip
+    print_run(outcome, output_format, out)
+
+    records = outcome.sweep.records if is_unlabelled and outcome.sweep else []
+    if records and (advice := recommend(records, len(pair.target))):
+        for_fit = {
+            "label": label, **flags.by_flag(),
+            "scale": None if scale == "auto" else scale, "method": advice.method,
+            "set": [f"{advice.method}.{name}={value}" for name, value in advice.settings.items()],
+            "model": f"{advice.method}.model",
+        }  # fmt: skip
+        _say([*advice.reasons, "", fit_command([source, target], for_fit)], output_format)
+    exit_if_failed(outcome.sweep)
+
+
+def fit_command(files: list[Path | None], flags: dict[str, Any]) -> str:
+    """As this system's shell must get it. A flag that is None or False is left out."""
+    words = ["viewshift", "fit"]
+    words += [f"./{file}" if str(file).startswith("-") else str(file) for file in files if file]
+    for name, given in flags.items():
+        if isinstance(given, bool):
+            words += [f"--{name}"] * given
+        elif given is not None:
+            values = given if isinstance(given, list) else [given]
+            words += [word for value in values for word in (f"--{name}", str(value))]
+    if os.name != "nt":
+        return shlex.join(words)
+    quoted = (word.replace('"', '""') for word in words)
+    return " ".join(word if re.fullmatch(r"[\w./\\:-]+", word) else f'"{word}"' for word in quoted)
+
+
+def _say(lines: list[str], output_format: OutputFormat) -> None:
+    """Markdown is for reading. The other formats are for programs, and must stand alone."""
+    text = "\n".join(lines)
+    if output_format is OutputFormat.MD:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        print(f"\n{fence}\n{text}\n{fence}\n", flush=True)
+    else:
+        logger.info("%s\n", text)

@@ -1,0 +1,146 @@
+"""What is known about methods and suites without running them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple, TypeAlias
+
+DEFAULT_METHOD = "auto"
+"""What `fit` uses."""
+
+CONTROLS = ("majority", "source-nn", "source-cosine", "source-linear", "source-trees")
+"""The methods that ignore the target. Every gain is measured from the best of them."""
+
+REST = "rest"
+"""What a source that pools all domains but the target is called."""
+
+
+class Fidelity(StrEnum):
+    PUBLISHED = "matches published figures"
+    SPECIFICATION = "tested against its equations"
+    RECONSTRUCTION = "reconstruction"
+    OURS = "this project's own"
+    EXTERNAL = "external"
+
+
+class Origin(StrEnum):
+    PAPER = "the paper"
+    CHOSEN = "chosen by us while looking at these tasks"
+    UNTUNED = "set by us without looking at these tasks"
+
+
+@dataclass(frozen=True)
+class MethodInfo:
+    name: str
+    title: str
+    """As tables print it."""
+    location: str | None
+    """ "module:Class", or None for a control that the data supplies."""
+    citation: str
+    fidelity: Fidelity
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """What sets this name apart from the class's defaults."""
+    target_label_share: float = 0.0
+    """The share of target rows whose labels it is given; it is scored on the rest."""
+    note: str = ""
+    tuned_on: tuple[str, ...] = ()
+    """The data sets (`SuiteInfo.dataset`) whose target accuracy shaped its defaults."""
+    manual: str = ""
+    """The section that says what is computed and where that departs from the source, as a link
+    from docs/methods."""
+    test: str = ""
+    """The test file, or "file::function", that bears out its fidelity, as a path from tests."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A method parameter that a suite fixes, and where the value came from."""
+
+    method: str
+    parameter: str
+    value: Any
+    origin: Origin
+    tasks: tuple[str, ...] | None = None
+    """None means every task."""
+
+
+AUTO = "auto"
+_MODE_WORDS = {
+    "source": "z-scores by the source's statistics",
+    "per-domain": "z-scores within each domain",
+    AUTO: "z-scores by the source's statistics, unless a method chooses its own",
+}
+SCALES = (*_MODE_WORDS, "none")
+
+
+class Scaling(NamedTuple):
+    """What is done to one view."""
+
+    mode: str
+    """Whose statistics make its z-scores: one of `SCALES`."""
+    unit_rows: bool = False
+    numbers: Sequence[int] | None = None
+    """The only columns to z-score. A rare category's indicator would outweigh all the others."""
+    terms: int = 0
+    """For counts of terms: how many of the commonest to keep, as TF-IDF with unit rows."""
+
+    def words(self) -> str:
+        z_scores = _MODE_WORDS.get(self.mode)
+        if z_scores and self.numbers is not None:
+            z_scores += " (categories stay 0 or 1)"
+        steps = [
+            self.terms and f"TF-IDF of the {self.terms:,} commonest terms of both domains",
+            z_scores,
+            (self.unit_rows or self.terms) and "unit rows",
+        ]
+        return ", then ".join(step for step in steps if isinstance(step, str)) or "none"
+
+
+Rule: TypeAlias = Scaling | Mapping[str, Scaling]
+"""One scaling for all views, or one for each by name."""
+
+
+def in_words(rule: Rule) -> str:
+    if isinstance(rule, Scaling):
+        return rule.words()
+    return "; ".join(f"{view}: {scaling.words()}" for view, scaling in rule.items())
+
+
+def without_scaling(rule: Rule) -> Rule:
+    """Text still becomes TF-IDF, since it has no columns before that."""
+    if isinstance(rule, Scaling):
+        return Scaling("none", terms=rule.terms)
+    return {view: Scaling("none", terms=scaling.terms) for view, scaling in rule.items()}
+
+
+@dataclass(frozen=True)
+class SuiteInfo:
+    name: str
+    description: str
+    tasks: tuple[str, ...]
+    dataset: str
+    """Suites of one data set share rows, so rankings count them as one."""
+    seed_draws: str | None
+    """What a seed draws, in words; None if every seed gets the same rows."""
+    mirrors: str = ""
+    paper_methods: tuple[str, ...] = ()
+    """The methods of the table or figure that it mirrors, in that order."""
+    controls: tuple[str, ...] = ()
+    """Controls that its data supplies."""
+    settings: tuple[Setting, ...] = ()
+    scaling: str = ""
+    """How its features are scaled, in words that follow "Scaling:" under a table."""
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """What a report needs beside the results. Users' own methods and suites may be absent."""
+
+    methods: Mapping[str, MethodInfo]
+    suites: Mapping[str, SuiteInfo]
+    domain_tables: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
+    """By suite: one row per domain, with what it holds, counted from the data."""
+    users_suites: frozenset[str] = frozenset()
+    """Those of `suites` that are not built in."""
+    suite_options: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """By suite: the usual value of each option."""

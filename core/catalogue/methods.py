@@ -1,0 +1,157 @@
+"""The built-in methods: where each lives, its source, and how closely it follows that."""
+
+from typing import Any
+
+from viewshift.catalogue import Fidelity, MethodInfo
+from viewshift.catalogue.method_evidence import with_evidence
+
+_PUBLISHED, _SPECIFIED = Fidelity.PUBLISHED, Fidelity.SPECIFICATION
+_REBUILT, _OURS = Fidelity.RECONSTRUCTION, Fidelity.OURS
+_MVT_DAE = "Intelligent Data Analysis, doi 10.3233/IDA-183914"
+_GONG = "Gong, Shi, Sha and Grauman, CVPR 2012"
+_PAPERS_DATA = ("corel", "office-caltech")
+_DEVELOPMENT_DATA = (*_PAPERS_DATA, "digits-offline", "urban-air", "usps-mnist")
+_MVT_DAE_DATA = (*_PAPERS_DATA, "digits-offline", "gas-drift", "phishing", "urban-air")
+_FIRST_DATA = (*_DEVELOPMENT_DATA, "msrc-voc", "reuters")
+_IMAGE_DATA = ("digits-offline", "msrc-voc", "office-caltech", "usps-mnist")
+_TRIAL_DATA = ("digits-offline", "office-caltech", "reuters", "urban-air", "usps-mnist")
+_AUTO_DATA = (
+    *_DEVELOPMENT_DATA, "adult", "amazon-reviews", "gas-drift", "heart", "mushroom", "newsgroups",
+    "office31", "reuters", "weight-lifting", "wine",
+)  # fmt: skip
+_DEEP = {
+    "note": "one hidden layer on frozen features",
+    "tuned_on": (*_TRIAL_DATA, "gas-drift", "office31"),
+}
+
+
+def _entry(
+    name: str, title: str, location: str, fidelity: Fidelity, citation: str, **rest: Any
+) -> MethodInfo:
+    return MethodInfo(name, title, f"viewshift.{location}", citation, fidelity, **rest)
+
+
+# fmt: off
+_METHODS = (
+    _entry("majority", "Majority", "baselines.majority:Majority", _SPECIFIED,
+           "control: the source's commonest class"),
+    _entry("source-nn", "Source 1-NN", "baselines.source_nn:SourceNN", _PUBLISHED,
+           "control: nearest source row"),
+    _entry("source-cosine", "Source cosine", "baselines.source_cosine:SourceCosine", _SPECIFIED,
+           "control: nearest source row by angle"),
+    _entry("source-linear", "Source linear", "baselines.source_linear:SourceLinear", _SPECIFIED,
+           "control: logistic regression on the source", tuned_on=_FIRST_DATA),
+    _entry("source-trees", "Source trees", "baselines.source_trees:SourceTrees", _SPECIFIED,
+           "control: extra trees on the source"),
+    MethodInfo("persistence", "Persistence", None, "control: the level stays as it is", _SPECIFIED),
+    _entry("fine-tune", "Fine-tune", "baselines.fine_tune:FineTune", _SPECIFIED, _MVT_DAE,
+           note="the paper gives only the depth",
+           tuned_on=(*_PAPERS_DATA, "msrc-voc", "urban-air", "usps-mnist")),
+    _entry("consensus-svm", "Consensus SVM", "baselines.consensus_svm:ConsensusSVM", _SPECIFIED,
+           "Luo, Zhuang, Xiong, Xiong and He, CIKM 2008",
+           note="the MVT-DAE paper's \"Original\"; the multi-class SVM form and the term that "
+           "holds the class shares are ours", tuned_on=_FIRST_DATA),
+    _entry("tca", "TCA", "baselines.tca:TCA", _PUBLISHED,
+           "Pan, Tsang, Kwok and Yang, IEEE TNN 2011"),
+    _entry("gfk", "GFK", "baselines.gfk:GFK", _PUBLISHED, _GONG,
+           note="on the one task that is tested; the manual lists the gaps on others"),
+    _entry("gfk-pls", "GFK (PLS)", "baselines.gfk:GFK", _SPECIFIED, _GONG,
+           parameters={"source_subspace": "pls"}),
+    _entry("tjm", "TJM", "baselines.tjm:TJM", _PUBLISHED,
+           "Long, Wang, Ding, Sun and Yu, CVPR 2014"),
+    _entry("msda", "mSDA", "baselines.msda:MSDA", _SPECIFIED,
+           "Chen, Xu, Weinberger and Sha, ICML 2012"),
+    _entry("sgf", "SGF", "baselines.sgf:SGF", _REBUILT, "Gopalan, Li and Chellappa, ICCV 2011"),
+    _entry("dasa", "DASA", "baselines.dasa:DASA", _SPECIFIED,
+           "Fernando, Habrard, Sebban and Tuytelaars, ICCV 2013"),
+    _entry("ltsl", "LTSL", "baselines.ltsl:LTSL", _REBUILT, "Shao, Kit and Fu, IJCV 2014"),
+    _entry("guma", "GUMA", "baselines.guma:GUMA", _REBUILT, "Cui, Chang, Shan and Chen, NIPS 2014"),
+    _entry("tsc", "TSC", "baselines.tsc:TSC", _SPECIFIED,
+           "Long, Ding, Wang, Sun, Guo and Yu, CVPR 2013", tuned_on=("usps-mnist",)),
+    _entry("mtrick", "MTrick", "baselines.mtrick:MTrick", _SPECIFIED,
+           "Zhuang, Luo, Xiong, He, Xiong and Shi, Statistical Analysis and Data Mining 2011"),
+    _entry("gtl", "GTL", "baselines.gtl:GTL", _SPECIFIED,
+           "Long, Wang, Ding, Shen and Yang, IEEE TKDE 2014"),
+    _entry("arrls", "ARRLS", "baselines.arrls:ARRLS", _SPECIFIED,
+           "Long, Wang, Ding, Pan and Yu, IEEE TKDE 2014"),
+    _entry("floral", "FLORAL", "baselines.floral:FLORAL", _REBUILT, "Wei, Zheng and Yang, KDD 2016",
+           note="every formula and constant is ours", target_label_share=0.1,
+           tuned_on=(*_IMAGE_DATA, "corel", "urban-air")),
+    _entry("target-only", "Target only", "baselines.target_only:TargetOnly", _SPECIFIED,
+           "control: logistic regression on FLORAL's labelled target rows", target_label_share=0.1),
+    _entry("dismute", "DISMUTE-style", "baselines.dismute:DISMUTE", _REBUILT,
+           "Fang and Zhang, CIKM 2013", note="a stand-in built from a description, not equations"),
+    _entry("imt", "IMT", "baselines.imt:IMT", _REBUILT,
+           "Ding, Shao and Fu, IEEE TIP 2015 and IEEE TNNLS 2018",
+           note="the core follows the authors' code; the extension is reconstructed",
+           tuned_on=(*_PAPERS_DATA, "msrc-voc", "usps-mnist")),
+    _entry("car", "CAR", "baselines.car:CAR", _SPECIFIED,
+           "Zhuang, Cheng, Pan, Yu, He and Shi, ECML PKDD 2014",
+           note="the term that holds the class shares is ours",
+           tuned_on=(*_IMAGE_DATA, "corel", "urban-air")),
+    _entry("jda", "JDA", "baselines.jda:JDA", _PUBLISHED,
+           "Long, Wang, Ding, Sun and Yu, ICCV 2013"),
+    _entry("coral", "CORAL", "baselines.coral:CORAL", _SPECIFIED,
+           "Sun, Feng and Saenko, AAAI 2016"),
+    _entry("linear-ot", "Linear OT", "baselines.linear_ot:LinearOT", _SPECIFIED,
+           "Flamary, Lounici and Ferrari, arXiv:1905.10155"),
+    _entry("meda", "MEDA", "baselines.meda:MEDA", _PUBLISHED,
+           "Wang, Feng, Chen, Yu, Huang and Yu, ACM Multimedia 2018"),
+    _entry("spl", "SPL", "baselines.spl:SPL", _SPECIFIED, "Wang and Breckon, AAAI 2020"),
+    _entry("cmms", "CMMS", "baselines.cmms:CMMS", _SPECIFIED,
+           "Tian, Tang, Hu, Ren and Zhang, IEEE TIP 2020"),
+    _entry("dann", "DANN", "baselines.dann:DANN", _SPECIFIED, "Ganin et al., JMLR 2016",
+           **_DEEP),
+    _entry("cdan", "CDAN", "baselines.cdan:CDAN", _SPECIFIED,
+           "Long, Cao, Wang and Jordan, NeurIPS 2018", **_DEEP),
+    _entry("deep-coral", "Deep CORAL", "baselines.deep_coral:DeepCORAL", _SPECIFIED,
+           "Sun and Saenko, ECCV Workshops 2016", **_DEEP),
+    _entry("dsan", "DSAN", "baselines.dsan:DSAN", _SPECIFIED, "Zhu et al., IEEE TNNLS 2021",
+           **_DEEP),
+    _entry("mcc", "MCC", "baselines.mcc:MCC", _SPECIFIED, "Jin, Wang, Long and Wang, ECCV 2020",
+           **_DEEP),
+    _entry("shot", "SHOT", "baselines.shot:SHOT", _SPECIFIED, "Liang, Hu and Feng, ICML 2020",
+           **_DEEP),
+    _entry("importance", "Importance weighting", "baselines.importance:ImportanceWeighting",
+           _SPECIFIED, "Shimodaira, JSPI 2000; Bickel, Brückner and Scheffer, ICML 2007"),
+    _entry("kmm", "KMM", "baselines.kmm:KMM", _SPECIFIED,
+           "Huang, Smola, Gretton, Borgwardt and Schölkopf, NIPS 2006"),
+    _entry("ot", "Entropic OT", "baselines.entropic_ot:OT", _SPECIFIED,
+           "Courty, Flamary, Tuia and Rakotomamonjy, IEEE TPAMI 2017",
+           tuned_on=(*_TRIAL_DATA, "office31")),
+    _entry("em-prior", "EM prior", "baselines.em_prior:EMPrior", _SPECIFIED,
+           "Saerens, Latinne and Decaestecker, Neural Computation 2002",
+           note="calibrated as by Alexandari, Kundaje and Shrikumar, ICML 2020"),
+    _entry("bbse", "BBSE", "baselines.bbse:BBSE", _SPECIFIED, "Lipton, Wang and Smola, ICML 2018"),
+    _entry("self-training", "Self-training", "baselines.self_training:SelfTraining", _REBUILT,
+           "Yarowsky, ACL 1995; Zou, Yu, Kumar and Wang, ECCV 2018"),
+    _entry("tradaboost", "TrAdaBoost", "baselines.tradaboost:TrAdaBoost", _SPECIFIED,
+           "Dai, Yang, Xue and Yu, ICML 2007", target_label_share=0.1,
+           tuned_on=(*_TRIAL_DATA, "wine")),
+    _entry("dlrc", "DLRC", "algorithms.dlrc.estimator:DLRC", _REBUILT,
+           "Ding, Shao and Fu, IJCAI 2015", note="equations derived from the paper's prose",
+           tuned_on=(*_IMAGE_DATA, "corel", "reuters")),
+    _entry("dlrc-plus", "DLRC+", "algorithms.dlrc.plus:DLRCPlus", _OURS,
+           "this project, after Ding, Shao and Fu, IJCAI 2015",
+           tuned_on=(*_FIRST_DATA, "amazon-reviews", "gas-drift", "heart", "newsgroups", "office31",
+                     "weight-lifting")),
+    _entry("mvt-dae", "MVT-DAE", "algorithms.mvt_dae.estimator:MVTDAE", _SPECIFIED, _MVT_DAE,
+           note="with the repairs that the printed method needs", tuned_on=_MVT_DAE_DATA),
+    _entry("mvt-dae-literal", "MVT-DAE (literal)", "algorithms.mvt_dae.estimator:MVTDAE",
+           _SPECIFIED, _MVT_DAE, parameters={"anchor_target_encoder": False},
+           note="keeps the paper's free target encoder", tuned_on=_MVT_DAE_DATA),
+    _entry("mvt-dae-plus", "MVT-DAE+", "algorithms.mvt_dae.plus:MVTDAEPlus", _OURS,
+           "this project, after MVT-DAE",
+           tuned_on=(*_DEVELOPMENT_DATA, "gas-drift", "phishing", "weight-lifting")),
+    _entry("auto", "Auto", "algorithms.auto.estimator:Auto", _OURS,
+           "this project: a calibrated blend of trees, linear, kernel and cluster-based methods",
+           tuned_on=_AUTO_DATA),
+)
+# fmt: on
+
+BUILT_IN = {method.name: with_evidence(method) for method in _METHODS}
+
+CORE = (
+    "source-nn", "source-linear", "fine-tune", "consensus-svm",
+    "tca", "gfk", "tjm", "msda", "dlrc", "mvt-dae",
+)  # fmt: skip

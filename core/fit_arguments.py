@@ -1,0 +1,76 @@
+"""What a method is handed under a task's protocol, and which target rows are then scored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from inspect import signature
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from viewshift.errors import NotApplicableError
+from viewshift.numerics.matrices import stack_rows
+from viewshift.problem import Callback
+from viewshift.tasks import Domain, Task
+from viewshift.types import Booleans, Labels, Matrix, ViewsLike
+
+
+class FitArguments(NamedTuple):
+    X: ViewsLike
+    y: Labels | None
+    keywords: dict[str, Any]
+    whole_target: ViewsLike
+    """What `predict` gets: the held-out rows too."""
+
+
+@dataclass(frozen=True)
+class TargetSplit:
+    """A task, and which of its target's rows and labels a method may see."""
+
+    task: Task
+    seen: Booleans
+    """The target rows that `fit` gets."""
+    given: Booleans
+    """Those among them whose labels it gets."""
+
+    @property
+    def scored(self) -> Booleans:
+        return ~self.given if self.task.held_out is None else self.task.held_out
+
+    def arguments(self, estimator: Any, searched: bool, callback: Callback | None) -> FitArguments:
+        """Each optional argument goes only to a `fit` that names it."""
+        accepted = signature(estimator.fit).parameters
+        task = (getattr(estimator, "chooses_scaling", False) and self.task.unscaled) or self.task
+        source, target = task.source, task.target
+        seen = target if self.seen.all() else target.take(np.flatnonzero(self.seen))
+        keywords: dict[str, Any] = {"X_target": _as_input(seen.views)}
+        if callback is not None and "callback" in accepted:
+            keywords["callback"] = callback
+        if seen.labels is not None and len(labelled := np.flatnonzero(self.given[self.seen])):
+            if "known_target_labels" in accepted:
+                labels = zip(labelled.tolist(), seen.labels[labelled], strict=True)
+                keywords["known_target_labels"] = dict(labels)
+            else:
+                source = _joined(source, seen.take(labelled))
+        if "source_domains" in accepted:
+            if searched:
+                raise NotApplicableError("Selection cannot split `source_domains` into folds.")
+            keywords["source_domains"] = _origins(source)
+        return FitArguments(
+            _as_input(source.views), source.labels, keywords, _as_input(target.views)
+        )
+
+
+def _as_input(views: Mapping[str, Matrix]) -> ViewsLike:
+    """One view goes as a plain matrix, which is what other people's estimators expect."""
+    return dict(views) if len(views) > 1 else next(iter(views.values()))
+
+
+def _origins(domain: Domain) -> Labels:
+    return np.full(len(domain), domain.name) if domain.origins is None else domain.origins
+
+
+def _joined(source: Domain, labelled: Domain) -> Domain:
+    views = {name: stack_rows([view, labelled.views[name]]) for name, view in source.views.items()}
+    labels = np.concatenate([np.asarray(source.labels), np.asarray(labelled.labels)])
+    origins = np.concatenate([_origins(source), _origins(labelled)])
+    return Domain(source.name, views, labels, origins=origins)

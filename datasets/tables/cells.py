@@ -1,0 +1,169 @@
+"""Cells as text: when two spellings are one value, and which spellings mark a gap."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from viewshift.types import Booleans, Floats, Integers
+
+GAP_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "null")
+# Among numbers these can mean nothing else. In a text column they are often real values.
+NUMBER_GAP_WORDS = ("", *GAP_WORDS, "none", "n.a.", "-", "--", "–", "?", ".")
+
+_FRACTION = re.compile(r"[+-]?\d+[.,]\d+(e[+-]?\d{1,2})?", re.ASCII)
+_RUN_CELLS = 1_000_000
+
+
+@lru_cache(2**16)
+def fold(text: str) -> str:
+    """`text` without the differences of letter case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def value_key(text: str) -> str:
+    """What a class or category is matched by. Formats disagree on 1, 1.0 and 1,0, so we do not."""
+    key = fold(text)
+    if not _FRACTION.fullmatch(key):
+        return key
+    key = key.replace(",", ".")
+    number = Decimal(key)
+    return str(int(number)) if number == int(number) else key
+
+
+def text_gap_keys(gaps: Sequence[str] | None) -> set[str]:
+    return {"", *(value_key(str(gap)) for gap in (GAP_WORDS if gaps is None else gaps))}
+
+
+def is_stored_number(value: object) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+
+
+def holds_stored_numbers(column: pd.Series) -> bool:
+    """Whether the column's type is numeric, so that there is no text to parse."""
+    return column.dtype.kind in "iuf"
+
+
+def column_runs(frame: pd.DataFrame) -> Iterator[tuple[list[int], pd.Series]]:
+    """Columns of one type end to end, and their positions, so that width costs no more calls."""
+    by_type = defaultdict(list)
+    for position, dtype in enumerate(frame.dtypes):
+        by_type[dtype].append(position)
+    arrays, step = [column.array for _, column in frame.items()], _RUN_CELLS // len(frame) + 1
+    for alike in by_type.values():
+        for run in (alike[start : start + step] for start in range(0, len(alike), step)):
+            cells = arrays[run[0]]._concat_same_type([arrays[position] for position in run])
+            yield run, pd.Series(cells, dtype=cells.dtype, copy=False)
+
+
+def as_text(column: pd.Series, trim: bool = True) -> Any:
+    """An Arrow array of the cells, by default without outer spaces; "" where there is no value."""
+    if isinstance(column.dtype, pd.StringDtype):
+        text = pa.array(column.array, pa.large_string(), from_pandas=True)
+    else:
+        # SciPy's reader of ARFF gives bytes.
+        cells = [c.decode(errors="replace") if isinstance(c, bytes) else str(c) for c in column]
+        text = pa.array(cells, pa.large_string(), mask=column.isna().to_numpy())
+    text = (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).fill_null("")
+    return pc.utf8_trim_whitespace(text) if trim else text
+
+
+def split_cells(column: pd.Series) -> tuple[Floats, Any]:
+    """The cells that the file stores as numbers (NaN elsewhere), and the text of the others."""
+    if isinstance(column.dtype, pd.StringDtype):
+        return np.full(len(column), np.nan), as_text(column)
+    cells = column.tolist()
+    stored = np.array([is_stored_number(cell) for cell in cells], dtype=bool)
+    numbers = np.array([float(cell) if is_stored_number(cell) else np.nan for cell in cells])
+    return numbers, pc.if_else(stored, "", as_text(column))
+
+
+def distinct_texts(column: pd.Series) -> tuple[Integers, list[str]]:
+    """Each cell's position among the column's spellings, and those in order of appearance."""
+    encoded = as_text(column).dictionary_encode()
+    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+
+
+def distinct_keys(column: pd.Series) -> tuple[Integers, list[str], list[str]]:
+    """As `distinct_texts`, and then the key of each spelling."""
+    codes, spellings = distinct_texts(column)
+    return codes, spellings, [value_key(spelling) for spelling in spellings]
+
+
+def matches(text: Any, pattern: str, among: Booleans | None = None) -> Booleans:
+    """Whether each whole text fits the pattern. Only those marked in `among` are tried."""
+    found = np.ones(len(text), dtype=bool) if among is None else among.copy()
+    found[found] = pc.match_substring_regex(text.filter(found), f"^(?:{pattern})$")
+    return found
+
+
+def may_hold(text: Any, marks: str) -> bool:
+    """False only if no cell has any of these characters. Bytes are far quicker to search."""
+    buffers = (chunk.buffers()[2] for chunk in getattr(text, "chunks", [text]))
+    contents = (buffer.to_pybytes() for buffer in buffers if buffer is not None)
+    return any(mark.encode() in content for content in contents for mark in marks)
+
+
+THOUSANDS_MARK = {".": ",", ",": "."}
+"""By decimal mark. Spaces and apostrophes may stand between thousands with either."""
+_SPACERS = " \u00a0\u202f\u2009'\u2019"
+_SIGN = "[+−-]?"
+_VOTERS = 5000
+
+
+def number_pattern(decimal: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{THOUSANDS_MARK[decimal]}{_SPACERS}][0-9]{{3}})+"
+    digits = f"(?:[0-9]+|{grouped})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+"
+    return f"{_SIGN}(?:{digits})(?:[eE][+-]?[0-9]+)?"
+
+
+def ambiguous_pattern(marks: str) -> str:
+    """Numbers such as 1.234, whose one mark may be decimal or stand between thousands."""
+    return f"{_SIGN}[1-9][0-9]{{0,2}}[{marks}][0-9]{{3}}"
+
+
+NUMBER = f"{number_pattern('.')}|{number_pattern(',')}"
+AMOUNT = f"{_SIGN}[$€£¥]? ?(?:{NUMBER}) ?[%$€£¥]?"
+"""A number, perhaps with a sign of currency or per cent: surely not a category."""
+
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[.]?"
+_DATE = (
+    "[0-9]{4}[-/.][0-9]{1,2}[-/.][0-9]{1,2}|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{2,4}"
+    f"|[12][0-9]{{3}}-[01][0-9]|(?:[0-9]{{1,2}}[- ])?{_MONTH}[- ](?:[0-9]{{1,2}},? )?[0-9]{{2,4}}"
+)
+_CLOCK = "[0-9]{1,2}:[0-9]{2}[-+:.0-9 A-Za-z]*"
+TIME = f"(?:{_DATE})(?:,?[T ]{_CLOCK})?|{_CLOCK}"
+
+
+def is_number(text: str) -> bool:
+    return re.fullmatch(NUMBER, text.strip()) is not None
+
+
+def proven_decimal(columns: Iterable[Any]) -> str | None:
+    """The decimal mark that most of the text proves, by numbers that allow no other."""
+    lead = 0
+    for text in columns:
+        marked = text.filter(pc.match_substring_regex(text, "[.,]"))
+        sample = marked[:: len(marked) // _VOTERS + 1]
+        lead += int(matches(sample, number_pattern(".")).sum())
+        lead -= int(matches(sample, number_pattern(",")).sum())
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def to_floats(text: Any, decimal: str) -> Floats:
+    """The values of text that matches `number_pattern(decimal)`."""
+    # Searching is cheaper than replacing, and few files have any of these.
+    for marks, plain in ((THOUSANDS_MARK[decimal] + _SPACERS, ""), ("−", "-")):
+        if may_hold(text, marks):
+            text = pc.replace_substring_regex(text, f"[{marks}]", plain)
+    text = text if decimal == "." else pc.replace_substring(text, ",", ".")
+    return np.asarray(pc.cast(text, "float64"))

@@ -1,0 +1,139 @@
+"""A table's columns as the matrices of its views."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from viewshift.catalogue import SCALES
+from viewshift.datasets.encoders import TFIDF, encode_cells
+from viewshift.datasets.indicators import spread
+from viewshift.datasets.tables import limits
+from viewshift.datasets.tables.cells import distinct_keys, text_gap_keys
+from viewshift.datasets.tables.grid import check_no_sums
+from viewshift.datasets.tables.numeric import read_columns
+from viewshift.datasets.tables.schema import Feature, Schema, sizes
+from viewshift.datasets.tables.table import UserTable
+from viewshift.errors import InputError, nearest_match
+from viewshift.preprocessing import ViewScaler, only_numbers, scalable_part
+from viewshift.types import Booleans, Floats, Matrix, Side
+from viewshift.views import count_gaps
+from viewshift.wording import first_few
+
+
+@dataclass(frozen=True)
+class Encoded:
+    views: dict[str, Matrix]
+    """Unscaled, with a row for each of the table's. A gap is NaN."""
+    notes: list[str]
+
+    @property
+    def has_values(self) -> Booleans:
+        """Whether each row has a value in any view."""
+        return np.asarray(np.any([present(view) for view in self.views.values()], axis=0))
+
+
+def present(view: Matrix) -> Booleans:
+    return np.asarray(count_gaps(view, axis=1) < view.shape[1])
+
+
+def width(feature: Feature) -> int:
+    return len(feature["categories"]) if feature["categories"] else 1
+
+
+def encode(table: UserTable, schema: Schema) -> Encoded:
+    features = [feature for view in schema["views"].values() for feature in view]
+    names = [feature["name"] for feature in features]
+    encoders, gaps = schema.get("encoders", {}), schema["gaps"]
+    if table.omits_zeros:
+        table = replace(table, frame=table.frame.reindex(columns=names, fill_value=0.0))
+    _check_columns(table, names, schema["matrix_widths"])
+    is_sparse = {view: view in schema.get("sparse_views", ()) for view in schema["views"]}
+    held = sum(1 if is_sparse[v] else width(f) for v in is_sparse for f in schema["views"][v])
+    origin = f"{table.origin}, with its categories spread over columns,"
+    limits.check_shape(origin, 1, sum(map(width, features)), len(table) * held)
+    numbers = read_columns(table, [f["name"] for f in features if not f["categories"]], gaps)
+    check_no_sums(table, numbers, schema.get("naming", {}).get("label", ""))
+    notes: list[str] = []
+    views, remaining, gap_keys = {}, iter(numbers), text_gap_keys(gaps)
+    for view, members in schema["views"].items():
+        columns = [
+            _places(table, f, gaps, notes) if f["categories"] else next(remaining) for f in members
+        ]
+        views[view] = spread(np.transpose(columns), sizes(members), is_sparse[view])
+    for view, encoder in encoders.items():
+        codes, cells, keys = distinct_keys(table.column(encoder["column"]))
+        cells = ["" if key in gap_keys else cell for cell, key in zip(cells, keys, strict=True)]
+        views[view] = encode_cells(encoder, cells, table.folder)[codes]
+        fate = f"rows with no {encoder['content']} to read lack its view"
+        notes += table.note(~present(views[view]), fate, encoder["column"])
+    return Encoded(views, list(dict.fromkeys(notes)))
+
+
+def _check_columns(table: UserTable, names: list[str], widths: Mapping[str, int]) -> None:
+    for name, expected in widths.items():
+        if name in table.matrices and len(table.matrices[name]) != expected:
+            raise InputError(
+                f"{table.origin}: the variable {name!r} has {len(table.matrices[name])} columns, "
+                f"but {expected} in the source; give both the same features."
+            )
+    for name in names:
+        if not table.has(name):
+            raise InputError(
+                f"{table.origin} has no column {name!r}, which the source has; add it (empty "
+                f"will do), or leave it out with --view or --ignore. {table.suggest(name)}"
+            )
+
+
+def _places(table: UserTable, feature: Feature, gaps: list[str] | None, notes: list[str]) -> Floats:
+    """Each cell's place among the categories, from 1. A value that the source lacks gives 0."""
+    name, gap_keys = feature["name"], text_gap_keys(gaps)
+    codes, spellings, keys = distinct_keys(table.column(name))
+    positions = {key: position for position, key in enumerate(feature["categories"] or (), 1)}
+    gap_words = gap_keys - {""} if gaps is None else set()
+    fates = {
+        "is not in the source, so it matches no category": set(keys) - set(positions) - gap_keys,
+        "is read as a gap; if it is a value, use --gap ''": gap_words,
+    }
+    for fate, among in fates.items():
+        if found := [code for code, key in enumerate(keys) if key in among]:
+            shown = first_few((repr(spellings[code]) for code in found), 5)
+            notes.append(f"{table.place(int(np.argmax(codes == found[0])), name)}: {shown} {fate}.")
+    return np.array([np.nan if k in gap_keys else positions.get(k, 0) for k in keys], float)[codes]
+
+
+def check_scale(scale: str) -> None:
+    if scale not in SCALES:
+        raise InputError(f"There is no scale {scale!r}. {nearest_match(scale, SCALES)}")
+
+
+def number_columns(schema: Schema) -> dict[str, list[int]]:
+    """By view of numbers and categories: the columns that hold the numbers."""
+    columns = {}
+    for view, features in schema["views"].items():
+        is_number = [feature["categories"] is None for feature in features]
+        by_column = np.repeat(is_number, [width(feature) for feature in features])
+        columns[view] = np.flatnonzero(by_column).tolist()
+    return columns
+
+
+def scaled_columns(schema: Schema) -> dict[str, Sequence[int] | None]:
+    """By view: the columns to scale, or None for all. TF-IDF has weighted its terms already."""
+    networks = (view for view, by in schema.get("encoders", {}).items() if by["model"] != TFIDF)
+    return {**number_columns(schema), **dict.fromkeys(networks)}
+
+
+def scalable(views: Mapping[str, Matrix], schema: Schema) -> dict[str, Matrix]:
+    """What the scaler is given of each view."""
+    numbers = scaled_columns(schema)
+    return {name: scalable_part(view, numbers.get(name)) for name, view in views.items()}
+
+
+def scaled(
+    views: Mapping[str, Matrix], domain: Side, scaler: ViewScaler, schema: Schema
+) -> dict[str, Matrix]:
+    numbers = scaled_columns(schema)
+    return {
+        name: only_numbers(view, views[name], numbers[name]) if name in numbers else views[name]
+        for name, view in scaler.transform(scalable(views, schema), domain=domain).items()
+    }

@@ -1,0 +1,258 @@
+"""From the files that a user names to a source table and a target table, for every command."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from viewshift.catalogue import REST
+from viewshift.datasets.indicators import gathered
+from viewshift.datasets.tables.cells import distinct_keys, value_key
+from viewshift.datasets.tables.options import Naming, ReadOptions, Roles
+from viewshift.datasets.tables.pairs import Pair, make_pair
+from viewshift.datasets.tables.reading import TableLike, read_table
+from viewshift.datasets.tables.schema import Schema, sizes
+from viewshift.datasets.tables.table import UserTable
+from viewshift.errors import InputError, nearest_match
+from viewshift.progress import step
+from viewshift.types import Booleans, Floats, Integers
+from viewshift.wording import first_few
+
+_MOST_ROWS = 2000
+_FEWEST_REPEATS = 20
+"""With fewer rows that repeat a value, agreement with the labels could be chance."""
+
+
+def giveaway_notes(pair: Pair) -> list[str]:
+    """A note on the columns in which each value occurs with one class only. They stay in use."""
+    assert pair.source.labels is not None
+    rows = np.random.default_rng(0).permutation(len(pair.source))[:_MOST_ROWS]
+    labels = np.unique(pair.source.labels[rows], return_inverse=True)[1]
+    names = []
+    for view, features in pair.schema["views"].items():
+        values = gathered(pair.source.views[view][rows], sizes(features))
+        names += [features[i]["name"] for i in np.flatnonzero(_decide_labels(values, labels))]
+    label = pair.schema["naming"]["label"]
+    notes = [
+        f"The label is a column of {matrix!r}, whose others are features; if that matrix is "
+        f"one-hot, they give the label away: use --label {matrix}."
+        for matrix in pair.schema["matrix_widths"]
+        if label.startswith(f"{matrix}[")
+    ]
+    if names:
+        notes.append(
+            f"Each value of {first_few(map(repr, names))} occurs with one class only, which gives "
+            "the label away; if it was derived from the label, leave it out with --ignore."
+        )
+    return notes
+
+
+def _decide_labels(values: Floats, labels: Integers) -> Booleans:
+    """For each column: whether most rows repeat a value, and always with the same label."""
+    order = np.argsort(values, axis=0)
+    repeats = np.diff(np.take_along_axis(values, order, axis=0), axis=0) == 0
+    differs = np.diff(labels[order], axis=0) != 0
+    # Beside one dominant class, a column could agree with the labels by repeating only in it.
+    beyond_commonest = (repeats & (labels[order][1:] != np.bincount(labels).argmax())).any(axis=0)
+    is_repeated = repeats.sum(axis=0) >= max(_FEWEST_REPEATS, len(labels) / 2)
+    return np.asarray(is_repeated & beyond_commonest & ~(repeats & differs).any(axis=0))
+
+
+MAX_DOMAINS = 100
+
+Reading = ReadOptions | tuple[ReadOptions, ReadOptions] | None
+"""For all files, or for the sources and then for the target."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A user's tables as they were written, and what their columns are for."""
+
+    sources: Mapping[str, UserTable]
+    """By the name that `Domain.origins` gives their rows."""
+    target: UserTable
+    roles: Roles
+    """With the label by its name, even if it was given by position."""
+    names: tuple[str, str] = ("source", "target")
+
+    @cached_property
+    def source(self) -> UserTable:
+        """The rows of all sources, under the first one's columns."""
+        first, *others = tables = list(self.sources.values())
+        if not others:
+            return first
+        frames = []
+        for table in tables:
+            if self.roles.label is not None:
+                # Raises if this source has no labels, which would else pass for gaps.
+                table.position(self.roles.label)
+            shared = [name for name in first.names if table.has(name)]
+            rows = [f"{row} of {table.origin}" for row in table.frame.index]
+            columns = table.frame.iloc[:, [table.position(name) for name in shared]]
+            frames.append(columns.set_axis(shared, axis="columns").set_axis(rows))
+        # Categories that differ between files would otherwise lose their type.
+        categorical = first.frame.set_axis(first.names, axis="columns").select_dtypes("category")
+        frame = pd.concat(frames).astype(dict.fromkeys(categorical, "category"))
+        notes = [note for table in tables for note in table.notes] + [
+            f"{table.origin}: {name!r} is left out, since the first source lacks it."
+            for table in others
+            for name in table.names
+            if not first.has(name)
+        ]
+        return replace(first, origin="The source", frame=frame, notes=tuple(notes))
+
+    @step("Examining the columns")
+    def pair(
+        self,
+        read_target_labels: bool = True,
+        partly_labelled: bool = False,
+        target_words: bool = True,
+    ) -> Pair:
+        """Both domains, encoded alike. The arguments are those of `make_pair`."""
+        pair = make_pair(
+            self.source, self.target, self.roles, self.names, read_target_labels,
+            partly_labelled=partly_labelled, target_words=target_words, parts=self.sources,
+        )  # fmt: skip
+        return replace(pair, notes=pair.notes + giveaway_notes(pair))
+
+
+def read_inputs(
+    source: TableLike,
+    target: "TableLike | None",
+    roles: Roles,
+    reading: Reading = None,
+    *,
+    sources: Sequence[TableLike] = (),
+    domain_column: str | int | None = None,
+    target_domain: object = None,
+    no_header: bool = False,
+    names: Sequence[str] = (),
+) -> Inputs:
+    """Read `source`, any further `sources` and `target`; or divide `source` by `domain_column`."""
+    check_arrangement(target, sources, domain_column, target_domain)
+    reading = without_header(reading, names) if no_header or names else reading
+    for_source, for_target = reading if isinstance(reading, tuple) else (reading, reading)
+    files = {"The source": (source, for_source)}
+    files |= {f"Source {number}": (data, for_source) for number, data in enumerate(sources, 2)}
+    if target is not None:
+        files["The target"] = (target, for_target)
+    tables, roles = read_domains(files, roles, domain_column)
+    name = "The target" if target is not None else find_domain(tables, target_domain)
+    target_table = tables.pop(name)
+    if target is None:
+        return Inputs(tables, target_table, roles, (joined_name(tables), name))
+    return Inputs(numbered(tables.values()), target_table, roles)
+
+
+def read_later(data: TableLike, schema: Schema, reading: ReadOptions | None = None) -> UserTable:
+    """Rows for a fitted model. Columns that a file does not name are named as the source's."""
+    return read_table(data, reading, naming=Naming(**schema.get("naming", {})))
+
+
+def without_header(reading: Reading, names: Sequence[str] = ()) -> Reading:
+    """The same options, for files whose first row is data."""
+    both = reading if isinstance(reading, tuple) else (reading or ReadOptions(),) * 2
+    source, target = (replace(one, no_header=True, names=names or one.names) for one in both)
+    return source, target
+
+
+def check_arrangement(
+    target: object, sources: Sequence[object], domain_column: object, target_domain: object
+) -> None:
+    if (domain_column is None) != (target_domain is None):
+        raise InputError("--domain-column and --target-domain go together; give both.")
+    if domain_column is None and target is None:
+        raise InputError("Name a target file, or give --domain-column and --target-domain.")
+    if domain_column is not None and (target is not None or len(sources)):
+        raise InputError("With --domain-column one file holds every domain; name no other.")
+
+
+@step("Reading the tables")
+def read_domains(
+    files: Mapping[str, tuple[TableLike, ReadOptions | None]],
+    roles: Roles,
+    domain_column: str | int | None = None,
+) -> tuple[dict[str, UserTable], Roles]:
+    """A table for each file, or for each domain in the one file; and `roles`, completed.
+
+    The first file's columns name those of later files that have no header.
+    """
+    naming = Naming("label" if roles.label is None else str(roles.label), roles.image or "image")
+    tables: dict[str, UserTable] = {}
+    for name, (data, options) in files.items():
+        tables[name] = table = read_table(data, options, name, naming)
+        if isinstance(data, str | os.PathLike) and Path(data).is_dir():
+            roles = replace(roles, image=naming.image)
+        if len(tables) == 1:
+            if roles.label is not None:
+                roles = replace(roles, label=column_name(table, roles.label))
+            naming = Naming(roles.label or naming.label, naming.image, table.names)
+    if domain_column is None:
+        return tables, roles
+    column = column_name(table, domain_column)
+    if roles.label is not None and table.position(column) == table.position(roles.label):
+        raise InputError(f"The column {column!r} cannot hold both the labels and the domains.")
+    ignored = [roles.ignore] if isinstance(roles.ignore, str) else roles.ignore
+    return _divided(table, column), replace(roles, ignore=[*ignored, column])
+
+
+def column_name(table: UserTable, column: str | int) -> str:
+    """A whole number that names no column is a position: 0 is the first, and -1 the last."""
+    name = str(column)
+    if table.has(name) or not re.fullmatch(r"-?[0-9]{1,9}", name):
+        return name
+    if not -len(table.names) <= int(name) < len(table.names):
+        raise InputError(
+            f"{table.origin} has no column {name}: positions run from 0 to {len(table.names) - 1}."
+        )
+    return table.names[int(name)]
+
+
+def find_domain(names: Iterable[str], wanted: object) -> str:
+    """The name that matches as a category would: whatever its case, and 1 as 1.0."""
+    by_key = {value_key(name): name for name in names}
+    if (key := value_key(domain_name(str(wanted)))) not in by_key:
+        hint = nearest_match(str(wanted), by_key.values())
+        raise InputError(f"There is no domain {str(wanted)!r} to be the target. {hint}")
+    return by_key[key]
+
+
+def numbered(tables: Iterable[UserTable]) -> dict[str, UserTable]:
+    """Files as sources. Their names must not reach a method, where they could change a number."""
+    return {f"source {number}": table for number, table in enumerate(tables, start=1)}
+
+
+def joined_name(sources: Iterable[str]) -> str:
+    """What several sources are called together."""
+    first, *others = sources
+    return REST if others else first
+
+
+def domain_name(text: str) -> str:
+    """`text` without what has a meaning in a task's name or in a list of tasks."""
+    return re.sub(r"->|[,@\x00-\x1f\ud800-\udfff]", "_", text).strip()
+
+
+def _divided(table: UserTable, column: str) -> dict[str, UserTable]:
+    codes, spellings, found = distinct_keys(table.column(column))
+    keys = np.array(found)
+    if (blank := (keys == "")[codes]).any():
+        place = table.place(int(blank.argmax()), column)
+        raise InputError(f"{place} is empty; give every row a domain.")
+    if not 2 <= len(set(keys)) <= MAX_DOMAINS:
+        raise InputError(
+            f"{table.origin}, column {column!r} has {len(set(keys)):,} different values, but "
+            f"there must be 2 to {MAX_DOMAINS} domains; check the domain column."
+        )
+    domains: dict[str, UserTable] = {}
+    for key in dict.fromkeys(keys):
+        name = domain_name(spellings[int(np.argmax(keys == key))])
+        if name in domains:
+            raise InputError(f"{table.origin}: two domains would be named {name!r}; rename one.")
+        domains[name] = table.take((keys == key)[codes], f"{table.origin} ({name})")
+    return domains

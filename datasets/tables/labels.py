@@ -1,0 +1,154 @@
+"""The label column: the source's classes, and the target's labels matched to them."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from viewshift.datasets.tables import limits
+from viewshift.datasets.tables.cells import (
+    distinct_keys,
+    is_stored_number,
+    text_gap_keys,
+    value_key,
+)
+from viewshift.datasets.tables.options import as_list
+from viewshift.datasets.tables.table import UserTable
+from viewshift.errors import InputError
+from viewshift.types import Booleans, Labels
+from viewshift.wording import first_few
+
+_FEW_CLASSES = 20
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: dict[str, str]
+    """By key: what methods call the class. These sort as text in the classes' order."""
+    values: dict[str, Any]
+    """By name: what predictions give. It is text, unless the file stores numbers or flags."""
+    ordered: bool = False
+    """Whether the classes are numbers, or the user gave their order."""
+
+
+def check_classes(labels: Any, origin: str = "y") -> None:
+    """Refuse labels that are measurements, identifiers or all alike. None and NaN are gaps.
+
+    `labels` is any array or list of numbers or text, and `origin` is what the message calls it.
+    """
+    counts = pd.Series(np.ravel(labels)).value_counts()
+    numbers = pd.to_numeric(counts.index.astype(str), errors="coerce").dropna()
+    found = f"{origin} has {len(counts):,} different values in {counts.sum():,} rows"
+    most = min(limits.MAX_CLASSES, max(_FEW_CLASSES, counts.sum() // 2))
+    most_numbers = min(_FEW_CLASSES, max(3, counts.sum() // 2)) if any(numbers % 1 > 0) else most
+    if len(numbers) > most_numbers:
+        raise InputError(
+            f"{found}, too many for classes: they look like measurements, and regression is not "
+            "supported. Cut them into bands, or write classes as words."
+        )
+    if not 2 <= len(counts) <= most:
+        problem = "too many for classes" if len(counts) > 1 else "but it needs two classes or more"
+        raise InputError(f"{found}, {problem}; check that these are the labels.")
+
+
+def source_labels(
+    table: UserTable,
+    column: str,
+    gaps: Sequence[str] | None,
+    notes: list[str],
+    unlabelled: Sequence[str] = (),
+    order: Sequence[str] = (),
+) -> tuple[Labels, Classes]:
+    """Each row's class name, "" where it has none."""
+    cells = table.column(column)
+    codes, spellings, keys = distinct_keys(cells)
+    counts, first_rows = np.bincount(codes), np.unique(codes, return_index=True)[1]
+    gap_keys = text_gap_keys(gaps) | text_gap_keys(unlabelled)
+    origin = f"{table.origin}, column {table.spelling(column)!r}"
+    check_classes(np.array([None if key in gap_keys else key for key in keys])[codes], origin)
+    values: dict[str, Any] = {}
+    for code in np.argsort(-counts, kind="stable"):
+        key, spelling = keys[code], unicodedata.normalize("NFC", spellings[code])
+        place = f"{table.place(first_rows[code], column)}: {spelling!r}"
+        if key not in gap_keys:
+            value = _stored_value(cells.iloc[first_rows[code]], spelling)
+            if counts[code] == 1 and key not in values:
+                notes.append(f"{place} is a class of one row; check its spelling.")
+            if values.setdefault(key, value) != value:
+                notes.append(f"{place} is read as {values[key]!r}; rename it if they differ.")
+        elif gaps is None and key not in text_gap_keys(unlabelled):
+            raise InputError(
+                f"{place} may be a class or a gap; use --gap '' for a class, "
+                f"or --unlabelled {spelling!r} to leave such rows out."
+            )
+    classes = _in_order(values, order, origin)
+    if classes.ordered and not order and len(values) > _FEW_CLASSES:
+        notes.append(f"{origin}: its {len(values)} numbers are classes; there is no regression.")
+    return np.array([classes.names.get(key, "") for key in keys])[codes], classes
+
+
+def target_labels(
+    table: UserTable,
+    column: str,
+    rows: Booleans,
+    classes: Classes,
+    gaps: Sequence[str] | None,
+    notes: list[str],
+    unlabelled: Sequence[str] = (),
+    partly: bool = False,
+) -> Labels | None:
+    """The class names of the given rows, or None if any lacks one. `partly` gives those ""."""
+    if not table.has(column):
+        return None
+    table = table.take(rows)
+    codes, spellings, keys = distinct_keys(table.column(column))
+    gap_keys = text_gap_keys(gaps) | text_gap_keys(unlabelled) | ({"?"} - set(classes.names))
+    names = classes.names | dict.fromkeys(gap_keys, "")
+    new = [code for code, key in enumerate(keys) if key not in names]
+    by_spelling = [names.setdefault(key, text) for key, text in zip(keys, spellings, strict=True)]
+    labels = np.asarray(np.array(by_spelling)[codes])
+    if (missing := labels == "").all():
+        return None
+    if missing.any() and not partly:
+        fate = "the target counts as unlabelled, since some of its rows have no label"
+        notes += table.note(missing, fate, column)
+        return None
+    if new:
+        shown = first_few((repr(spellings[code]) for code in new), 5)
+        place = f"{table.place(int(np.argmax(codes == new[0])), column)}: {shown}"
+        if set(keys).isdisjoint(classes.names):
+            raise InputError(
+                f"{place} is none of the source's classes ({first_few(classes.names, 5)}); "
+                "spell the classes alike, or name a mark for no label with --unlabelled."
+            )
+        notes.append(f"{place} is no class of the source, so such rows always count as wrong.")
+    return labels
+
+
+def _in_order(values: dict[str, Any], order: Sequence[str], origin: str) -> Classes:
+    """Methods sort classes by name, so names that would sort wrongly get their rank in front."""
+    names = {key: str(value) for key, value in values.items()}
+    if any(isinstance(value, str) for value in values.values()):
+        values = dict(names)
+    ranks = pd.to_numeric(pd.Series(list(names), list(names)), errors="coerce").dropna().to_dict()
+    if order:
+        ranks = {value_key(name): rank for rank, name in enumerate(as_list(order))}
+        if absent := [repr(name) for key, name in names.items() if key not in ranks]:
+            raise InputError(f"{origin} has {first_few(absent)}; put every class in --class-order.")
+    ordered = set(names) <= set(ranks)
+    keys = sorted(names, key=lambda key: ranks[key] if ordered else names[key])
+    if keys != sorted(names, key=lambda key: names[key]):
+        digits = len(str(len(keys)))
+        names = {key: f"({rank:0{digits}}) {names[key]}" for rank, key in enumerate(keys, start=1)}
+    return Classes(names, {names[key]: values[key] for key in names}, ordered)
+
+
+def _stored_value(cell: Any, spelling: str) -> Any:
+    if isinstance(cell, bool | np.bool_):
+        return bool(cell)
+    if is_stored_number(cell) and np.isfinite(float(cell)):
+        return int(cell) if cell == int(cell) else float(cell)
+    return spelling

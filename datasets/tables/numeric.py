@@ -1,0 +1,114 @@
+"""Reading columns as numbers: every cell gives its value, is a gap, or stops the work."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from viewshift.datasets.tables import cells as notation
+from viewshift.datasets.tables.cells import (
+    NUMBER_GAP_WORDS,
+    holds_stored_numbers,
+    matches,
+    may_hold,
+    split_cells,
+)
+from viewshift.datasets.tables.table import UserTable
+from viewshift.errors import InputError
+from viewshift.types import Booleans, Floats, Integers
+
+# Methods square their input, some of them in single precision.
+LARGEST_NUMBER = 1e30
+
+
+class Fault(IntEnum):
+    """Why a cell gives no number. A number or a gap has the code 0."""
+
+    WORD = 1
+    AMOUNT = 2
+    DOUBTFUL = 3
+    HUGE = 4
+
+
+def read_numbers(table: UserTable, name: str, gaps: Sequence[str] | None = None) -> Floats:
+    """The column's values, with NaN for gaps."""
+    return np.asarray(read_columns(table, [name], gaps)[0])
+
+
+def read_columns(table: UserTable, names: Sequence[str], gaps: Sequence[str] | None) -> Floats:
+    """A row of values for each of these columns, with NaN for gaps."""
+    values, faults = parse_columns(table, names, gaps)
+    if faults.any():
+        column, row = divmod(int((faults > 0).argmax()), len(table))
+        cell = str(table.column(names[column]).iloc[row]).strip()
+        complaint = _complaint(cell, Fault(faults[column, row]), table.decimal or ".", row == 0)
+        raise InputError(f"{table.place(row, names[column])}: {cell[:40]!r} {complaint}.")
+    return values
+
+
+def parse_columns(
+    table: UserTable, names: Sequence[str], gaps: Sequence[str] | None
+) -> tuple[Floats, Integers]:
+    """A row of values and a row of `Fault` codes for each of these columns."""
+    if (key := tuple(gaps or ())) not in table.parsed:
+        table.parsed[key] = _parse(table, key)
+    positions = [table.position(name) for name in names]
+    values, faults = table.parsed[key]
+    return values[positions], faults[positions]
+
+
+def _parse(table: UserTable, gaps: Sequence[str]) -> tuple[Floats, Integers]:
+    values = np.empty(table.frame.shape[::-1])
+    faults = np.zeros(values.shape, dtype=np.int8)
+    for run, cells in table.runs:
+        if holds_stored_numbers(cells):
+            values[run] = cells.to_numpy(np.float64, na_value=np.nan).reshape(len(run), -1)
+        else:
+            values[run], faults[run] = _parse_text(table, cells, gaps)
+    markers = pd.to_numeric(pd.Series(gaps, dtype=object), errors="coerce")
+    values[np.isin(values, markers)] = np.nan
+    faults[np.abs(values) > LARGEST_NUMBER] = Fault.HUGE
+    return values, faults
+
+
+def number_gaps(text: Any, gaps: Sequence[str] | None) -> Booleans:
+    words = [*NUMBER_GAP_WORDS, *(str(gap).strip().lower() for gap in gaps or ())]
+    return np.asarray(pc.is_in(pc.utf8_lower(text), pa.array(words, text.type)), dtype=bool)
+
+
+def _parse_text(
+    table: UserTable, cells: pd.Series, gaps: Sequence[str] | None
+) -> tuple[Floats, Integers]:
+    decimal, by_column = table.decimal or ".", (-1, len(table))
+    values, text = split_cells(cells)
+    readable = matches(text, notation.number_pattern(decimal))
+    # Only a gap that the user names can look like a number.
+    written, in_doubt = np.ones_like(readable), ~readable | bool(gaps)
+    written[in_doubt] = ~number_gaps(text.filter(in_doubt), gaps)
+    readable &= written
+    values[readable] = notation.to_floats(text.filter(readable), decimal)
+    faults = np.where(written & ~readable, Fault.WORD, 0)
+    faults[matches(text, notation.AMOUNT, among=faults > 0)] = Fault.AMOUNT
+    marks = notation.THOUSANDS_MARK[decimal] if table.decimal else ".,"
+    if table.stated_decimal is None and may_hold(text, marks):
+        marked = readable & np.asarray(pc.match_substring_regex(text, f"[{marks}]"))
+        doubtful = matches(text, notation.ambiguous_pattern(marks), among=marked)
+        # A lone mark is taken for thousands only if its column proves that it groups them so.
+        proven = (marked & ~doubtful).reshape(by_column).any(axis=1)
+        faults[doubtful & ~proven.repeat(len(table))] = Fault.DOUBTFUL
+    return values.reshape(by_column), faults.reshape(by_column)
+
+
+def _complaint(cell: str, fault: Fault, decimal: str, is_first: bool) -> str:
+    if fault is Fault.HUGE:
+        return f"is infinite or beyond {LARGEST_NUMBER:g}; correct it, or leave the cell empty"
+    if fault is Fault.DOUBTFUL:
+        return "may be a fraction or a number of thousands; name the decimal mark with --decimal"
+    if notation.is_number(cell):
+        return f"does not fit the file's decimal mark {decimal!r}; use --decimal or --category"
+    hint = " (a row of units must go, and a title needs --skip-rows)" if is_first else ""
+    return f"is not a number; correct it{hint}, name it with --gap, or use --category or --ignore"

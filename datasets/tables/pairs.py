@@ -1,0 +1,138 @@
+"""From a source table and a target table to two domains."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from viewshift.datasets.encoders import fit_vocabularies
+from viewshift.datasets.indicators import gathered
+from viewshift.datasets.tables.encoding import encode, present, width
+from viewshift.datasets.tables.labels import Classes, source_labels, target_labels
+from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.schema import Feature, Schema, plan_schema, sizes
+from viewshift.datasets.tables.table import UserTable, column_texts
+from viewshift.errors import InputError
+from viewshift.numerics.matrices import stack_rows
+from viewshift.tasks import Domain
+from viewshift.types import Booleans, Labels, Matrix
+from viewshift.wording import first_few
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Both domains, encoded alike and not yet scaled."""
+
+    source: Domain
+    target: Domain
+    schema: Schema
+    classes: Classes
+    left_out: dict[str, str]
+    """The reason, for each column of the source that is not used."""
+    notes: list[str]
+    """Whatever was read in a way that the user may not expect."""
+
+
+def make_pair(
+    source: UserTable,
+    target: UserTable,
+    roles: Roles,
+    names: tuple[str, str] = ("source", "target"),
+    read_target_labels: bool = True,
+    *,
+    partly_labelled: bool = False,
+    target_words: bool = True,
+    parts: Mapping[str, UserTable] | None = None,
+) -> Pair:
+    """With `partly_labelled`, target rows that have no label get "", and the others keep theirs.
+
+    `target_words` lets the target's texts into a TF-IDF vocabulary. A source of several tables
+    has them as `parts`, by name: each has its own decimal mark and folder.
+    """
+    schema, left_out = plan_schema(source, roles)
+    notes, parts = [*source.notes, *target.notes], parts or {names[0]: source}
+    label, gaps, unlabelled = schema["naming"]["label"], roles.gaps, roles.unlabelled
+    labels, classes = source_labels(source, label, gaps, notes, unlabelled, roles.class_order)
+    worded = (source, target) if target_words else (source,)
+    fit_vocabularies(schema["encoders"], partial(column_texts, worded))
+    notes += source.note(labels == "", "rows with no label are left out")
+    views, kept = _encode_rows(parts.values(), schema, notes)
+    kept &= labels != ""
+    if len(set(labels[kept])) < 2:
+        raise InputError(f"{source.origin} has values for one class only; it needs two or more.")
+    origins = np.repeat(list(parts), list(map(len, parts.values()))) if len(parts) > 1 else None
+    everything = Domain(names[0], views, labels, origins=origins)
+    source_domain = replace(everything.take(np.flatnonzero(kept)), units=None)
+
+    views, kept = _encode_rows([target], schema, notes)
+    if extra := [name for name in target.names if not source.has(name)]:
+        notes.append(f"{target.origin}: left out, since the source lacks it: {first_few(extra)}.")
+    truth = None
+    if read_target_labels:
+        truth = target_labels(
+            target, label, kept, classes, gaps, notes, unlabelled, partly_labelled
+        )
+    target_domain = Domain(names[1], {name: view[kept] for name, view in views.items()}, truth)
+    return Pair(source_domain, target_domain, schema, classes, left_out, notes)
+
+
+def _encode_rows(
+    tables: Collection[UserTable], schema: Schema, notes: list[str]
+) -> tuple[dict[str, Matrix], Booleans]:
+    """The views of the tables' rows, and whether each row has a value in any."""
+    parts = [encode(table, schema) for table in tables]
+    for table, part in zip(tables, parts, strict=True):
+        if not (has_values := part.has_values).any():
+            raise InputError(f"{table.origin} has no value in any view's columns; check --view.")
+        notes += part.notes + table.note(~has_values, "rows with no value are left out")
+    views = {name: stack_rows([part.views[name] for part in parts]) for name in parts[0].views}
+    return views, np.concatenate([part.has_values for part in parts])
+
+
+def describe(pair: Pair) -> list[str]:
+    domains = {"Source": pair.source, "Target": pair.target}
+    lines = [f"{side} {domain.name}: {_rows(domain, pair)}" for side, domain in domains.items()]
+    for view, features in pair.schema["views"].items():
+        lines.append(f"View {view}: {_columns(features)}")
+        lines += [
+            f"  {domain.name}: {_gaps(domain.views[view], features)}" for domain in domains.values()
+        ]
+    for view, encoder in pair.schema.get("encoders", {}).items():
+        n_features = pair.source.views[view].shape[1]
+        lines.append(f"View {view}: {n_features:,} features by {encoder['model']}")
+    for reason in dict.fromkeys(pair.left_out.values()):
+        names = (name for name, why in pair.left_out.items() if why == reason)
+        lines.append(f"Left out: {first_few(names)} ({reason})")
+    return lines + [f"Note: {note}" for note in pair.notes]
+
+
+def _rows(domain: Domain, pair: Pair) -> str:
+    rows = f"{len(domain):,} rows"
+    if domain.origins is not None:
+        rows += f" from {_counts(domain.origins, {})}"
+    if domain.labels is None:
+        return f"{rows}, no labels in use"
+    labels = domain.labels[domain.labels != ""]
+    return f"{rows}, {len(set(labels))} classes: {_counts(labels, pair.classes.values)}"
+
+
+def _counts(names: Labels, shown: dict[str, Any]) -> str:
+    counts = sorted(Counter(names.tolist()).items())
+    return first_few(f"{shown.get(name, name)} ({count:,})" for name, count in counts)
+
+
+def _columns(features: list[Feature]) -> str:
+    numbers = first_few(f["name"] for f in features if f["categories"] is None)
+    categories = first_few(f"{f['name']} ({width(f)} values)" for f in features if f["categories"])
+    kinds = {"numbers": numbers, "categories": categories}
+    return "; ".join(f"{kind} {names}" for kind, names in kinds.items() if names)
+
+
+def _gaps(view: Matrix, features: list[Feature]) -> str:
+    has_view, gaps = present(view), np.isnan(gathered(view, sizes(features)))
+    empty = first_few(features[position]["name"] for position in np.flatnonzero(gaps.all(axis=0)))
+    counts = f"missing in {(~has_view).sum():,} rows, {gaps[has_view].sum():,} single gaps filled"
+    return f"{counts}; no values at all in {empty}" if empty else counts

@@ -1,0 +1,243 @@
+"""Which columns make which view, and how each becomes numbers. Only the source decides."""
+
+import re
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from typing import Any, NotRequired, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from viewshift.datasets.encoders import ColumnEncoder, choose_encoders
+from viewshift.datasets.indicators import is_mostly_zeros
+from viewshift.datasets.tables import cells as notation
+from viewshift.datasets.tables import limits
+from viewshift.datasets.tables.cells import distinct_keys, fold, text_gap_keys
+from viewshift.datasets.tables.numeric import Fault, parse_columns
+from viewshift.datasets.tables.options import Roles, as_list
+from viewshift.datasets.tables.table import UserTable
+from viewshift.errors import InputError
+from viewshift.wording import first_few
+
+_FEW_CATEGORIES = 10
+_ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|guid)|__index_level_\d+__)|.*[a-z](Id|ID)")
+_TIME_NAME = re.compile(r"(?i)time|(.*[ _.-])?(date|datetime|timestamp)")
+# As a spreadsheet's serial number this is 1954; Unix times and YYYYMMDD are larger still.
+_EARLIEST_TIME = 20_000
+
+
+class Kind(StrEnum):
+    """A kind that is left out has the reason for its value."""
+
+    NUMBER = "numbers"
+    CATEGORY = "categories"
+    EMPTY = "no values in the source"
+    CONSTANT = "one value in the source"
+    TIME = "dates or times"
+    IDENTIFIER = "an identifier or row number"
+    FREE_TEXT = "identifiers or free text: too many different values"
+    UNNAMED = "no name in the header"
+
+
+def kind_of(table: UserTable, name: str, gaps: Sequence[str] | None, asked_for: bool) -> Kind:
+    """`asked_for` means that the user named the column, which overrules guesses at its purpose."""
+    return kinds_of(table, [name], gaps, [name] if asked_for else [])[name]
+
+
+def kinds_of(
+    table: UserTable, names: list[str], gaps: Sequence[str] | None, asked_for: Container[str] = ()
+) -> dict[str, Kind]:
+    values, faults = parse_columns(table, names, gaps)
+    n_filled = (~np.isnan(values) | (faults > 0)).sum(axis=1)
+    is_numeric = (n_filled > 0) & (2 * (faults == Fault.WORD).sum(axis=1) <= n_filled)
+    is_numeric &= table.frame.dtypes.to_numpy()[list(map(table.position, names))] != "category"
+    counts_rows = np.isin(values[:, 0], (0, 1)) & (np.diff(values[:, :2000]) == 1).all(axis=1)
+    kinds = {}
+    for index, name in enumerate(names):
+        if name.startswith("Unnamed: ") and name not in asked_for:
+            kinds[name] = Kind.UNNAMED
+        elif not is_numeric[index]:
+            kinds[name] = _kind_of_text(table.column(name), gaps)
+        elif name in asked_for:
+            kinds[name] = Kind.NUMBER
+        elif _ID_NAME.fullmatch(name) or (counts_rows[index] and len(table) >= 20):
+            kinds[name] = Kind.IDENTIFIER
+        else:
+            is_time = _TIME_NAME.fullmatch(name) and not (values[index] < _EARLIEST_TIME).any()
+            kinds[name] = Kind.TIME if is_time else Kind.NUMBER
+    return kinds
+
+
+def _kind_of_text(column: pd.Series, gaps: Sequence[str] | None) -> Kind:
+    codes, spellings, keys = distinct_keys(column)
+    gap_keys = text_gap_keys(gaps)
+    counts = np.bincount(codes) * [key not in gap_keys for key in keys]
+    n_distinct, n_values = len(set(keys) - gap_keys), int(counts.sum())
+    if 2 * counts @ [bool(re.fullmatch(notation.TIME, text)) for text in spellings] > n_values:
+        return Kind.TIME
+    if n_distinct < 2:
+        return Kind.CONSTANT if n_distinct else Kind.EMPTY
+    most = min(limits.MAX_CATEGORIES, max(_FEW_CATEGORIES, n_values // 2))
+    return Kind.FREE_TEXT if n_distinct > most or n_distinct == n_values > 4 else Kind.CATEGORY
+
+
+DEFAULT_VIEW = "all"
+
+
+class Feature(TypedDict):
+    name: str
+    categories: list[str] | None
+    """The keys that each get a column of 0 and 1; None for a column of numbers."""
+
+
+class Schema(TypedDict):
+    """Plain values, so that a model file can hold them."""
+
+    views: dict[str, list[Feature]]
+    gaps: list[str] | None
+    matrix_widths: dict[str, int]
+    encoders: NotRequired[dict[str, ColumnEncoder]]
+    """The views of text and images, which `views` does not hold."""
+    naming: NotRequired[dict[str, Any]]
+    """The fields of a `Naming`, for later files."""
+    sparse_views: NotRequired[list[str]]
+    """Those of `views` that have so many categories that their matrices are sparse."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The columns that some names and globs pick from a table."""
+
+    columns: list[str]
+    named: set[str]
+    """Those that were picked by name and not by a glob."""
+
+
+def plan_schema(source: UserTable, roles: Roles) -> tuple[Schema, dict[str, str]]:
+    """The schema, and the reason why each other column is left out."""
+    label = None if roles.label is None else source.spelling(roles.label)
+    texts = _select(source, roles.text, "--text").columns
+    images = [] if roles.image is None else [source.spelling(roles.image)]
+    if label in texts + images:
+        raise InputError(f"The label {label!r} cannot be a column of text or images too.")
+    encoders = choose_encoders(texts, images, roles.text_encoder, roles.backbones)
+    taken = {label, *texts, *images}
+    selections = {
+        view: _select(source, patterns, f"the view {view!r}")
+        for view, patterns in roles.views.items()
+    } or {DEFAULT_VIEW: Selection(source.names, set())}
+    _check_selections(source, label, selections)
+
+    left_out = {name: "in no view" for name in source.names if name not in taken}
+    views = {}
+    for view, selection in selections.items():
+        columns = [name for name in selection.columns if name not in taken]
+        if features := _features(source, roles, Selection(columns, selection.named), left_out):
+            views[view] = features
+        elif not encoders or (columns and roles.views):
+            reasons = first_few(f"{name}: {left_out[name]}" for name in columns) or "only the label"
+            raise InputError(
+                f"{source.origin} has no usable column for the view {view!r} ({reasons}); "
+                "give it numbers or categories, or use --text or --image."
+            )
+    widths = {
+        name: len(columns)
+        for name, columns in source.matrices.items()
+        if not set(columns) <= set(left_out)
+    }
+    gaps = None if roles.gaps is None else list(map(str, roles.gaps))
+    naming = {"label": label or "label", "image": roles.image or "image", "columns": source.names}
+    schema = Schema(views=views, gaps=gaps, matrix_widths=widths, encoders=encoders, naming=naming)
+    schema["sparse_views"] = [view for view in views if is_mostly_zeros(sizes(views[view]))]
+    return schema, left_out
+
+
+def sizes(features: list[Feature]) -> list[int]:
+    """How many categories each has."""
+    return [len(feature["categories"] or ()) for feature in features]
+
+
+def _features(
+    source: UserTable, roles: Roles, view: Selection, left_out: dict[str, str]
+) -> list[Feature]:
+    """The usable columns of a view. They leave `left_out`, where the others get their reasons."""
+    ignored = set(_select(source, roles.ignore, "--ignore").columns)
+    forced = set(_select(source, roles.categories, "--category").columns)
+    left_out.update(dict.fromkeys(ignored & set(left_out), "ignored as asked"))
+    # By name, so that the order of a file's columns changes no result.
+    names = sorted(set(view.columns) - ignored, key=_natural_order)
+    features = []
+    kinds = kinds_of(source, names, roles.gaps, view.named.union(*source.matrices.values()))
+    for name in names:
+        kind = Kind.CATEGORY if name in forced else kinds[name]
+        if kind in (Kind.NUMBER, Kind.CATEGORY):
+            keys = _categories(source, name, roles.gaps) if kind is Kind.CATEGORY else None
+            features.append(Feature(name=name, categories=keys))
+            del left_out[name]
+        elif name in view.named and kind in (Kind.TIME, Kind.FREE_TEXT):
+            raise InputError(
+                f"{source.origin}, column {name!r} holds {kind}; take it out of its view, "
+                "or pass it to --text or --category."
+            )
+        else:
+            left_out[name] = kind.value
+    return features
+
+
+def _select(table: UserTable, patterns: Sequence[str], purpose: str) -> Selection:
+    columns: list[str] = []
+    named: set[str] = set()
+    matrices = {fold(name): members for name, members in table.matrices.items()}
+    for pattern in _split(table, patterns):
+        if table.has(pattern):
+            found = [table.spelling(pattern)]
+            named.update(found)
+        else:
+            globbed = (name for name in table.names if fnmatchcase(fold(name), fold(pattern)))
+            found = matrices.get(fold(pattern)) or list(globbed)
+        if not found:
+            raise InputError(
+                f"{table.origin} has no column {pattern!r} for {purpose}. {table.suggest(pattern)}"
+            )
+        columns += found
+    return Selection(list(dict.fromkeys(columns)), named)
+
+
+def _split(table: UserTable, patterns: Sequence[str]) -> list[str]:
+    """Commas separate patterns, unless they are quoted or the whole is a column's name."""
+    parts: list[str] = []
+    for text in map(str, [patterns] if isinstance(patterns, str) else patterns):
+        parts += [text] if table.has(text) else as_list(fold(text))
+    return [part for part in parts if part.strip()]
+
+
+def _check_selections(
+    source: UserTable, label: str | None, selections: dict[str, Selection]
+) -> None:
+    owners: dict[str, str] = {}
+    for view, selection in selections.items():
+        if label in selection.named:
+            raise InputError(f"The view {view!r} holds the label {label!r}; take it out.")
+        for name in selection.columns:
+            if name != label and owners.setdefault(name, view) != view:
+                raise InputError(
+                    f"{source.origin}, column {name!r} is in the views {owners[name]!r} and "
+                    f"{view!r}; keep it in one."
+                )
+
+
+def _categories(source: UserTable, name: str, gaps: Sequence[str] | None) -> list[str]:
+    keys = sorted(set(distinct_keys(source.column(name))[2]) - text_gap_keys(gaps))
+    if not 0 < len(keys) <= limits.MAX_CATEGORIES:
+        raise InputError(
+            f"{source.origin}, column {name!r} has {len(keys):,} different values, but a column "
+            f"of categories may have 1 to {limits.MAX_CATEGORIES:,}; group them, or leave it out."
+        )
+    return keys
+
+
+def _natural_order(name: str) -> tuple[list[str], str]:
+    parts = re.split(r"([0-9]+)", fold(name))
+    return [part.zfill(20) if part.isdigit() else part for part in parts], fold(name)

@@ -1,0 +1,153 @@
+"""Fitting one method on a user's tables, to keep it with its preprocessing."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from viewshift.catalogue import DEFAULT_METHOD
+from viewshift.datasets.tables.encoding import check_scale
+from viewshift.datasets.tables.inputs import Reading, read_inputs
+from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.reading import TableLike
+from viewshift.errors import InputError
+from viewshift.predictor.assembly import fit_pair
+from viewshift.predictor.choice import unfitted
+from viewshift.predictor.model import Predictor
+from viewshift.progress import step
+
+
+@step("Fitting")
+def fit_predictor(
+    source: TableLike,
+    target: "TableLike | None" = None,
+    label: str | int = "label",
+    *,
+    views: Mapping[str, Sequence[str]] | None = None,
+    categories: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    gaps: Sequence[str] | None = None,
+    scale: str = "auto",
+    method: str = DEFAULT_METHOD,
+    parameters: Mapping[str, Any] | None = None,
+    select: str | None = None,
+    seed: int = 0,
+    device: str = "cpu",
+    reading: Reading = None,
+    sources: Sequence[TableLike] = (),
+    domain_column: str | int | None = None,
+    target_domain: object = None,
+    unlabelled: Any = (),
+    class_order: Sequence[Any] = (),
+    text: Sequence[str] = (),
+    image: str | None = None,
+    text_encoder: str | None = None,
+    backbones: str | None = None,
+    no_header: bool = False,
+    names: Sequence[str] = (),
+    use_target_labels: bool = False,
+) -> Predictor:
+    """Fit on every labelled row of `source`, adapting to `target`, and say how far to trust it.
+
+    It reads both tables, decides from the source what each column holds, fits one method and
+    calibrates its confidence. The arguments are those of `viewshift fit`. What that prints is
+    logged, and kept as the result's `summary`.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        The labelled rows: a file, a folder of images with a subfolder per class, or a data frame.
+    target : path or DataFrame, default=None
+        Rows like those that you want labelled. Leave it out if `domain_column` divides `source`.
+    label : str or int, default="label"
+        The column of classes, by name or by position (0 is the first, and -1 the last).
+    views : dict, default=None
+        For each view's name, its columns' names or globs. None makes one view of every usable
+        column.
+    categories : list of str, default=()
+        Columns to read as categories even if they hold numbers, such as postcodes.
+    ignore : list of str, default=()
+        Columns to leave out.
+    gaps : list of str, default=None
+        The values that mark a gap, beside an empty cell. None means the usual words, such as NA.
+    scale : {"auto", "source", "per-domain", "none"}, default="auto"
+        Whose means and spreads standardise numbers. "auto" leaves it to a method that chooses its
+        own scaling, and means "source" for the others.
+    method : str, default="auto"
+        A name from `viewshift list`.
+    parameters : dict, default=None
+        The method's settings, by name.
+    select : str, default=None
+        The rule that chooses its other settings without target labels, such as "circular".
+    seed : int, default=0
+        Settles the method's random choices, and which rows calibrate it.
+    device : str, default="cpu"
+        Where a method that uses torch is fitted, such as "cuda".
+    reading : ReadOptions or a pair of them, default=None
+        How to read the files. Of a pair, the first is for the sources.
+    sources : list of paths or DataFrames, default=()
+        Further labelled tables, with the columns of `source`.
+    domain_column : str or int, default=None
+        The column that divides `source` into domains, if one table holds them all.
+    target_domain : str or number, default=None
+        That column's value in the target's rows. All other rows are the source's.
+    unlabelled : list, default=()
+        The labels that mean no label, such as -1.
+    class_order : list, default=()
+        Every class, from lowest to highest, if the classes have an order and are not numbers.
+    text : list of str, default=()
+        Columns of free text. Each becomes a view.
+    image : str, default=None
+        A column of paths to images. It becomes a view for each of `backbones`.
+    text_encoder : str, default=None
+        What turns text into features: "sentences", "tfidf", a name on the Hugging Face hub or a
+        folder, or several between commas. None means "sentences", which is downloaded once.
+    backbones : str, default=None
+        The networks that turn images into features, between commas. None means
+        "resnet18,resnet50,dinov2".
+    no_header : bool, default=False
+        Whether each file's first row is data. Its columns are then named 0, 1, 2 and so on.
+    names : list of str, default=()
+        The columns' names, for files that have no header.
+    use_target_labels : bool, default=False
+        Whether to learn from the labels that some target rows have, and narrow the expected
+        accuracy by them. Otherwise the target's label column is never read.
+
+    Returns
+    -------
+    Predictor
+        The fitted method with its preprocessing, which labels further rows and can be saved.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from viewshift.benchmarks import fit_predictor
+    >>> source = pd.DataFrame({"size": [1, 2, 3, 7, 8, 9] * 5, "kind": list("aaabbb") * 5})
+    >>> model = fit_predictor(source, pd.DataFrame({"size": [2.5, 7.5]}), "kind")  # doctest: +SKIP
+    >>> model.predict({"size": [1.5, 8.2]})["prediction"].tolist()  # doctest: +SKIP
+    ['a', 'b']
+    """
+    check_scale(scale)
+    estimator = unfitted(method, dict(parameters or {}), select, seed, device, use_target_labels)
+    roles = Roles(
+        str(label), views or {}, categories, ignore, gaps, np.ravel(unlabelled).tolist(),
+        class_order, text, image, text_encoder, backbones,
+    )  # fmt: skip
+    inputs = read_inputs(
+        source, target, roles, reading, sources=sources, domain_column=domain_column,
+        target_domain=target_domain, no_header=no_header, names=names,
+    )  # fmt: skip
+    pair = inputs.pair(read_target_labels=use_target_labels, partly_labelled=True)
+    column = f"column {inputs.roles.label!r}"
+    if use_target_labels and pair.target.labels is None:
+        raise InputError(
+            f"{inputs.target.origin} has no label in a {column}; enter some (`viewshift suggest` "
+            "picks rows), or leave out --use-target-labels."
+        )
+    if not use_target_labels and inputs.target.has(str(inputs.roles.label)):
+        pair.notes.append(f"the target's {column} is not used; --use-target-labels would use it.")
+    if pair.classes.ordered and "ordered_classes" not in (parameters or {}):
+        method_itself = estimator.estimator if select else estimator
+        if "ordered_classes" in method_itself.get_params():
+            method_itself.set_params(ordered_classes=True)
+    return fit_pair(pair, method, estimator, scale, seed)

@@ -1,1 +1,0 @@
-"""Telling a user what shifted: a short table, and a page with a plot of each column."""

@@ -1,0 +1,213 @@
+"""A measured shift as text, as a data frame and as a page."""
+
+from dataclasses import dataclass
+from importlib.resources import files
+
+import pandas as pd
+from tabulate import tabulate
+
+from viewshift.shift.columns import share_text
+from viewshift.shift.measure import FEWEST_ROWS, Shift
+from viewshift.shift.plots import plot
+from viewshift.templating import page_environment
+from viewshift.wording import printable
+
+TABLE_ROWS = 15
+_NAMES_SHOWN, _LONGEST_NAME = 12, 40
+_OPEN_PLOTS, _FOLDED_PLOTS, _MOST_PLOTS = 60, 200, 2060
+_FAULTS = {"constant": "gone constant", "units": "perhaps in other units", "new": "with new values"}
+
+MOVED = "the share of the target's rows that would have to change to match the source"
+MATTERS = "the share of a forest's predicted probability that this shift alone moves"
+SHARES_CAVEAT = "They are rough if the classes themselves look different in the target."
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ShiftReport(Shift):
+    """What shifted between two tables, as `measure_shift` returns it. Print it for a short table.
+
+    Attributes
+    ----------
+    alarm : bool
+        Whether anything shifted, in one column or between columns.
+    columns : list of ColumnShift
+        Every column that was compared, with those that shifted first. Each has the fields of
+        `to_frame`, and a `name`. It is empty if fewer than five rows of either table are left to
+        compare.
+    shifted : list of ColumnShift
+        The columns that moved further than chance explains.
+    auc : float or None
+        How well a forest tells the tables' rows apart: 0.5 is not at all, and 1 is always.
+    separable : bool
+        Whether that is better than chance explains.
+    class_shares : dict or None
+        By class, its share of the source and its estimated share of the target. None without
+        labels.
+    overlap : Overlap
+        How many of the target's rows equal a source row (`n_rows`), and whether they were
+        `left_out`.
+    n_rows : tuple of two ints
+        The number of rows in the source and in the target.
+    names : tuple of two strs
+        What the source and the target are called.
+    notes : list of str
+        Columns that were not compared, and whatever was read in a way that may surprise.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from viewshift.benchmarks import measure_shift
+    >>> source = pd.DataFrame({"age": [30, 41, 52, 63] * 10, "city": ["A", "B"] * 20})
+    >>> report = measure_shift(source, source.assign(age=0))
+    >>> report.verdict()
+    '1 of 2 columns shifted.'
+    >>> report.to_frame().loc["age", "what"]
+    'gone constant: always 0 (was 30 to 63)'
+    """
+
+    names: tuple[str, str]
+    """What the source and the target are called."""
+    notes: list[str]
+    """Columns that were not compared, and whatever was read in a way that may surprise."""
+
+    def to_frame(self) -> pd.DataFrame:
+        """Give a row for each column, in order of rank.
+
+        Returns
+        -------
+        DataFrame
+            Whether the column "shifted"; the share of the target's rows that "moved"; with labels,
+            the share of a model's predicted probability that this shift alone moves ("matters");
+            the "p_value", corrected for the number of columns; and "what" happened, in words.
+        """
+        fields = ["shifted", "moved", "matters", "p_value", "what"]
+        rows = [[getattr(column, field) for field in fields] for column in self.columns]
+        index = pd.Index([column.name for column in self.columns], name="column")
+        frame = pd.DataFrame(rows, index, fields)
+        return frame if self.class_shares else frame.drop(columns="matters")
+
+    def to_html(self) -> str:
+        """Give the report as a page, with each column's two distributions plotted.
+
+        Returns
+        -------
+        str
+            One page that needs no other file, no script and no network.
+        """
+        environment = page_environment()
+        environment.filters["share"] = share_text
+        template = files("viewshift.shift").joinpath("page.jinja").read_text("utf-8")
+        return environment.from_string(template).render(
+            report=self,
+            cards=[(column, plot(column.tally)) for column in self.columns[:_MOST_PLOTS]],
+            n_open=_OPEN_PLOTS,
+            n_folded=_FOLDED_PLOTS,
+            table_rows=TABLE_ROWS,
+            words={"moved": MOVED, "matters": MATTERS, "shares": SHARES_CAVEAT},
+        )
+
+    def heading(self) -> list[str]:
+        """Say which tables were compared.
+
+        Returns
+        -------
+        list of str
+            A line for each, with its name and its number of rows.
+        """
+        sides = zip(("Source", "Target"), self.names, self.n_rows, strict=True)
+        return [f"{side}: {n_rows:,} rows ({name})" for side, name, n_rows in sides]
+
+    def verdict(self) -> str:
+        """Say whether anything shifted.
+
+        Returns
+        -------
+        str
+            The answer, in one sentence.
+        """
+        if not self.columns:
+            if self.overlap.left_out and self.overlap.n_rows == self.n_rows[1]:
+                return "Every row of the target is in the source, so there is no shift to measure."
+            return f"Too few rows to compare: each table needs {FEWEST_ROWS} of its own."
+        if self.shifted:
+            return f"{len(self.shifted):,} of {len(self.columns):,} columns shifted."
+        if self.separable:
+            return "No column shifted by itself, but the way they go together did."
+        return (
+            f"No shift found: none of {len(self.columns):,} columns moved more than chance would."
+        )
+
+    def remarks(self) -> list[str]:
+        """Describe the overlap, and the shift in all columns together.
+
+        Returns
+        -------
+        list of str
+            A line on each, where there is something to say.
+        """
+        lines = []
+        if n_copies := self.overlap.n_rows:
+            rows = f"{n_copies:,} of the target's rows ({share_text(n_copies / self.n_rows[1])})"
+            fate = (
+                "They are left out of every figure here."
+                if self.overlap.left_out
+                else "The source's rows repeat about as often, so they stay in."
+            )
+            lines.append(f"Overlap: {rows} are also in the source. {fate}")
+        if self.auc is not None:
+            lines.append(
+                f"All columns together: a forest tells the tables apart with an AUC of "
+                f"{self.auc:.2f} (0.5 is not at all, 1 is always)."
+            )
+        return lines
+
+    def lines(self) -> list[str]:
+        """Give the verdict and the short table, without the row counts and notes.
+
+        Returns
+        -------
+        list of str
+            The lines, ready to print.
+        """
+        lines = [self.verdict()]
+        if self.shifted:
+            lines += ["", *self._table(), ""]
+        lines += self.remarks()
+        if self.class_shares:
+            largest = sorted(self.class_shares.items(), key=lambda item: -max(item[1]))
+            shares = ", ".join(
+                f"{_short_name(str(name))} {now:.0%} (source {was:.0%})"
+                for name, (was, now) in largest[:_NAMES_SHOWN]
+            )
+            more = ", ..." if largest[_NAMES_SHOWN:] else "."
+            lines += [f"Estimated class shares in the target: {shares}{more}", SHARES_CAVEAT]
+        return lines
+
+    def __repr__(self) -> str:
+        notes = (f"Note: {note}" for note in self.notes)
+        return "\n".join([*self.heading(), *self.lines(), *notes])
+
+    def _table(self) -> list[str]:
+        figures = {"matters": MATTERS, "moved": MOVED} if self.class_shares else {"moved": MOVED}
+        rows = [
+            [_short_name(c.name), *(f"{getattr(c, name):.1%}" for name in figures), c.what]
+            for c in self.shifted[:TABLE_ROWS]
+        ]
+        aligned = ["left", *["right"] * len(figures), "left"]
+        headers = ["column", *figures, "what happened"]
+        lines = tabulate(rows, headers, disable_numparse=True, colalign=aligned).splitlines()
+        if rest := self.shifted[TABLE_ROWS:]:
+            lines.append(f"... and {len(rest):,} more, which `viewshift shift --output` plots.")
+        # These are often faults in the data, which a user should hear of whatever their rank.
+        for kind, words in _FAULTS.items():
+            if names := [c.name for c in rest if any(f.kind == kind for f in c.findings)]:
+                shown = ", ".join(map(_short_name, names[:_NAMES_SHOWN]))
+                more = f" and {len(names) - _NAMES_SHOWN:,} more" if names[_NAMES_SHOWN:] else ""
+                lines.append(f"Among those, {words}: {shown}{more}.")
+        return [*lines, "", *(f"{name}: {meaning}." for name, meaning in figures.items())]
+
+
+def _short_name(name: str) -> str:
+    """A user's name for a terminal."""
+    plain = printable(name)
+    return plain if len(plain) <= _LONGEST_NAME else f"{plain[:_LONGEST_NAME]}..."

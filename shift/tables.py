@@ -1,0 +1,199 @@
+"""Measuring the shift between a user's tables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from viewshift.datasets.encoders import fit_vocabularies
+from viewshift.datasets.tables.cells import distinct_keys, text_gap_keys
+from viewshift.datasets.tables.encoding import encode
+from viewshift.datasets.tables.inputs import Inputs, Reading, read_inputs
+from viewshift.datasets.tables.labels import source_labels
+from viewshift.datasets.tables.numeric import read_columns
+from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.reading import TableLike
+from viewshift.datasets.tables.schema import Kind, Schema, plan_schema
+from viewshift.datasets.tables.table import UserTable, column_texts
+from viewshift.errors import InputError
+from viewshift.numerics.matrices import stack_rows
+from viewshift.progress import step
+from viewshift.shift.columns import ColumnPair
+from viewshift.shift.groups import grouped
+from viewshift.shift.measure import compare_columns
+from viewshift.shift.report import ShiftReport
+from viewshift.types import Floats
+from viewshift.wording import first_few
+
+
+@step("Measuring the shift")
+def measure_shift(
+    source: TableLike,
+    target: "TableLike | None" = None,
+    label: str | int | None = None,
+    *,
+    reading: Reading = None,
+    sources: Sequence[TableLike] = (),
+    domain_column: str | int | None = None,
+    target_domain: object = None,
+    unlabelled: Any = (),
+    no_header: bool = False,
+    names: Sequence[str] = (),
+    **roles: Any,
+) -> ShiftReport:
+    """Find which columns moved between two tables, how far, and in what way.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        The table to compare against, such as the rows that a model was fitted on.
+    target : path or DataFrame, default=None
+        The table that may have moved. Leave it out if `domain_column` divides `source`.
+    label : str or int, default=None
+        The source's column of classes. With it, columns are ranked by how much their shift
+        matters to a model, and the target's class shares are estimated. The target's labels are
+        never read.
+    reading : ReadOptions or a pair of them, default=None
+        How to read the files. Of a pair, the first is for the sources.
+    sources : list of paths or DataFrames, default=()
+        Further tables, which are joined to `source`.
+    domain_column : str or int, default=None
+        The column that divides `source` into domains, if one table holds them all.
+    target_domain : str or number, default=None
+        That column's value in the target's rows.
+    unlabelled : list, default=()
+        The labels that mean no label, such as -1.
+    no_header : bool, default=False
+        Whether each file's first row is data.
+    names : list of str, default=()
+        The columns' names, for files that have no header.
+    **roles : dict
+        What the columns are for: the `views`, `categories`, `ignore`, `gaps`, `class_order`,
+        `text`, `image`, `text_encoder` and `backbones` of `fit_predictor`.
+
+    Returns
+    -------
+    ShiftReport
+        Print it for a short table, or call its `to_frame` or `to_html`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from viewshift.benchmarks import measure_shift
+    >>> source = pd.DataFrame({"age": [30, 41, 52, 63] * 10, "city": ["A", "B"] * 20})
+    >>> report = measure_shift(source, source.assign(age=0))
+    >>> [(column.name, column.what) for column in report.shifted]
+    [('age', 'gone constant: always 0 (was 30 to 63)')]
+    """
+    named = None if label is None else str(label)
+    return shift_of(
+        read_inputs(
+            source,
+            target,
+            Roles(named, unlabelled=np.ravel(unlabelled).tolist(), **roles),
+            reading,
+            sources=sources,
+            domain_column=domain_column,
+            target_domain=target_domain,
+            no_header=no_header,
+            names=names,
+        )
+    )
+
+
+@step("Measuring the shift")
+def shift_of(inputs: Inputs) -> ShiftReport:
+    source, target, roles = inputs.source, inputs.target, inputs.roles
+    schema, left_out = plan_schema(source, roles)
+    features = [feature for view in schema["views"].values() for feature in view]
+    numbers = [feature["name"] for feature in features if not feature["categories"]]
+    categories = [feature["name"] for feature in features if feature["categories"]]
+    # No model can use these, but a user would want to hear that they have come to life.
+    categories += [name for name, why in left_out.items() if why in (Kind.CONSTANT, Kind.EMPTY)]
+
+    notes = [*source.notes, *target.notes]
+    if not target.omits_zeros:
+        notes += _unmatched(inputs, [*numbers, *categories], bool(schema["encoders"]))
+    skipped = {name: why for name, why in left_out.items() if name not in categories}
+    for reason in dict.fromkeys(skipped.values()):
+        notes.append(
+            f"Not compared: {first_few(n for n in skipped if skipped[n] == reason)} ({reason})."
+        )
+
+    tables, gaps = [*inputs.sources.values(), target], schema["gaps"]
+    values = np.hstack([_numbers(table, numbers, gaps) for table in tables])
+    columns = [
+        ColumnPair(name, row[: len(source)], row[len(source) :])
+        for name, row in zip(numbers, values, strict=True)
+    ]
+    columns += [_categories(source, target, name, gaps) for name in categories]
+    encoded = _texts_and_images(tables, schema)
+    columns += [groups for groups, _ in encoded]
+    labels, classes = None, None
+    if roles.label is not None:
+        labels, classes = source_labels(
+            source, roles.label, gaps, notes, roles.unlabelled, roles.class_order
+        )
+    shift = compare_columns(columns, labels, [marks for _, marks in encoded])
+    if classes and shift.class_shares:
+        shares = {classes.values[name]: pair for name, pair in shift.class_shares.items()}
+        shift = replace(shift, class_shares=shares)
+    names = first_few((table.origin for table in inputs.sources.values()), 3), target.origin
+    return ShiftReport(**vars(shift), names=names, notes=notes)
+
+
+def _unmatched(inputs: Inputs, names: list[str], has_other_views: bool) -> list[str]:
+    """Notes on the columns that only one table has."""
+    target = inputs.target
+    absent = [name for name in names if not target.has(name)]
+    if absent == names and not has_other_views:
+        raise InputError(
+            f"{target.origin} has none of the source's columns. {target.suggest(names[0])}"
+        )
+    extra = [name for name in target.names if not inputs.source.has(name)]
+    found = {"The target lacks these columns": absent, "Only the target has these columns": extra}
+    return [f"{words}: {first_few(columns)}." for words, columns in found.items() if columns]
+
+
+def _numbers(table: UserTable, names: list[str], gaps: list[str] | None) -> Floats:
+    values = np.full((len(names), len(table)), 0.0 if table.omits_zeros else np.nan)
+    if held := [position for position, name in enumerate(names) if table.has(name)]:
+        values[held] = read_columns(table, [names[position] for position in held], gaps)
+    return values
+
+
+def _categories(
+    source: UserTable, target: UserTable, name: str, gaps: list[str] | None
+) -> ColumnPair:
+    blank = np.zeros(len(target), dtype=np.intp), [""], [""]
+    sides = [distinct_keys(t.column(name)) if t.has(name) else blank for t in (source, target)]
+    spellings: dict[str, str] = {}
+    for _, texts, keys in sides:
+        spellings = dict(zip(keys[::-1], texts[::-1], strict=True)) | spellings
+    known = sorted(set(spellings) - text_gap_keys(gaps))
+    positions = {key: position for position, key in enumerate(known)}
+    was, now = (
+        np.array([positions.get(key, np.nan) for key in keys], dtype=float)[codes]
+        for codes, _, keys in sides
+    )
+    return ColumnPair(name, was, now, tuple(spellings[key] for key in known))
+
+
+def _texts_and_images(
+    tables: list[UserTable], schema: Schema
+) -> list[tuple[ColumnPair, ColumnPair]]:
+    """Each such column, by the first of its encoders. The last table is the target."""
+    cells = partial(column_texts, tables)
+    first = {encoder["column"]: encoder for encoder in reversed(schema["encoders"].values())}
+    if not first:
+        return []
+    fit_vocabularies(first, cells)
+    only_these = Schema(views={}, gaps=schema["gaps"], matrix_widths={}, encoders=first)
+    views = [encode(table, only_these).views for table in tables]
+    n_source = sum(map(len, tables[:-1]))
+    return [
+        grouped(name, stack_rows([part[name] for part in views]), cells(name), n_source)
+        for name in first
+    ]

@@ -1,0 +1,124 @@
+import io
+import logging
+import re
+import shlex
+import sys
+
+import pandas as pd
+import pytest
+
+from tests.user_files import VIEW_FLAGS, city, save, write
+from viewshift.cli import main
+
+FIT = ["fit", "source.csv", "target.csv", "--label", "air", *VIEW_FLAGS, "--model", "model"]
+FIT += ["--method", "source-linear"]
+COMPARE = ["compare", "source.csv", "target.csv", "--label", "air", *VIEW_FLAGS]
+COMPARE += ["--methods", "source-nn,source-linear", "--seeds", "2", "--jobs", "1"]
+TARGET = city(30, seed=1, warmer=20)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs a command in a folder with the two files; returns its status, output and errors."""
+    save(city(), tmp_path / "source.csv")
+    save(TARGET, tmp_path / "target.csv")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    for setting in ("handlers", "propagate", "level"):
+        logger = logging.getLogger("viewshift")
+        monkeypatch.setattr(logger, setting, getattr(logger, setting))
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main(list(arguments))
+        return (stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+def test_predict_prints_each_line_as_written_with_its_prediction(command, tmp_path):
+    assert command(*FIT)[0] == 0
+    status, output, _ = command("predict", "model", "target.csv")
+    assert status == 0
+    lines = (tmp_path / "target.csv").read_text().splitlines()
+    assert [line.rsplit(",", 2)[0] for line in output.splitlines()] == lines
+    assert (pd.read_csv(io.StringIO(output))["prediction"] == TARGET["air"]).mean() > 0.9
+
+
+def test_a_reading_option_given_twice_is_for_each_file_in_turn(command, tmp_path):
+    write(tmp_path / "source.csv", "Title\n" + city().to_csv(index=False))
+    assert "--skip-rows 1 (if two files differ, give it twice" in command(*FIT)[2]
+    assert "target.csv" in command(*FIT, "--skip-rows", "1")[2]
+    status, _, summary = command(*FIT, "--skip-rows", "1", "--skip-rows", "0")
+    assert status == 0
+    assert "30 rows" in summary
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([*COMPARE, "--label", "aire"], "source.csv has no column 'aire'. Did you mean 'air'?"),
+        ([*COMPARE, "--view", "temp"], "--view takes the form"),
+        ([*COMPARE, "--encoding", "utf-9"], "no encoding 'utf-9'"),
+        ([*FIT, "--model", "./source.csv"], "also an input"),
+        ([*FIT, "--set", "tca.n_components=2"], "the method is source-linear"),
+        (["predict", "source.csv", "target.csv"], "not a viewshift model"),
+        (["predict", "model", "target.csv", "--output", "target.csv"], "also an input"),
+        (["predict", "model", "target.csv", "--output", "out.pdf"], "end the output's name in"),
+    ],
+)
+def test_bad_input_gets_one_line_and_changes_no_file(command, tmp_path, arguments, message):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, output, errors = command(*arguments)
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert message in errors
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_compare_scores_a_labelled_target(command, inline, tmp_path):
+    status, output, _ = command(*COMPARE)
+    assert status == 0
+    assert "Left out: time" in output
+    assert re.search(r"^temp .* level up", output, re.MULTILINE)
+    assert "Recommended" not in output
+    cells = pd.read_csv(tmp_path / "results" / "results.csv")
+    assert set(zip(cells.task, cells.status, strict=True)) == {("source->target", "ok")}
+    assert cells.accuracy[cells.method == "source-linear"].min() > 0.8
+
+
+def test_compare_ends_an_unlabelled_ranking_with_a_fit_command_that_runs(command, inline, tmp_path):
+    save(TARGET.drop(columns="air"), tmp_path / "Bob's $port.csv", sep=";")
+    files = ["source.csv", "Bob's $port.csv", "--sep", ",", "--sep", ";", "--gap", ""]
+    status, output, _ = command("compare", *files, *COMPARE[3:], "--seeds", "1")
+    assert status == 0
+    assert "label-free" in output.lower()
+    cells = pd.read_csv(tmp_path / "results" / "results.csv")
+    assert cells.accuracy.isna().all()
+    assert {"auto", "majority", "source-trees"} <= set(cells.method)
+    assert "Recommended: auto, with an expected accuracy of" in output
+    words = shlex.split(output.strip().splitlines()[-2])
+    assert words[:4] == ["viewshift", "fit", *files[:2]]
+    status, _, said = command(*words[1:])
+    assert status == 0
+    assert "View air:" in said
+
+
+def test_shift_prints_a_table_and_writes_a_page(command, tmp_path):
+    status, output, _ = command("shift", "source.csv", "target.csv", "--output", "shift.html")
+    assert status == 0
+    assert re.search(r"^temp .* level up", output, re.MULTILINE)
+    assert "level up" in (tmp_path / "shift.html").read_text(encoding="utf-8")
+    assert (
+        "end its name in .html" in command("shift", "source.csv", "target.csv", "--output", "a")[2]
+    )
+
+
+def test_suggested_rows_can_be_found_in_the_file_and_predictions_take_more_columns(command):
+    assert command(*FIT)[0] == 0
+    picked = pd.read_csv(io.StringIO(command("suggest", "model", "target.csv", "--rows", "4")[1]))
+    assert picked["time"].tolist() == TARGET["time"][picked["row"] - 2].tolist()
+    assert len(picked) == 4
+    output = command("predict", "model", "target.csv", "--probabilities", "--review-share", ".2")[1]
+    found = pd.read_csv(io.StringIO(output))
+    assert found.filter(like="probability_").sum(axis=1).tolist() == pytest.approx([1] * 30, 1e-3)
+    assert found["review"].sum() == 6
