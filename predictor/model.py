@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from viewshift import confidence
 from viewshift.base import PREDICTION_BLOCK_ROWS
 from viewshift.datasets.tables.cells import distinct_keys, value_key
 from viewshift.datasets.tables.encoding import Encoded, encode, scalable, scaled
@@ -21,7 +20,7 @@ from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError
 from viewshift.model_file import load_model, save_model
 from viewshift.numerics.matrices import side_by_side
-from viewshift.predictor import remarks
+from viewshift.predictor import confidence, remarks
 from viewshift.predictor.training import votes_of
 from viewshift.preprocessing import ViewScaler, fit_scaler
 from viewshift.progress import step
