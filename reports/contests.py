@@ -11,7 +11,7 @@ from viewshift.reports.bootstrap import LEAST_SEEDS, Bootstrap, Difference, mean
 from viewshift.reports.comparable import may_be_pooled
 from viewshift.reports.controls import control_arms
 from viewshift.reports.coverage import widely_run
-from viewshift.reports.kinds import DATA_SETS, HEADLINE_METHODS
+from viewshift.reports.kinds import HEADLINE_METHODS
 from viewshift.reports.ranks import entrants
 from viewshift.reports.scores import Score, score, standard_error
 
@@ -49,7 +49,7 @@ class Contest:
 
 def contests(league: Iterable[Grid]) -> list[Contest]:
     """One for each built-in suite on which a control and another method can be compared."""
-    built_in = (grid for grid in league if grid.built_in and grid.suite.dataset in DATA_SETS)
+    built_in = (grid for grid in league if grid.built_in and grid.suite.kind)
     return [found for grid in built_in if (found := contest(grid, entrants(grid)))]
 
 

@@ -1,38 +1,4 @@
-"""The kind of each built-in data set, what shifts in it, and the family of each method."""
-
-from typing import NamedTuple
-
-IMAGES, TEXT, TABLES = "Image features", "Text", "Ordinary tables"
-SENSORS, FORECASTS = "Sensors", "Air-quality forecasts"
-KINDS = (IMAGES, TEXT, TABLES, SENSORS, FORECASTS)
-
-
-class DataSet(NamedTuple):
-    kind: str
-    shift: str
-    """How its domains differ."""
-
-
-DATA_SETS = {
-    "digits-offline": DataSet(IMAGES, "another collection"),
-    "office-caltech": DataSet(IMAGES, "camera and setting"),
-    "usps-mnist": DataSet(IMAGES, "another collection"),
-    "msrc-voc": DataSet(IMAGES, "another collection"),
-    "corel": DataSet(IMAGES, "other subclasses"),
-    "office31": DataSet(IMAGES, "camera and setting"),
-    "reuters": DataSet(TEXT, "other subclasses"),
-    "amazon-reviews": DataSet(TEXT, "another product"),
-    "newsgroups": DataSet(TEXT, "other subclasses"),
-    "mushroom": DataSet(TABLES, "split by one feature"),
-    "phishing": DataSet(TABLES, "split by one feature"),
-    "adult": DataSet(TABLES, "another population"),
-    "wine": DataSet(TABLES, "another population"),
-    "heart": DataSet(TABLES, "another hospital"),
-    "gas-drift": DataSet(SENSORS, "drift over months"),
-    "weight-lifting": DataSet(SENSORS, "another person"),
-    "extrasensory": DataSet(SENSORS, "another person"),
-    "urban-air": DataSet(FORECASTS, "another city"),
-}
+"""The family of each method."""
 
 PAPERS_METHODS = ("dlrc", "mvt-dae", "mvt-dae-literal")
 HEADLINE_METHODS = ("dlrc", "mvt-dae", "auto")

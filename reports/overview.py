@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from viewshift.catalogue import Catalogue, MethodInfo
+from viewshift.catalogue import Catalogue, DataKind, MethodInfo
 from viewshift.reports.arms import Grid
 from viewshift.reports.contests import Contest, Pool, contests
-from viewshift.reports.kinds import DATA_SETS, HEADLINE_METHODS, KINDS
+from viewshift.reports.kinds import HEADLINE_METHODS
 from viewshift.reports.ranks import leagues
 from viewshift.reports.tuning import was_shaped_by
 
+_KINDS = [kind.value for kind in DataKind]
 _PROTOCOLS = {
     "label_shift": "Class shares moved",
     "target_classes": "Classes missing from the target",
@@ -45,7 +46,7 @@ class Overview:
     @property
     def groups(self) -> dict[str, Pool]:
         """By its name: each kind of data, then each other protocol over all kinds."""
-        kinds = {k: [c for c in self.usual.contests if kind_of(c) == k] for k in KINDS}
+        kinds = {k: [c for c in self.usual.contests if kind_of(c) == k] for k in _KINDS}
         by_kind = {kind: Pool(found) for kind, found in kinds.items() if found}
         return by_kind | {_protocol_name(pool): pool for pool in self.others}
 
@@ -61,8 +62,8 @@ class Overview:
             lacks = tuple(name not in pool.methods for name in HEADLINE_METHODS)
             first = pool.contests[0]
             is_held_out = not any(was_shaped_by(first.grid, method) for method in self.principals)
-            found[is_held_out, KINDS.index(kind_of(first)), lacks] += pool.contests
-        return [Line(KINDS[key[1]], key[0], Pool(found[key])) for key in sorted(found)]
+            found[is_held_out, _KINDS.index(kind_of(first)), lacks] += pool.contests
+        return [Line(_KINDS[key[1]], key[0], Pool(found[key])) for key in sorted(found)]
 
 
 def overview(grids: Sequence[Grid], catalogue: Catalogue) -> Overview | None:
@@ -78,7 +79,7 @@ def overview(grids: Sequence[Grid], catalogue: Catalogue) -> Overview | None:
 
 
 def kind_of(contest: Contest) -> str:
-    return DATA_SETS[contest.grid.suite.dataset].kind
+    return str(contest.grid.suite.kind)
 
 
 def _protocol_name(pool: Pool) -> str:

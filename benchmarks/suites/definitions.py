@@ -7,7 +7,7 @@ from typing import Any
 from viewshift.benchmarks.suites.built_in import ALL_ROWS, BuiltIn
 from viewshift.benchmarks.suites.settings import SETTINGS
 from viewshift.benchmarks.suites.suite import Suite
-from viewshift.catalogue import SuiteInfo
+from viewshift.catalogue import DataKind, SuiteInfo
 
 
 def _info(name: str, **facts: Any) -> SuiteInfo:
@@ -25,13 +25,21 @@ def _loaded(
     description: str,
     tasks: tuple[str, ...],
     options: Mapping[str, Any],
+    kind: DataKind,
+    shift: str,
     dataset: str = "",
     **facts: Any,
 ) -> Suite:
     """A suite that needs no code but its loader, which is named after it."""
     module = name.replace("-", "_")
     info = _info(
-        name, description=description, tasks=tasks, dataset=dataset or name, seed_draws=None
+        name,
+        description=description,
+        tasks=tasks,
+        dataset=dataset or name,
+        seed_draws=None,
+        kind=kind,
+        shift=shift,
     )
     return BuiltIn(info, options, loader=f"{module}:load_{module}", **facts).suite()
 
@@ -71,6 +79,8 @@ def _drift_tasks(*numbers: int) -> tuple[str, ...]:
 
 _AIR_QUALITY: dict[str, Any] = {
     "dataset": "urban-air",
+    "kind": DataKind.FORECASTS,
+    "shift": "another city",
     "paper_methods": ("floral", "consensus-svm", "mvt-dae"),
     "controls": ("persistence",),
 }
@@ -91,6 +101,8 @@ _WITH_OWN_DRAWS = (
         description="MNIST and OptDigits in three views; needs no download",
         tasks=("MNIST->OptDigits", "OptDigits->MNIST"),
         dataset="digits-offline",
+        kind=DataKind.IMAGES,
+        shift="another collection",
         seed_draws=_ROW_COUNTS_DRAW,
     ),
     _suite(
@@ -100,6 +112,8 @@ _WITH_OWN_DRAWS = (
         description="Office+Caltech SURF features, with a small sample of the source",
         tasks=_pairs("C A W", "A C W D"),
         dataset="office-caltech",
+        kind=DataKind.IMAGES,
+        shift="camera and setting",
         seed_draws="{rows_per_class} source rows per class",
         mirrors="DLRC Table 1",
         paper_methods=(
@@ -113,6 +127,8 @@ _WITH_OWN_DRAWS = (
         description="Office+Caltech SURF features, with every source row",
         tasks=_pairs("C A W D", "C A W D"),
         dataset="office-caltech",
+        kind=DataKind.IMAGES,
+        shift="camera and setting",
         seed_draws=None,
         mirrors="the TJM, JDA and MEDA papers",
         paper_methods=("tca", "gfk", "jda", "tjm", "coral", "arrls", "meda"),
@@ -124,6 +140,8 @@ _WITH_OWN_DRAWS = (
         description="Office+Caltech in two views, SURF and Inception-ResNet",
         tasks=_pairs("C A W D", "C A W D"),
         dataset="office-caltech",
+        kind=DataKind.IMAGES,
+        shift="camera and setting",
         seed_draws="{rows_per_class} source rows per class ({dslr_rows_per_class} for D)",
     ),
     _suite(
@@ -132,6 +150,8 @@ _WITH_OWN_DRAWS = (
         description="USPS and MNIST digits, 16 x 16 pixels",
         tasks=("USPS->MNIST", "MNIST->USPS"),
         dataset="usps-mnist",
+        kind=DataKind.IMAGES,
+        shift="another collection",
         seed_draws=None,
         mirrors="DLRC Figure 2",
         paper_methods=_DLRC_FIGURE_2,
@@ -142,6 +162,8 @@ _WITH_OWN_DRAWS = (
         description="MSRC and VOC2007 photographs, as 240 visual words",
         tasks=("MSRC->VOC", "VOC->MSRC"),
         dataset="msrc-voc",
+        kind=DataKind.IMAGES,
+        shift="another collection",
         seed_draws=None,
         mirrors="DLRC Figure 2",
         paper_methods=_DLRC_FIGURE_2,
@@ -156,6 +178,8 @@ _WITH_OWN_DRAWS = (
             *("people->orgs", "places->orgs", "places->people"),
         ),
         dataset="reuters",
+        kind=DataKind.TEXT,
+        shift="other subclasses",
         seed_draws=None,
         mirrors="DLRC Figure 3",
         paper_methods=("tca", "mtrick", "gtl", "gfk", "arrls", "dlrc"),
@@ -167,6 +191,8 @@ _WITH_OWN_DRAWS = (
         description="Corel photographs of people, animals and transport, in three views",
         tasks=("D1->D2", "D1->D3", "D2->D3", "D2->D1", "D3->D1", "D3->D2"),
         dataset="corel",
+        kind=DataKind.IMAGES,
+        shift="other subclasses",
         seed_draws="{source_share:.0%} of each source class",
         mirrors="MVT-DAE Tables 1 and 3",
         paper_methods=("fine-tune", "dismute", "imt", "car", "mvt-dae"),
@@ -218,12 +244,16 @@ _LOADED = (
         _every_pair("amazon dslr webcam"),
         _WHOLE | {"backbones": "resnet50"},
         note="from a frozen network, so not comparable with figures from fine-tuned ones",
+        kind=DataKind.IMAGES,
+        shift="camera and setting",
     ),
     _loaded(
         "amazon-reviews",
         "Sentiment in reviews of four kinds of product, as 400 terms",
         _PRODUCT_PAIRS,
         _WHOLE,
+        kind=DataKind.TEXT,
+        shift="another product",
     ),
     _loaded(
         "amazon-text",
@@ -232,6 +262,8 @@ _LOADED = (
         _WHOLE,
         dataset="amazon-reviews",
         note="from a sentence encoder that may have met such reviews in its training",
+        kind=DataKind.TEXT,
+        shift="another product",
     ),
     _loaded(
         "newsgroups",
@@ -240,18 +272,24 @@ _LOADED = (
         _WHOLE | {"splits": "first"},
         every_split=_newsgroup_tasks("12 13 14 23 24 34"),
         no_rest="each pair of categories has its own classes",
+        kind=DataKind.TEXT,
+        shift="other subclasses",
     ),
     _loaded(
         "mushroom",
         "Edible or poisonous mushrooms, across the shape of the stalk",
         _every_pair("enlarging tapering"),
         _TABLE | {"scale": "none"},
+        kind=DataKind.TABLES,
+        shift="split by one feature",
     ),
     _loaded(
         "phishing",
         "Phishing websites, across named and IP addresses, in four views",
         _every_pair("named ip"),
         _TABLE | {"scale": "none"},
+        kind=DataKind.TABLES,
+        shift="split by one feature",
     ),
     _loaded(
         "adult",
@@ -259,13 +297,24 @@ _LOADED = (
         _every_pair("men women") + _every_pair("US abroad"),
         _TABLE,
         no_rest="its domains by sex and by country share their rows",
+        kind=DataKind.TABLES,
+        shift="another population",
     ),
-    _loaded("wine", "Wine quality, across red and white", _every_pair("white red"), _TABLE),
+    _loaded(
+        "wine",
+        "Wine quality, across red and white",
+        _every_pair("white red"),
+        _TABLE,
+        kind=DataKind.TABLES,
+        shift="another population",
+    ),
     _loaded(
         "heart",
         "Heart disease across four hospitals, with gaps",
         _every_pair("Cleveland Hungary Switzerland VA"),
         _TABLE | _WHOLE,
+        kind=DataKind.TABLES,
+        shift="another hospital",
     ),
     _loaded(
         "gas-drift",
@@ -273,18 +322,24 @@ _LOADED = (
         _drift_tasks(1, 2, 3, 4, 5, 6, 8, 9),
         _TABLE,
         note="without batches 7 and 10, so not comparable with published means",
+        kind=DataKind.SENSORS,
+        shift="drift over months",
     ),
     _loaded(
         "weight-lifting",
         "Faults in a dumbbell curl, from five people to a sixth, in four views",
         _every_pair("adelmo carlitos charles eurico jeremy pedro"),
         _TABLE | {"sources": "rest"},
+        kind=DataKind.SENSORS,
+        shift="another person",
     ),
     _loaded(
         "extrasensory",
         "Postures in daily life, from seven people to an eighth, in five views that go missing",
         _every_pair(" ".join(f"person{number}" for number in range(1, 9))),
         _TABLE | {"sources": "rest", "scale": "per-domain"},
+        kind=DataKind.SENSORS,
+        shift="another person",
     ),
 )
 

@@ -113,8 +113,20 @@ def without_scaling(rule: Rule) -> Rule:
     return {view: Scaling("none", terms=scaling.terms) for view, scaling in rule.items()}
 
 
+class DataKind(StrEnum):
+    """The groups of data sets in a report's overview, in its order."""
+
+    IMAGES = "Image features"
+    TEXT = "Text"
+    TABLES = "Ordinary tables"
+    SENSORS = "Sensors"
+    FORECASTS = "Air-quality forecasts"
+
+
 @dataclass(frozen=True)
 class SuiteInfo:
+    """What planners and reports know about a suite, under the options that it has."""
+
     name: str
     description: str
     tasks: tuple[str, ...]
@@ -130,6 +142,10 @@ class SuiteInfo:
     settings: tuple[Setting, ...] = ()
     scaling: str = ""
     """How its features are scaled, in words that follow "Scaling:" under a table."""
+    kind: DataKind | None = None
+    """None for a user's suite, which stays out of the comparisons across data sets."""
+    shift: str = ""
+    """How its domains differ, in a few words."""
 
 
 @dataclass(frozen=True)

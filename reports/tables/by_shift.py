@@ -1,7 +1,7 @@
 """Gains over the best control across the suites: which methods suit which data and shift."""
 
 from viewshift.reports.contests import Contest, Pool
-from viewshift.reports.kinds import DATA_SETS, FAMILIES
+from viewshift.reports.kinds import FAMILIES
 from viewshift.reports.overview import Overview, kind_of
 from viewshift.reports.tables.by_kind import SAME_TASKS, describe_suites, saturation_marks
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
@@ -50,8 +50,7 @@ def family_gains(overview: Overview) -> Table:
         ]
         top = max((round(contest.gain(name), 1) for name in best if name), default=None)
         cells = [_named_gain(contest, name, top) if name else Text(ABSENT) for name in best]
-        shift = DATA_SETS[contest.grid.suite.dataset].shift
-        rows.append([_suite(contest, notes), Text(shift), *cells])
+        rows.append([_suite(contest, notes), Text(contest.grid.suite.shift), *cells])
     notes.remark(
         "Each family's best member is picked in hindsight, which favours the larger families. "
         f"{_HINDSIGHT} A row compares the same tasks and seeds. Bold: its highest gain.",

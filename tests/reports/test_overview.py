@@ -5,7 +5,7 @@ import pytest
 
 from tests.reports.generated import CATALOGUE, by_name, cell, document, footnotes, seeds
 from viewshift.catalogue import CONTROLS
-from viewshift.reports.kinds import DATA_SETS, FAMILIES
+from viewshift.reports.kinds import FAMILIES
 
 IMAGES = "Image features, development"
 
@@ -35,7 +35,9 @@ def advice(*gains, **columns):
 
 
 def test_every_built_in_data_set_has_a_kind_and_every_rival_a_family():
-    assert {suite.dataset for suite in CATALOGUE.suites.values()} == set(DATA_SETS)
+    facts = {(suite.dataset, suite.kind, suite.shift) for suite in CATALOGUE.suites.values()}
+    assert all(map(all, facts))
+    assert len(facts) == len({dataset for dataset, _, _ in facts})
     rivals = [n for n, m in CATALOGUE.methods.items() if m.location and not m.target_label_share]
     in_families = [name for names in FAMILIES.values() for name in names]
     assert sorted(in_families) == sorted(set(rivals) - set(CONTROLS))
