@@ -1,18 +1,16 @@
 """Decision trees, grown by scikit-learn and kept as plain arrays."""
 
 from collections.abc import Iterator
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF
-from sklearn.tree._tree import Tree as SklearnTree
 
 from viewshift.errors import InputError
-from viewshift.numerics.matrices import with_narrow_indices
+from viewshift.numerics.matrices import dense, with_narrow_indices
 from viewshift.types import Floats, Integers, Matrix
 
 
@@ -50,6 +48,12 @@ def tree_labels(tree: Tree, X: Floats) -> Integers:
 
 
 N_TREES = 200
+# Paths (one row in one tree) that descend together: enough to hide NumPy's cost for each call, and
+# few enough to stay in the processor's cache.
+BATCH_PATHS = 2**14
+LEVELS_BETWEEN_DROPS = 4
+# The most values of a sparse matrix that are made dense at once.
+BLOCK_VALUES = 2**22
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -109,16 +113,22 @@ def fit_bagged_forest(
     )
     forest = _as_arrays(model.fit(_single(X, "F"), labels, sample_weight=weights), n_classes)
     votes = np.zeros((len(labels), n_classes))
-    for shares, seen in zip(_each_tree(forest, X), model.estimators_samples_, strict=True):
-        shares[seen] = 0
-        votes += shares
+    is_unseen = [
+        np.bincount(seen, minlength=len(labels)) == 0 for seen in model.estimators_samples_
+    ]
+    for tree, rows, shares in _each_tree(forest, X):
+        votes[rows] += shares * is_unseen[tree][rows, None]
     votes[~votes.any(axis=1)] = 1
     return forest, votes / votes.sum(axis=1, keepdims=True)
 
 
 def forest_probabilities(forest: Forest, X: Matrix) -> Floats:
     """n x C: what scikit-learn's `predict_proba` gives."""
-    return np.asarray(sum(_each_tree(forest, X)) / len(forest["sizes"]))
+    _require_sound(_is_well_formed(forest))
+    votes = np.zeros((X.shape[0], forest["shares"].shape[1]))
+    for _, rows, shares in _each_tree(forest, X):
+        votes[rows] += shares
+    return votes / len(forest["sizes"])
 
 
 def _single(X: Matrix, order: Any) -> Matrix:
@@ -134,7 +144,7 @@ def _as_arrays(model: ExtraTreesClassifier, n_classes: int) -> Forest:
     columns, thresholds, links, shares = [], [], [], [np.eye(n_classes)]
     n_shares = n_classes
     for tree in (estimator.tree_ for estimator in model.estimators_):
-        is_leaf, values = tree.children_left == TREE_LEAF, tree.value[:, 0]
+        is_leaf, values = tree.children_left < 0, tree.value[:, 0]
         is_mixed = is_leaf & (np.count_nonzero(values, axis=1) != 1)
         link = np.where(is_leaf, model.classes_[values.argmax(axis=1)], tree.children_right)
         mixed = np.zeros((is_mixed.sum(), n_classes))
@@ -160,28 +170,64 @@ def _rounded_down(thresholds: Floats) -> Floats:
     return np.where(rounded > thresholds, np.nextafter(rounded, np.float32(-np.inf)), rounded)
 
 
-def _each_tree(forest: Forest, X: Matrix) -> Iterator[Floats]:
-    """Each tree's probabilities, n x C. One tree at a time is held in scikit-learn's bulky form."""
-    _require_sound(_is_well_formed(forest))
-    rows, ends = _single(X, "C"), np.cumsum(forest["sizes"])
-    for start, end in zip(ends - forest["sizes"], ends, strict=True):
-        nodes = slice(start, end)
-        columns, links = forest["columns"][nodes], forest["links"][nodes]
-        is_leaf, left = columns < 0, np.arange(1, len(links) + 1)
-        # The compiled walk checks no index. Links that only lead forwards also make it end.
-        lowest = np.where(is_leaf, 0, left + 1)
-        limit = np.where(is_leaf, len(forest["shares"]), len(links))
-        _require_sound(((lowest <= links) & (links < limit) & (columns < X.shape[1])).all())
+def _each_tree(forest: Forest, X: Matrix) -> Iterator[tuple[int, slice, Floats]]:
+    """A tree's number, a block of rows, and the probabilities that the tree gives those rows."""
+    roots = np.cumsum(forest["sizes"]) - forest["sizes"]
+    splits = _splits(forest, roots, X.shape[1])
+    X = _single(X, "C")
+    height = max(1, min(BATCH_PATHS, BLOCK_VALUES // X.shape[1]))
+    for start in range(0, X.shape[0], height):
+        rows = slice(start, start + height)
+        block = dense(X[rows])
+        n_trees = BATCH_PATHS // len(block)
+        for first in range(0, len(roots), n_trees):
+            batch = _leaves(splits, roots[first : first + n_trees], block)
+            for tree, leaves in enumerate(batch, first):
+                yield tree, rows, forest["shares"].take(forest["links"].take(leaves), axis=0)
 
-        table = np.zeros(len(links), NODE_DTYPE)
-        table["left_child"] = np.where(is_leaf, TREE_LEAF, left)
-        table["right_child"], table["feature"] = links, columns
-        table["threshold"] = forest["thresholds"][nodes]
-        tree, values = SklearnTree(X.shape[1], np.ones(1, np.intp), 1), np.zeros((len(table), 1, 1))
-        tree.__setstate__(
-            {"max_depth": 0, "node_count": len(table), "nodes": table, "values": values}
-        )
-        yield forest["shares"][links[tree.apply(rows)]]
+
+class _Splits(NamedTuple):
+    """A forest's nodes, ready for descent. No value is at most NaN, so a leaf keeps its rows."""
+
+    columns: Integers
+    thresholds: Floats
+    """NaN at a leaf."""
+    jumps: Integers
+    """How far the right child is from the next node; -1 at a leaf."""
+
+
+def _splits(forest: Forest, roots: Integers, n_columns: int) -> _Splits:
+    columns, links, is_leaf = forest["columns"], forest["links"], forest["columns"] < 0
+    jumps, sizes = np.empty_like(links), forest["sizes"]
+    for root, size in zip(roots, sizes, strict=True):
+        nodes = slice(root, root + size)
+        jumps[nodes] = links[nodes] - np.arange(1, size + 1, dtype=links.dtype)
+        _require_sound((is_leaf[nodes] | (links[nodes] < size)).all())
+    # Links that only lead forwards make every descent end.
+    is_sound = (is_leaf & (links < len(forest["shares"]))) | (~is_leaf & (jumps > 0))
+    _require_sound(is_sound.all() and links.min() >= 0 and columns.max() < n_columns)
+    return _Splits(
+        np.maximum(columns, 0),
+        np.where(is_leaf, np.nan, forest["thresholds"]),
+        np.where(is_leaf, -1, jumps),
+    )
+
+
+def _leaves(splits: _Splits, roots: Integers, X: Floats) -> Integers:
+    """The leaf that each row reaches from each root (trees x rows). A missing value goes right."""
+    values, nodes = X.ravel(), np.repeat(roots, len(X))
+    row_starts = np.tile(np.arange(0, X.size, X.shape[1]), len(roots))
+    leaves, paths = np.empty_like(nodes), np.arange(len(nodes))
+    while len(paths):
+        for _ in range(LEVELS_BETWEEN_DROPS):
+            value = values.take(row_starts + splits.columns.take(nodes))
+            goes_right = ~(value <= splits.thresholds.take(nodes))
+            jumps = splits.jumps.take(nodes)
+            nodes += 1 + goes_right * jumps
+        leaves[paths] = nodes
+        unfinished = np.flatnonzero(jumps > 0)
+        paths, nodes, row_starts = paths[unfinished], nodes[unfinished], row_starts[unfinished]
+    return leaves.reshape(len(roots), len(X))
 
 
 def _is_well_formed(forest: Any) -> bool:

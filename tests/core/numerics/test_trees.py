@@ -85,3 +85,25 @@ def test_damaged_trees_are_refused(part, damage):
     forest[part] = damage(forest[part])
     with pytest.raises(InputError, match="damaged"):
         forest_probabilities(forest, UNSEEN)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("limit", "size"), [("BATCH_PATHS", 700), ("BLOCK_VALUES", 4 * 37)])
+def test_batches_of_trees_and_rows_change_nothing(monkeypatch, form, limit, size):
+    forest, out_of_bag = fit_bagged_forest(X, LABELS, 3, n_trees=10)
+    expected = forest_probabilities(forest, UNSEEN)
+    monkeypatch.setattr(f"viewshift.numerics.trees.{limit}", size)
+    assert np.array_equal(forest_probabilities(forest, form(UNSEEN)), expected)
+    assert np.array_equal(fit_bagged_forest(X, LABELS, 3, n_trees=10)[1], out_of_bag)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_missing_value_goes_right(form):
+    forest, is_missing = fit_forest(X, LABELS, 3, n_trees=10), UNSEEN < 0.05
+    found = forest_probabilities(forest, form(np.where(is_missing, np.nan, UNSEEN)))
+    assert np.array_equal(found, forest_probabilities(forest, np.where(is_missing, 9, UNSEEN)))
+
+
+def test_a_tree_may_be_a_single_leaf():
+    forest = fit_forest(np.zeros((4, 4)), np.array([0, 1, 1, 1]), 2, n_trees=3)
+    assert forest_probabilities(forest, UNSEEN[:2]).tolist() == [[0.25, 0.75]] * 2
