@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from viewshift.errors import InputError
 from viewshift.misuse import are_source_rows, check_pipeline, warn_of_source_rows
 from viewshift.numerics.fingerprints import Fingerprints, row_fingerprints
+from viewshift.parameters import check_parameters
 from viewshift.problem import Callback, Problem
 from viewshift.types import Integers, Labels, Side, ViewsLike
 from viewshift.views import Views, column_means, conform, layout_of
@@ -30,6 +31,9 @@ class DomainClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     __metadata_request__predict_proba = {"domain": True}
     __metadata_request__transform = {"domain": True}
     __metadata_request__score = {"domain": True}
+
+    def _validate_params(self) -> None:
+        check_parameters(self)
 
     def score(
         self, X: ViewsLike, y: Any, sample_weight: Any = None, domain: Side | None = None
@@ -166,7 +170,7 @@ class TransferClassifier(DomainClassifier, ABC):
     def _prepare(
         self, X: ViewsLike, y: Any, X_target: ViewsLike, callback: Callback | None
     ) -> Problem:
-        self._validate_params()
+        check_parameters(self)
         check_pipeline(X, X_target)
         self.layout_ = layout_of(X)
         self.n_features_in_ = sum(view["width"] for view in self.layout_)

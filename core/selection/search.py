@@ -10,7 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from viewshift.base import DomainClassifier
-from viewshift.parameters import COUNT, SEED
+from viewshift.parameters import COUNT, SEED, check_parameters
 from viewshift.problem import Callback
 from viewshift.selection.candidates import SearchSpace, configured, score_candidates
 from viewshift.selection.names import DEFAULT_RULE, ORACLE
@@ -142,7 +142,7 @@ class LabelFreeSearch(DomainClassifier):
         self : LabelFreeSearch
             The search, with its winner fitted.
         """
-        self._validate_params()
+        check_parameters(self)
         results = score_candidates(
             self.estimator, [self.rule], X, y, X_target, y_target, self.random_state,
             search_space=self.search_space, n_splits=self.n_splits, **fit_params,
