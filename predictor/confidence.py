@@ -13,8 +13,7 @@ from scipy.special import expit, logit
 
 from viewshift.numerics.matrices import column_moments, dense
 from viewshift.numerics.trees import Forest, fit_bagged_forest, forest_probabilities
-from viewshift.shift.class_shares import estimate_class_shares
-from viewshift.shift.forests import separability
+from viewshift.shift.forests import estimate_class_shares, separability
 from viewshift.trust import ExpectedAccuracy, estimate_accuracy, fit_sharpness, sharpened
 from viewshift.types import Booleans, Floats, Integers, Matrix
 from viewshift.views import Views, column_means, with_columns

@@ -1,4 +1,4 @@
-"""One column as both tables have it."""
+"""One column's values in both tables, their counts, and how its numbers are written."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,7 +12,7 @@ FEW_VALUES = 10
 
 @dataclass(frozen=True)
 class ColumnPair:
-    """A column's values in the source and in the target, with NaN for gaps."""
+    """A column's values in the source and in the target, with NaN where one is missing."""
 
     name: str
     source: Floats
@@ -45,28 +45,31 @@ class Tally:
     categories: tuple[str, ...] | None
 
     @property
-    def filled(self) -> Integers:
+    def present(self) -> Integers:
+        """In how many rows of each table the column has a value."""
         return np.asarray(self.counts.sum(axis=1))
 
     @property
-    def gaps(self) -> Integers:
-        return self.rows - self.filled
+    def missing(self) -> Integers:
+        return self.rows - self.present
 
     @property
     def shares(self) -> Floats:
-        """2 x values: shares of all rows, those with gaps included."""
+        """2 x values: shares of all rows, those with a missing value included."""
         return np.asarray(self.counts / self.rows[:, None])
 
     @property
     def is_discrete(self) -> bool:
-        """Whether it is best told value by value."""
+        """Whether it has so few values that each is described by itself."""
         return self.categories is not None or len(self.values) <= FEW_VALUES
 
     def quantiles(self, side: int, levels: list[float]) -> Floats:
+        """`side` is 0 for the source and 1 for the target."""
         running = np.cumsum(self.counts[side])
         return np.asarray(self.values[np.searchsorted(running, np.multiply(levels, running[-1]))])
 
     def spelling(self, position: int) -> str:
+        """One of `values`, as the user would write it."""
         value = self.values[position]
         return number_text(value, 8) if self.categories is None else self.categories[int(value)]
 

@@ -1,4 +1,4 @@
-"""How far a column moved, and whether chance could have moved it so far."""
+"""How far a column moved, and two-sample tests of whether chance could have moved it so far."""
 
 import numpy as np
 from scipy import stats
@@ -8,7 +8,7 @@ from viewshift.shift.columns import Tally
 from viewshift.types import Floats, Integers
 
 ALARM_LEVEL = 0.01
-"""The most that the chance of a false alarm may be, over all columns together."""
+"""The significance level: the most that the chance of a false alarm may be, over all columns."""
 
 _CUTS = np.array([0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95, 0.99])
 _FEWEST_FOR_RANKS = 20
@@ -17,8 +17,8 @@ _FEWEST_FOR_RANKS = 20
 def distance(tally: Tally) -> float:
     """The share of the target's rows that would have to change for it to match the source.
 
-    This is the total variation distance, with a gap as one more value. Numbers seldom repeat, so
-    they are first split in two: the range whose share differs most, and all the rest.
+    This is the total variation distance, with "missing" as one more value. Numbers seldom repeat,
+    so they are first split in two: the range whose share differs most, and all the rest.
     """
     excess = tally.shares[1] - tally.shares[0]
     if not tally.is_discrete:
@@ -33,25 +33,26 @@ def distance(tally: Tally) -> float:
 def p_value(tally: Tally) -> float:
     """A bound on the chance of so clear a difference if both tables were drawn alike.
 
-    Gaps, single values and ranges of values get Fisher's exact test, which holds for small, skewed
-    and discrete columns alike. A second test adds power against a change that is spread thinly.
+    Missing values, single values and ranges of values get Fisher's exact test, which holds for
+    small, skewed and discrete columns alike. A second test adds power against a change that is
+    spread thinly.
     """
-    tests = [exact_p_value(tally.gaps[:, None], tally.rows)] if tally.gaps.any() else []
-    if tally.filled.all() and len(tally.values) > 1:
-        tests.append(exact_p_value(_events(tally), tally.filled))
-        tests += _level_p_value(tally) if tally.categories is None else _mix_p_value(tally)
+    tests = [exact_p_value(tally.missing[:, None], tally.rows)] if tally.missing.any() else []
+    if tally.present.all() and len(tally.values) > 1:
+        tests.append(exact_p_value(_events(tally), tally.present))
+        tests += _rank_p_value(tally) if tally.categories is None else _chi_squared_p_value(tally)
     return min(1.0, len(tests) * min(tests)) if tests else 1.0
 
 
 def exact_p_value(events: Integers, totals: Integers) -> float:
-    """Fisher's test of the most lopsided of some events, corrected for their number.
+    """Fisher's test of the event whose rate differs most, with Bonferroni's correction.
 
     `events` is 2 x events: in how many of each table's `totals` rows each one holds.
     """
     cells = np.stack([events, totals[:, None] - events])
     expected = cells.sum(axis=1, keepdims=True) * (totals / totals.sum())[:, None]
-    surprise = (xlogy(cells, cells) - xlogy(cells, expected)).sum(axis=(0, 1))
-    counts = events[:, surprise.argmax()]
+    g_statistics = (xlogy(cells, cells) - xlogy(cells, expected)).sum(axis=(0, 1))
+    counts = events[:, g_statistics.argmax()]
     richer = int(counts[1] * totals[0] > counts[0] * totals[1])
     possible = np.arange(counts[richer], min(counts.sum(), totals[richer]) + 1)
     # Summed here, because SciPy's own tail takes milliseconds for large tables.
@@ -59,7 +60,7 @@ def exact_p_value(events: Integers, totals: Integers) -> float:
     return min(1.0, 2 * float(tail.sum()) * events.shape[1])
 
 
-def corrected(p_values: Floats) -> Floats:
+def holm_corrected(p_values: Floats) -> Floats:
     """Holm's correction for the number of columns."""
     order = np.argsort(p_values, kind="stable")
     stepped = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
@@ -67,7 +68,7 @@ def corrected(p_values: Floats) -> Floats:
 
 
 def _events(tally: Tally) -> Integers:
-    """They are chosen from both tables pooled, which keeps the test exact."""
+    """Counts of the values and ranges to test. Choosing them from pooled rows keeps it exact."""
     pooled = tally.counts.sum(axis=0)
     if tally.is_discrete:
         return tally.counts[:, :1] if len(pooled) == 2 else tally.counts
@@ -77,19 +78,19 @@ def _events(tally: Tally) -> Integers:
     return np.column_stack([below, middles, tally.counts[:, pooled.argmax()]])
 
 
-def _level_p_value(tally: Tally) -> list[float]:
+def _rank_p_value(tally: Tally) -> list[float]:
     """Mann and Whitney's test, where ties are few enough for its normal approximation."""
-    pooled, total = tally.counts.sum(axis=0), tally.filled.sum()
-    if tally.filled.min() < _FEWEST_FOR_RANKS or 2 * pooled.max() > total:
+    pooled, total = tally.counts.sum(axis=0), tally.present.sum()
+    if tally.present.min() < _FEWEST_FOR_RANKS or 2 * pooled.max() > total:
         return []
     ranks = np.cumsum(pooled) - pooled / 2 - total / 2
-    variance = tally.filled.prod() / total / (total - 1) * (pooled @ ranks**2)
+    variance = tally.present.prod() / total / (total - 1) * (pooled @ ranks**2)
     return [2 * float(stats.norm.sf(abs(tally.counts[1] @ ranks) / np.sqrt(variance)))]
 
 
-def _mix_p_value(tally: Tally) -> list[float]:
+def _chi_squared_p_value(tally: Tally) -> list[float]:
     """Pearson's test, over the categories that are common enough for it."""
-    expected = tally.counts.sum(axis=0) * tally.filled.min() / tally.filled.sum()
+    expected = tally.counts.sum(axis=0) * tally.present.min() / tally.present.sum()
     common = tally.counts[:, expected >= 10]
     if common.shape[1] < 3 or not common.sum(axis=1).all():
         return []

@@ -22,14 +22,14 @@ class ColumnFinding:
 
 
 def findings(tally: Tally) -> list[ColumnFinding]:
-    """At least one, for a column that is known to have moved."""
-    found = _gaps(tally)
-    if not tally.filled.all():
-        return found or [_gap_shares(tally)]
-    filled = Tally(tally.values, tally.counts, tally.filled, tally.categories)
-    if found and p_value(filled) > ALARM_LEVEL:
+    """Describe a column that is known to have moved. There is at least one finding."""
+    found = _missing(tally)
+    if not tally.present.all():
+        return found or [_missing_shares(tally)]
+    present = Tally(tally.values, tally.counts, tally.present, tally.categories)
+    if found and p_value(present) > ALARM_LEVEL:
         return found
-    return found + (_constant(tally) or _units(filled) or _values(tally, filled))
+    return found + (_constant(tally) or _units(present) or _values(tally, present))
 
 
 def _quoted(names: list[str]) -> str:
@@ -37,13 +37,13 @@ def _quoted(names: list[str]) -> str:
     return first_few(map(repr, short), _NAMES_SHOWN)
 
 
-def _gaps(tally: Tally) -> list[ColumnFinding]:
-    differ = exact_p_value(tally.gaps[:, None], tally.rows) <= ALARM_LEVEL
-    return [_gap_shares(tally)] if differ else []
+def _missing(tally: Tally) -> list[ColumnFinding]:
+    differ = exact_p_value(tally.missing[:, None], tally.rows) <= ALARM_LEVEL
+    return [_missing_shares(tally)] if differ else []
 
 
-def _gap_shares(tally: Tally) -> ColumnFinding:
-    was, now = tally.gaps / tally.rows
+def _missing_shares(tally: Tally) -> ColumnFinding:
+    was, now = tally.missing / tally.rows
     how = "always" if now == 1 else "more often" if now > was else "less often"
     return ColumnFinding("missing", f"{how} missing: {_of_rows(was, now)}")
 
@@ -85,9 +85,9 @@ def _units(tally: Tally) -> list[ColumnFinding]:
     return []
 
 
-def _values(tally: Tally, filled: Tally) -> list[ColumnFinding]:
-    """`filled` is the same column without its gaps."""
-    moved, change = distance(filled), filled.shares[1] - filled.shares[0]
+def _values(tally: Tally, present: Tally) -> list[ColumnFinding]:
+    """How the values changed. `present` is the same column without its missing values."""
+    moved, change = distance(present), present.shares[1] - present.shares[0]
     if tally.is_discrete:
         new = np.flatnonzero(tally.counts[0] == 0)
         found = [_new(tally, new)] if len(new) else []
@@ -95,16 +95,16 @@ def _values(tally: Tally, filled: Tally) -> list[ColumnFinding]:
             return found
         change[new] = 0
         # Of two values, the one that rose is named.
-        return [*found, _share(filled, int((np.abs(change) + 1e-9 * change).argmax()))]
-    if (spike := _spike(filled)) is not None:
-        return [_share(filled, spike)]
-    return _level_and_spread(filled, moved) or [_shape(filled)]
+        return [*found, _share(present, int((np.abs(change) + 1e-9 * change).argmax()))]
+    if (spike := _spike(present)) is not None:
+        return [_share(present, spike)]
+    return _level_and_spread(present, moved) or [_shape(present)]
 
 
-def _spike(filled: Tally) -> int | None:
-    """The one value, such as a code for a gap, that accounts for most of the distance."""
-    change = np.abs(filled.shares[1] - filled.shares[0])
-    return int(change.argmax()) if change.max() > distance(filled) / 2 else None
+def _spike(present: Tally) -> int | None:
+    """The one value, such as a code for missing, that accounts for most of the distance."""
+    change = np.abs(present.shares[1] - present.shares[0])
+    return int(change.argmax()) if change.max() > distance(present) / 2 else None
 
 
 def _new(tally: Tally, new: Integers) -> ColumnFinding:
@@ -115,9 +115,9 @@ def _new(tally: Tally, new: Integers) -> ColumnFinding:
     return ColumnFinding("new", f"new {kind[len(new) > 1]} {names}: {share} of rows")
 
 
-def _share(filled: Tally, position: int) -> ColumnFinding:
-    was, now = filled.shares[:, position]
-    value = ("the value " if filled.categories is None else "") + _named(filled, position)
+def _share(present: Tally, position: int) -> ColumnFinding:
+    was, now = present.shares[:, position]
+    value = ("the value " if present.categories is None else "") + _named(present, position)
     how = "commoner" if now > was else "rarer" if now else "gone"
     shares = f"{share_text(now)} of values (was {share_text(was)})"
     return ColumnFinding("shares", f"{value} is {how}: {shares}")
@@ -132,7 +132,7 @@ def _level_and_spread(tally: Tally, moved: float) -> list[ColumnFinding]:
         medians = "median {1} (was {0})".format(*number_texts(was, now))
         found.append(ColumnFinding("level", f"level {'up' if now > was else 'down'}: {medians}"))
     # The second term is about three standard errors of the ratio's logarithm.
-    least = max(np.log(_SPREAD_FACTOR), 2.7 * np.sqrt((1 / tally.filled).sum()))
+    least = max(np.log(_SPREAD_FACTOR), 2.7 * np.sqrt((1 / tally.present).sum()))
     if (spread := _spread_ratio(tally)) and abs(np.log(spread)) > least:
         found.append(ColumnFinding("spread", f"spread {_times(spread)}"))
     return found

@@ -1,13 +1,13 @@
-"""What forests can tell: a shift of all columns together, each one's effect, and class shares."""
+"""Model-based measures of shift: a domain classifier, each column's effect, and class shares."""
 
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 from sklearn.ensemble import RandomForestClassifier
 
 from viewshift.numerics.fingerprints import row_fingerprints
-from viewshift.shift.class_shares import estimate_class_shares
+from viewshift.numerics.matrices import column_moments, one_hot
 from viewshift.shift.columns import ColumnPair
 from viewshift.types import Floats, Integers
 
@@ -59,12 +59,12 @@ class SourceForest:
 
         Only the likeliest `MOST_EFFECTS` columns with a distance are tried; the others get 0.
         """
-        promise = distances * np.add.reduceat(self.forest.feature_importances_, self.starts[:-1])
+        priority = distances * np.add.reduceat(self.forest.feature_importances_, self.starts[:-1])
         rng, probe = np.random.default_rng(0), self.rows[:_PROBE_ROWS].copy()
         before, effects = self.forest.predict_proba(probe), np.zeros(len(self.columns))
-        for position in np.argsort(-promise)[: min(MOST_EFFECTS, np.count_nonzero(promise))]:
+        for position in np.argsort(-priority)[: min(MOST_EFFECTS, np.count_nonzero(priority))]:
             column, place = self.columns[position], slice(*self.starts[position : position + 2])
-            probe[:, place] = _encoded(column, _carried_over(column, rng)[:_PROBE_ROWS])
+            probe[:, place] = _encoded(column, _with_target_distribution(column, rng)[:_PROBE_ROWS])
             effects[position] = np.abs(self.forest.predict_proba(probe) - before).sum(1).mean() / 2
             probe[:, place] = self.rows[:_PROBE_ROWS, place]
         return effects
@@ -76,7 +76,7 @@ class SourceForest:
 
 
 def _encoded(column: ColumnPair, values: Floats) -> Floats:
-    """As methods get it: gaps take the source's mean, and a new category matches none."""
+    """As methods get it: the source's mean is imputed, and a new category matches none."""
     known = column.source[~np.isnan(column.source)]
     if len(known) == 0:
         return np.zeros((len(values), 1), dtype=np.float32)
@@ -89,20 +89,21 @@ def _encoded(column: ColumnPair, values: Floats) -> Floats:
     return np.where(np.isnan(values)[:, None], means, block).astype(np.float32)
 
 
-def _carried_over(column: ColumnPair, rng: np.random.Generator) -> Floats:
+def _with_target_distribution(column: ColumnPair, rng: np.random.Generator) -> Floats:
     """The source's values, changed as little as will give them the target's distribution."""
     if column.categories is not None:
         source, target = (np.nan_to_num(side, nan=-1) for side in (column.source, column.target))
         moved = _reassigned(source.astype(int) + 1, target.astype(int) + 1, rng)
         return np.where(moved == 0, np.nan, moved - 1)
-    was_gap, is_gap = np.isnan(column.source), np.isnan(column.target)
-    if is_gap.all():
-        return np.full(len(was_gap), np.nan)
-    levels, n_filled = rng.random(len(was_gap)), np.count_nonzero(~was_gap)
-    levels[~was_gap] = (stats.rankdata(column.source[~was_gap], "ordinal") - 0.5) / max(n_filled, 1)
-    values = np.sort(column.target[~is_gap])
-    gaps = _reassigned(was_gap.astype(int), is_gap.astype(int), rng)
-    return np.where(gaps, np.nan, values[(levels * len(values)).astype(int)])
+    was_missing, is_missing = np.isnan(column.source), np.isnan(column.target)
+    if is_missing.all():
+        return np.full(len(was_missing), np.nan)
+    levels, n_present = rng.random(len(was_missing)), np.count_nonzero(~was_missing)
+    ranks = stats.rankdata(column.source[~was_missing], "ordinal")
+    levels[~was_missing] = (ranks - 0.5) / max(n_present, 1)
+    values = np.sort(column.target[~is_missing])
+    missing = _reassigned(was_missing.astype(int), is_missing.astype(int), rng)
+    return np.where(missing, np.nan, values[(levels * len(values)).astype(int)])
 
 
 def _reassigned(source: Integers, target: Integers, rng: np.random.Generator) -> Integers:
@@ -113,3 +114,33 @@ def _reassigned(source: Integers, target: Integers, rng: np.random.Generator) ->
         return source
     stays = rng.random(len(source)) * was[source] <= now[source]
     return np.where(stays, source, rng.choice(size, len(source), p=gain / gain.sum()))
+
+
+def estimate_class_shares(
+    source: Floats, labels: Integers, held_out: Floats, target: Floats, predicted: Floats
+) -> Floats:
+    """Estimate each class's share of the target, from a model's predictions for it.
+
+    `held_out` and `predicted` are the model's probabilities for source rows that it did not see,
+    and for the target's rows. Black box shift estimation (Lipton, Wang and Smola, ICML 2018)
+    corrects the mean prediction for the model's confusions. That is right under label shift, and
+    wild otherwise, so the correction is made only as far as it explains how the columns' means
+    moved.
+    """
+    members, mean = one_hot(labels, predicted.shape[1]), predicted.mean(axis=0)
+    averaging, noise = members / members.sum(axis=0).clip(1), 1 / len(target) + 1 / len(source)
+    # The added rows hold the shares near the source's where the classes cannot be told apart.
+    pull = np.sqrt(noise) * np.eye(len(mean))
+    design = np.vstack([held_out.T @ averaging, pull])
+    corrected = optimize.nnls(design, np.append(mean, pull @ members.mean(axis=0)))[0]
+    corrected /= corrected.sum()
+
+    both = np.vstack([source, target]).astype(np.float64)
+    both = both[:, np.ptp(both, axis=0) > 0]
+    source, target = np.split(both / column_moments(both)[1], [len(source)])
+    before, after = (
+        np.sum((target.mean(axis=0) - shares @ averaging.T @ source) ** 2 - noise)
+        for shares in (members.mean(axis=0), corrected)
+    )
+    explained = np.clip(1 - after / before, 0, 1) if before > 0 else 1
+    return np.asarray(explained * corrected + (1 - explained) * mean)

@@ -1,17 +1,17 @@
-"""Comparing two tables: every column, all of them together, and the classes."""
+"""Comparing two tables: their overlap, every column, all of them together, and the classes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from viewshift.numerics.fingerprints import Fingerprints
 from viewshift.shift.columns import ColumnPair, Tally
-from viewshift.shift.distance import ALARM_LEVEL, corrected, distance, p_value
+from viewshift.shift.distance import ALARM_LEVEL, distance, exact_p_value, holm_corrected, p_value
 from viewshift.shift.findings import ColumnFinding, findings
 from viewshift.shift.forests import SourceForest, separability
-from viewshift.shift.overlap import Overlap, find_overlap, row_names
 from viewshift.types import Booleans, Floats, Integers, Labels
 
 FEWEST_ROWS = 5
@@ -47,6 +47,16 @@ class ColumnShift:
 
 
 @dataclass(frozen=True)
+class Overlap:
+    """Target rows that are copies of source rows, and so would hide a shift."""
+
+    n_rows: int
+    """How many of the target's rows equal a source row in every column compared."""
+    left_out: bool
+    """False if the source's rows repeat one another as often, as rows of a few categories do."""
+
+
+@dataclass(frozen=True)
 class Shift:
     """How a target table differs from a source table."""
 
@@ -73,31 +83,33 @@ class Shift:
 
 
 def compare_columns(
-    columns: Sequence[ColumnPair], labels: Labels | None = None, marks: Sequence[ColumnPair] = ()
+    columns: Sequence[ColumnPair],
+    labels: Labels | None = None,
+    identifiers: Sequence[ColumnPair] = (),
 ) -> Shift:
     """Measure the shift. `labels` has each source row's class, or "" where it has none.
 
-    `marks` are further columns that only tell rows apart, for finding the overlap.
+    `identifiers` are further columns that only tell rows apart, for finding the overlap.
     """
-    source_names, target_names = row_names([*columns, *marks])
-    n_rows = len(source_names), len(target_names)
-    overlap, source_kept, target_kept = find_overlap(source_names, target_names)
-    source_rows = _shuffled(source_names, source_kept)
-    target_rows = _shuffled(target_names, target_kept)
+    source_hashes, target_hashes = row_hashes([*columns, *identifiers])
+    n_rows = len(source_hashes), len(target_hashes)
+    overlap, source_kept, target_kept = find_overlap(source_hashes, target_hashes)
+    source_rows = _shuffled(source_hashes, source_kept)
+    target_rows = _shuffled(target_hashes, target_kept)
     if min(len(source_rows), len(target_rows)) < FEWEST_ROWS:
         return Shift(n_rows, overlap, [])
 
     tallies = [column.take(source_kept, target_kept).tally() for column in columns]
     distances = np.array([distance(tally) for tally in tallies])
     raw_p_values = np.array([p_value(tally) for tally in tallies])
-    p_values = corrected(raw_p_values)
+    p_values = holm_corrected(raw_p_values)
     shifted = p_values <= ALARM_LEVEL
 
     most_rows = max(200, _FOREST_CELLS // len(columns))
     effects, class_shares = None, None
     if labels is not None:
-        most, labelled = min(most_rows, _MODEL_ROWS), _shuffled(source_names, labels != "")
-        effects, class_shares = _ask_model(
+        most, labelled = min(most_rows, _MODEL_ROWS), _shuffled(source_hashes, labels != "")
+        effects, class_shares = _effects_and_shares(
             columns, labels, labelled, target_rows[:most], distances * shifted, most
         )
     results = [
@@ -111,27 +123,27 @@ def compare_columns(
         )
         for at, column in enumerate(columns)
     ]
-    # Among the others, chance decides the distances, so the evidence is the better guide.
+    # A column that did not shift owes its distance to chance, so its p-value ranks it.
     keys = [np.where(shifted, -distances, raw_p_values)]
     if effects is not None:
         keys.append(np.where(effects < _LEAST_EFFECT, 0, -effects))
     ranked = [results[at] for at in np.lexsort([*keys, ~shifted])]
 
     most = min(most_rows, _JOINT_ROWS)
-    auc, chance = separability(
+    auc, joint_p_value = separability(
         np.column_stack([column.source[source_rows[:most]] for column in columns]),
         np.column_stack([column.target[target_rows[:most]] for column in columns]),
     ) or (None, 1.0)
-    return Shift(n_rows, overlap, ranked, auc, chance <= ALARM_LEVEL, class_shares)
+    return Shift(n_rows, overlap, ranked, auc, joint_p_value <= ALARM_LEVEL, class_shares)
 
 
-def _shuffled(names: Fingerprints, kept: Booleans) -> Integers:
+def _shuffled(hashes: Fingerprints, kept: Booleans) -> Integers:
     """The kept rows in an order that looks random, and owes nothing to the file's."""
-    rows = np.argsort(names, kind="stable")
+    rows = np.argsort(hashes, kind="stable")
     return np.random.default_rng(0).permutation(rows[kept[rows]])
 
 
-def _ask_model(
+def _effects_and_shares(
     columns: Sequence[ColumnPair],
     labels: Labels,
     source_rows: Integers,
@@ -145,3 +157,31 @@ def _ask_model(
     model = SourceForest([c.take(source_rows[kept], target_rows) for c in columns], codes[kept])
     shares = zip((counts / counts.sum()).tolist(), model.class_shares().tolist(), strict=True)
     return model.effects(distances), dict(zip(map(str, classes), shares, strict=True))
+
+
+def row_hashes(columns: Sequence[ColumnPair]) -> tuple[Fingerprints, Fingerprints]:
+    """A number for each row of each table, which is the same for equal rows."""
+    n_source = len(columns[0].source)
+    hashes = np.zeros(n_source + len(columns[0].target), dtype=np.uint64)
+    for column in columns:
+        values = np.concatenate([column.source, column.target])
+        # Formats differ in a number's last bits; 40 of them still tell Unix times apart.
+        fraction, exponent = np.frexp(np.nan_to_num(values, nan=np.finfo(float).min / 2))
+        rounded = np.ldexp(np.rint(fraction * 2.0**40), exponent - 40) + 0.0
+        hashes = pd.util.hash_array(hashes ^ pd.util.hash_array(rounded))
+    return hashes[:n_source], hashes[n_source:]
+
+
+def find_overlap(source: Fingerprints, target: Fingerprints) -> tuple[Overlap, Booleans, Booleans]:
+    """The overlap, and which rows of each table to compare."""
+    _, codes, counts = np.unique(source, return_inverse=True, return_counts=True)
+    repeats, copies = counts[codes] > 1, np.isin(target, source)
+    # If the tables are drawn alike, a target row has a twin in the source as often as a source row.
+    twins, rows = np.array([[repeats.sum()], [copies.sum()]]), np.array([len(source), len(target)])
+    too_many = copies.mean() > repeats.mean() and (
+        not repeats.any() or exact_p_value(twins, rows) <= ALARM_LEVEL
+    )
+    if not (too_many or np.array_equal(np.sort(source), np.sort(target))):
+        return Overlap(int(copies.sum()), False), np.ones_like(repeats), np.ones_like(copies)
+    # What is left of the target lacks the source's common rows, so the source must lose them too.
+    return Overlap(int(copies.sum()), True), ~repeats, ~copies

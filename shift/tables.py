@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.cluster import kmeans_plusplus
 
 from viewshift.datasets.encoders import fit_vocabularies
 from viewshift.datasets.tables.cells import distinct_keys, text_gap_keys
@@ -18,14 +19,18 @@ from viewshift.datasets.tables.reading import TableLike
 from viewshift.datasets.tables.schema import Kind, Schema, plan_schema
 from viewshift.datasets.tables.table import UserTable, column_texts
 from viewshift.errors import InputError
-from viewshift.numerics.matrices import stack_rows
+from viewshift.numerics.fingerprints import row_fingerprints
+from viewshift.numerics.matrices import dense, stack_rows, unit_rows
+from viewshift.numerics.neighbours import refine_centres, squared_distances
+from viewshift.numerics.subspaces import principal_axes
 from viewshift.progress import step
 from viewshift.shift.columns import ColumnPair
-from viewshift.shift.groups import grouped
 from viewshift.shift.measure import compare_columns
 from viewshift.shift.report import ShiftReport
-from viewshift.types import Floats
+from viewshift.types import Floats, Matrix
 from viewshift.wording import first_few
+
+_GROUPS, _DIRECTIONS, _SAMPLE_ROWS, _NAME_LETTERS = 8, 20, 3000, 50
 
 
 @step("Measuring the shift")
@@ -105,6 +110,7 @@ def measure_shift(
 
 @step("Measuring the shift")
 def shift_of(inputs: Inputs) -> ShiftReport:
+    """`measure_shift`, for tables that have been read already."""
     source, target, roles = inputs.source, inputs.target, inputs.roles
     schema, left_out = plan_schema(source, roles)
     features = [feature for view in schema["views"].values() for feature in view]
@@ -122,21 +128,21 @@ def shift_of(inputs: Inputs) -> ShiftReport:
             f"Not compared: {first_few(n for n in skipped if skipped[n] == reason)} ({reason})."
         )
 
-    tables, gaps = [*inputs.sources.values(), target], schema["gaps"]
-    values = np.hstack([_numbers(table, numbers, gaps) for table in tables])
+    tables, missing_markers = [*inputs.sources.values(), target], schema["gaps"]
+    values = np.hstack([_numbers(table, numbers, missing_markers) for table in tables])
     columns = [
         ColumnPair(name, row[: len(source)], row[len(source) :])
         for name, row in zip(numbers, values, strict=True)
     ]
-    columns += [_categories(source, target, name, gaps) for name in categories]
+    columns += [_categories(source, target, name, missing_markers) for name in categories]
     encoded = _texts_and_images(tables, schema)
     columns += [groups for groups, _ in encoded]
     labels, classes = None, None
     if roles.label is not None:
         labels, classes = source_labels(
-            source, roles.label, gaps, notes, roles.unlabelled, roles.class_order
+            source, roles.label, missing_markers, notes, roles.unlabelled, roles.class_order
         )
-    shift = compare_columns(columns, labels, [marks for _, marks in encoded])
+    shift = compare_columns(columns, labels, [hashes for _, hashes in encoded])
     if classes and shift.class_shares:
         shares = {classes.values[name]: pair for name, pair in shift.class_shares.items()}
         shift = replace(shift, class_shares=shares)
@@ -157,22 +163,22 @@ def _unmatched(inputs: Inputs, names: list[str], has_other_views: bool) -> list[
     return [f"{words}: {first_few(columns)}." for words, columns in found.items() if columns]
 
 
-def _numbers(table: UserTable, names: list[str], gaps: list[str] | None) -> Floats:
+def _numbers(table: UserTable, names: list[str], missing_markers: list[str] | None) -> Floats:
     values = np.full((len(names), len(table)), 0.0 if table.omits_zeros else np.nan)
     if held := [position for position, name in enumerate(names) if table.has(name)]:
-        values[held] = read_columns(table, [names[position] for position in held], gaps)
+        values[held] = read_columns(table, [names[position] for position in held], missing_markers)
     return values
 
 
 def _categories(
-    source: UserTable, target: UserTable, name: str, gaps: list[str] | None
+    source: UserTable, target: UserTable, name: str, missing_markers: list[str] | None
 ) -> ColumnPair:
     blank = np.zeros(len(target), dtype=np.intp), [""], [""]
     sides = [distinct_keys(t.column(name)) if t.has(name) else blank for t in (source, target)]
     spellings: dict[str, str] = {}
     for _, texts, keys in sides:
         spellings = dict(zip(keys[::-1], texts[::-1], strict=True)) | spellings
-    known = sorted(set(spellings) - text_gap_keys(gaps))
+    known = sorted(set(spellings) - text_gap_keys(missing_markers))
     positions = {key: position for position, key in enumerate(known)}
     was, now = (
         np.array([positions.get(key, np.nan) for key in keys], dtype=float)[codes]
@@ -184,7 +190,7 @@ def _categories(
 def _texts_and_images(
     tables: list[UserTable], schema: Schema
 ) -> list[tuple[ColumnPair, ColumnPair]]:
-    """Each such column, by the first of its encoders. The last table is the target."""
+    """Each such column, clustered in its first encoder's features. The last table is the target."""
     cells = partial(column_texts, tables)
     first = {encoder["column"]: encoder for encoder in reversed(schema["encoders"].values())}
     if not first:
@@ -194,6 +200,32 @@ def _texts_and_images(
     views = [encode(table, only_these).views for table in tables]
     n_source = sum(map(len, tables[:-1]))
     return [
-        grouped(name, stack_rows([part[name] for part in views]), cells(name), n_source)
+        _clustered(name, stack_rows([part[name] for part in views]), cells(name), n_source)
         for name in first
     ]
+
+
+def _clustered(
+    name: str, features: Matrix, cells: Sequence[str], n_source: int
+) -> tuple[ColumnPair, ColumnPair]:
+    """Texts or images as two columns: each one's cluster, and a hash that only equal ones share.
+
+    `features` and `cells` hold the source's rows and then the target's; a row of NaN is missing.
+    Each cluster is named after its most typical item. Clustering ignores which table a row is in,
+    so the tests on the clusters stay valid.
+    """
+    hashes = row_fingerprints([features])
+    present = np.flatnonzero(~np.isnan(np.ravel(features.sum(axis=1))))
+    groups, names = np.full(len(hashes), np.nan), []
+    if len(present):
+        rows = unit_rows(features[present])
+        sample = np.unique(hashes[present], return_index=True)[1][:_SAMPLE_ROWS]
+        points = dense(rows @ principal_axes(rows[sample], _DIRECTIONS)[1])
+        start = kmeans_plusplus(points[sample], min(_GROUPS, len(sample)), random_state=0)[0]
+        distances = squared_distances(points, refine_centres(points[sample], start))
+        groups[present] = distances.argmin(axis=1)
+        names = [f"like: {cells[row][:_NAME_LETTERS]}" for row in present[distances.argmin(axis=0)]]
+    return (
+        ColumnPair(name, groups[:n_source], groups[n_source:], tuple(names)),
+        ColumnPair(name, hashes[:n_source].astype(float), hashes[n_source:].astype(float)),
+    )

@@ -64,8 +64,8 @@ def test_what_is_seen_of_many_columns_is_what_their_tallies_hold():
     assert (found[0]["bounds"], found[0]["gap_share"], found[0]["commonest_share"]) == ([], 1, 0)
     for seen, was, now in zip(found[1:], source[1:], target[1:], strict=True):
         tally = ColumnPair("x", was, now).tally()
-        sides = np.flatnonzero(tally.filled)
+        sides = np.flatnonzero(tally.present)
         deciles = np.array([tally.quantiles(side, [0.1, 0.9]) for side in sides])
         assert seen["bounds"] == [tally.values[0], deciles.min(), deciles.max(), tally.values[-1]]
-        assert seen["gap_share"] == (tally.gaps / tally.rows).max()
-        assert seen["commonest_share"] == (tally.counts[sides] / tally.filled[sides, None]).max()
+        assert seen["gap_share"] == (tally.missing / tally.rows).max()
+        assert seen["commonest_share"] == (tally.counts[sides] / tally.present[sides, None]).max()

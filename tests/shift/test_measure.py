@@ -4,7 +4,7 @@ from scipy import stats
 
 from tests.shifted_tables import PLANTED, columns
 from viewshift.shift.columns import ColumnPair
-from viewshift.shift.distance import ALARM_LEVEL, corrected, distance, exact_p_value, p_value
+from viewshift.shift.distance import ALARM_LEVEL, distance, exact_p_value, holm_corrected, p_value
 from viewshift.shift.findings import findings
 from viewshift.shift.measure import compare_columns
 
@@ -14,7 +14,7 @@ def of_matrices(source, target):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_level_gaps_and_a_new_category_rank_first_among_fifty_columns(seed):
+def test_a_level_missing_values_and_a_new_category_rank_first_among_fifty_columns(seed):
     first = compare_columns(columns(seed, planted=True)).columns[:3]
     kinds = {column.name: column.findings[0].kind for column in first}
     assert kinds == {"x0": "level", "x1": "missing", "x6": "new"}
@@ -24,7 +24,9 @@ def test_a_level_gaps_and_a_new_category_rank_first_among_fifty_columns(seed):
 @pytest.mark.parametrize("sizes", [(25, 25), (600, 15)])
 def test_small_skewed_and_discrete_columns_raise_few_false_alarms(sizes):
     tables = (columns(seed, *sizes, n_columns=16) for seed in range(40))
-    lowest = [corrected(np.array([p_value(c.tally()) for c in table])).min() for table in tables]
+    lowest = [
+        holm_corrected(np.array([p_value(c.tally()) for c in table])).min() for table in tables
+    ]
     assert np.mean(np.array(lowest) <= ALARM_LEVEL) <= 0.05
 
 
@@ -43,7 +45,9 @@ def test_the_exact_test_is_twice_fisher_s_nearer_tail(counts):
 
 
 def test_holm_s_correction():
-    assert corrected(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+    assert holm_corrected(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx(
+        [0.09, 0.04, 0.09, 0.6]
+    )
 
 
 def test_the_distance_is_the_total_variation():

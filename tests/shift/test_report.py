@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from viewshift.shift.columns import ColumnPair
-from viewshift.shift.plots import plot
+from viewshift.shift.report import plot
 
 
 def heights(outline):
