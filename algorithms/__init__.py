@@ -2,4 +2,6 @@
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from viewshift.catalogue.methods import classes_in
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=classes_in(__name__))

@@ -1,5 +1,6 @@
-from .auto.estimator import Auto as Auto
-from .dlrc.estimator import DLRC as DLRC
-from .dlrc.plus import DLRCPlus as DLRCPlus
-from .mvt_dae.estimator import MVTDAE as MVTDAE
-from .mvt_dae.plus import MVTDAEPlus as MVTDAEPlus
+# Made from the catalogue by `python -m docs.refresh`.
+from viewshift.algorithms.auto.estimator import Auto as Auto
+from viewshift.algorithms.dlrc.estimator import DLRC as DLRC
+from viewshift.algorithms.dlrc.plus import DLRCPlus as DLRCPlus
+from viewshift.algorithms.mvt_dae.estimator import MVTDAE as MVTDAE
+from viewshift.algorithms.mvt_dae.plus import MVTDAEPlus as MVTDAEPlus

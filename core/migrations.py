@@ -1,42 +1,120 @@
-"""Bringing the estimators of an older model file up to today's, so that they predict as they did.
+"""Bringing the JSON tree of an older model file up to date, so that it predicts as it did.
 
-A migration changes an estimator's JSON before any object is built, so no estimator knows of
-versions. It sets learned state, never a parameter, so fitting again gives today's method.
+Each migration is a pure function on the tree, so no estimator knows of versions. It sets learned
+state and leaves the parameters alone, so fitting a loaded estimator again gives today's method.
+
+To change what a type stores, append a function to its list in `MIGRATIONS`. That raises its
+version. A change to every estimator, or to what lies around them, raises the file's format.
 """
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 Node: TypeAlias = dict[str, Any]
+Migration: TypeAlias = Callable[[Node], Node]
 
 
-def migrated(node: Node, version: int) -> Node:
-    """An estimator's node from a file of this format version, as it would be written today."""
-    migration = _BEFORE_FORMAT_4.get(node["class"]) if version < 4 else None
-    if migration is None or "classes_" not in node["state"]:
+def current_version(type_name: str) -> int:
+    return len(MIGRATIONS.get(type_name, ())) + 1
+
+
+def migrated(tree: Any, file_format: int) -> Any:
+    """The tree of a file in this format, as it would be written today."""
+    if file_format < 5:
+        tree = _each_estimator(tree, lambda node: _with_type_name(node, file_format))
+    return _each_estimator(tree, _up_to_date)
+
+
+def _each_estimator(node: Any, change: Migration) -> Any:
+    """The tree with every estimator changed, each after those that it holds."""
+    if isinstance(node, list):
+        return [_each_estimator(item, change) for item in node]
+    if not isinstance(node, dict):
         return node
-    return node | {"state": migration(node, version) | node["state"]}
-
-
-def _mvt_dae(node: Node, version: int) -> Node:
-    """Its codes had no ridge, so a narrow view's depend on the very order of the sums."""
-    thin_products = version == 3 and node["parameters"]["anchor_target_encoder"]
-    coding = {"non_negative": True, "ridge": 0.0, "thin_products": thin_products}
-    return {"coding_": {"kind": "dict", "keys": list(coding), "values": list(coding.values())}}
-
-
-def _floral(node: Node, version: int) -> Node:
-    """Of N rounds, only those after N / 2 voted. Codes were signed. Format 1 never fell back."""
-    return {
-        "n_voting_rounds_": (len(node["state"]["rounds_"]) + 1) // 2,
-        "non_negative_": False,
-        "control_": None,
-        "fall_back_": False,
+    if node["kind"] != "estimator":
+        lists = node.keys() & {"items", "values"}
+        return node | {key: _each_estimator(node[key], change) for key in lists}
+    parts = {
+        part: {name: _each_estimator(item, change) for name, item in node[part].items()}
+        for part in ("parameters", "state")
     }
+    return change(node | parts)
 
 
-# Each gives the state that the stored estimator may lack.
-_BEFORE_FORMAT_4 = {
-    "viewshift.algorithms.mvt_dae.estimator:MVTDAE": _mvt_dae,
-    "viewshift.algorithms.mvt_dae.plus:MVTDAEPlus": _mvt_dae,
-    "viewshift.baselines.floral:FLORAL": _floral,
+def _up_to_date(node: Node) -> Node:
+    """An estimator that was never fitted has no state to migrate."""
+    while 1 <= node["version"] < current_version(node["type"]):
+        migration = MIGRATIONS[node["type"]][node["version"] - 1]
+        node = node | {"version": node["version"] + 1}
+        node = migration(node) if node["state"] else node
+    return node
+
+
+def _with_defaults(node: Node, **state: Any) -> Node:
+    """The node with whichever of this state it lacks."""
+    return node | {"state": state | node["state"]}
+
+
+def _mapping(**entries: Any) -> Node:
+    return {"kind": "dict", "keys": list(entries), "values": list(entries.values())}
+
+
+def _mvt_dae_2(node: Node) -> Node:
+    """Version 1 took non-negative codes with no ridge."""
+    return _with_defaults(node, coding_=_mapping(non_negative=True, ridge=0.0, thin_products=False))
+
+
+def _mvt_dae_3(node: Node) -> Node:
+    """Version 2 summed in another order, on which a narrow view's codes depend."""
+    thin = node["parameters"]["anchor_target_encoder"]
+    return _with_defaults(node, coding_=_mapping(non_negative=True, ridge=0.0, thin_products=thin))
+
+
+def _floral_2(node: Node) -> Node:
+    """Of N rounds, only those after N / 2 voted. Codes were signed. The first never fell back."""
+    voting = (len(node["state"]["rounds_"]) + 1) // 2
+    return _with_defaults(
+        node, n_voting_rounds_=voting, non_negative_=False, control_=None, fall_back_=False
+    )
+
+
+MIGRATIONS: dict[str, list[Migration]] = {
+    "floral": [_floral_2],
+    "mvt-dae": [_mvt_dae_2, _mvt_dae_3],
+    "mvt-dae-plus": [_mvt_dae_2, _mvt_dae_3],
 }
+"""By type: the functions that lead to its versions 2, 3 and so on."""
+
+# Formats 1 to 4 name a class by its path. Any other baseline's type is its module's name.
+_TYPES_BY_PATH = {
+    "baselines.entropic_ot:OT": "ot",
+    "algorithms.dlrc.estimator:DLRC": "dlrc",
+    "algorithms.dlrc.plus:DLRCPlus": "dlrc-plus",
+    "algorithms.mvt_dae.estimator:MVTDAE": "mvt-dae",
+    "algorithms.mvt_dae.plus:MVTDAEPlus": "mvt-dae-plus",
+    "algorithms.auto.estimator:Auto": "auto",
+    "algorithms.auto.first:FirstAuto": "first-auto",
+    "algorithms.auto.blend:SourceBlend": "auto.blend",
+    "algorithms.auto.clusters:ClusterVote": "auto.clusters",
+    "algorithms.auto.columns:UsableColumns": "auto.columns",
+    "algorithms.auto.known_labels:LabelCorrection": "auto.label-correction",
+    "algorithms.auto.source_models:CalibratedKernel": "auto.kernel",
+    "algorithms.auto.source_models:CalibratedLogistic": "auto.logistic",
+    "algorithms.auto.source_models:CalibratedTrees": "auto.trees",
+    "algorithms.auto.survey:SourceSurvey": "auto.diagnostics",
+    "preprocessing:ViewScaler": "view-scaler",
+    "selection.search:LabelFreeSearch": "label-free-search",
+}
+# A type's version in each of those formats, where it is not 1 in all.
+_VERSIONS_BY_FORMAT = {
+    "floral": {4: 2},
+    "mvt-dae": {3: 2, 4: 3},
+    "mvt-dae-plus": {3: 2, 4: 3},
+}
+
+
+def _with_type_name(node: Node, file_format: int) -> Node:
+    path = node["class"].removeprefix("viewshift.")
+    module = path.partition(":")[0].removeprefix("baselines.")
+    name = _TYPES_BY_PATH.get(path, module.replace("_", "-"))
+    return node | {"type": name, "version": _VERSIONS_BY_FORMAT.get(name, {}).get(file_format, 1)}

@@ -3,35 +3,54 @@
 A file is an uncompressed ZIP archive. `model.json` holds the format version and the tree of
 values, and each array's bytes are a member of their own. In the tree, a JSON object is a tagged
 value, such as {"kind": "tuple", "items": [1, 2]}; everything else stands for itself.
+
+An estimator is stored under a type name and a version, such as "tca" and 1, so its class may move
+or be renamed. `migrations` brings older trees up to date before any object is built.
 """
 
 import json
 import os
-import re
 import zipfile
 from collections.abc import Mapping
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from viewshift.atomic import atomic_write
+from viewshift.catalogue.methods import BUILT_IN
 from viewshift.errors import InputError
-from viewshift.migrations import migrated
+from viewshift.migrations import current_version, migrated
 
 FORMAT = "viewshift model"
-FORMAT_VERSION = 4
-"""Version 2 added encoders, a calibration and what fitting saw, and version 3 sparse views of
-categories. In version 4 some estimators hold other state: see `migrations`."""
+FORMAT_VERSION = 5
 MANIFEST = "model.json"
 MAX_FILE_BYTES = 16 * 10**9
+
+TYPES = {
+    **{name: m.location for name, m in BUILT_IN.items() if m.location and not m.parameters},
+    "view-scaler": "viewshift.preprocessing:ViewScaler",
+    "label-free-search": "viewshift.selection.search:LabelFreeSearch",
+    "source-only": "viewshift.baselines.source_only:SourceOnly",
+    "skada-adapter": "viewshift.baselines.skada_adapter:SkadaAdapter",
+    "first-auto": "viewshift.algorithms.auto.first:FirstAuto",
+    "auto.blend": "viewshift.algorithms.auto.blend:SourceBlend",
+    "auto.clusters": "viewshift.algorithms.auto.clusters:ClusterVote",
+    "auto.columns": "viewshift.algorithms.auto.columns:UsableColumns",
+    "auto.label-correction": "viewshift.algorithms.auto.known_labels:LabelCorrection",
+    "auto.kernel": "viewshift.algorithms.auto.source_models:CalibratedKernel",
+    "auto.logistic": "viewshift.algorithms.auto.source_models:CalibratedLogistic",
+    "auto.trees": "viewshift.algorithms.auto.source_models:CalibratedTrees",
+    "auto.diagnostics": "viewshift.algorithms.auto.survey:SourceSurvey",
+}
+"""The only classes that a file can name. A method's type is its name; none may ever change."""
+_TYPE_NAMES = {location: name for name, location in TYPES.items()}
 
 # Flags, numbers, text, dates and durations: the dtypes whose bytes hold no pointers.
 _PLAIN_KINDS = "biufUSMm"
 _JSON_VALUES = (str, float, int, type(None))
-_OWN_MODULE = re.compile(r"viewshift(\.[a-z][a-z0-9_]*)+")
 _DAMAGE = (
     zipfile.BadZipFile, EOFError, LookupError, ValueError, TypeError, AttributeError,
     OverflowError, RuntimeError, OSError,
@@ -117,13 +136,9 @@ def load_model(path: str | os.PathLike[str]) -> dict[str, Any]:
             ) from None
 
 
-def is_own_estimator(cls: Any) -> bool:
-    """Whether a model file may hold objects of this class."""
-    return (
-        isinstance(cls, type)
-        and hasattr(cls, "get_params")
-        and _OWN_MODULE.fullmatch(cls.__module__) is not None
-    )
+def type_name(cls: type) -> str | None:
+    """What a model file calls objects of this class, or None if it cannot hold them."""
+    return _TYPE_NAMES.get(f"{cls.__module__}:{cls.__qualname__}")
 
 
 def _encode(value: Any, arrays: list[Any], place: str) -> Any:
@@ -154,11 +169,12 @@ def _encode(value: Any, arrays: list[Any], place: str) -> Any:
         parts = _encode([rows.data, rows.indices, rows.indptr], arrays, place)
         return {"kind": "sparse", "shape": rows.shape, "parts": parts}
     cls = type(value)
-    if is_own_estimator(cls):
+    if stored_as := type_name(cls):
         state = {name: item for name, item in vars(value).items() if _is_learned(name)}
         return {
             "kind": "estimator",
-            "class": f"{cls.__module__}:{cls.__qualname__}",
+            "type": stored_as,
+            "version": current_version(stored_as),
             "parameters": _entries(value.get_params(deep=False), arrays, place),
             "state": _entries(state, arrays, place),
         }
@@ -177,7 +193,6 @@ class _Reader:
 
     def __init__(self, path: str | os.PathLike[str], archive: zipfile.ZipFile, size: int) -> None:
         self.path, self.archive, self.unread_bytes = path, archive, size
-        self.version = FORMAT_VERSION
 
     def read(self) -> Any:
         if MANIFEST not in self.archive.namelist():
@@ -190,8 +205,7 @@ class _Reader:
                 f"{self.path} has format version {manifest['version']}, but this viewshift reads "
                 f"up to {FORMAT_VERSION}. Upgrade viewshift."
             )
-        self.version = manifest["version"]
-        return self._decode(manifest["contents"])
+        return self._decode(migrated(manifest["contents"], manifest["version"]))
 
     def _member(self, name: str) -> bytes:
         info = self.archive.getinfo(name)
@@ -226,33 +240,24 @@ class _Reader:
                 rows.check_format(full_check=True)
                 return rows
             case "estimator":
-                return self._estimator(migrated(node, self.version))
+                return self._estimator(node)
         raise ValueError(f"a value is of the unknown kind {node['kind']!r}")
 
     def _estimator(self, node: dict[str, Any]) -> Any:
-        cls = self._own_class(node["class"])
+        if node["type"] not in TYPES or node["version"] != current_version(node["type"]):
+            raise InputError(
+                f"{self.path} holds version {node['version']} of {node['type']!r}, which is not an "
+                "estimator of this viewshift. Upgrade viewshift, or fit the model again."
+            )
         parameters = {name: self._decode(item) for name, item in node["parameters"].items()}
         if "device" in parameters:
             parameters["device"] = "cpu"
-        estimator = cls(**parameters)
+        estimator = resolve_name(TYPES[node["type"]])(**parameters)
         for name, item in node["state"].items():
             if not _is_learned(name):
                 raise ValueError(f"{name!r} is not learned state")
             setattr(estimator, name, self._decode(item))
         return estimator
-
-    def _own_class(self, location: str) -> Any:
-        module, _, name = location.partition(":")
-        try:
-            cls = getattr(import_module(module), name) if _OWN_MODULE.fullmatch(module) else None
-        except (ImportError, AttributeError):
-            cls = None
-        if not is_own_estimator(cls):
-            raise InputError(
-                f"{self.path} holds {location!r}, which is not an estimator of this viewshift. "
-                "Upgrade viewshift, or fit the model again."
-            )
-        return cls
 
 
 def _is_learned(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Render again everything in the README and the manual that is made from results.
+"""Render again everything that is made from results or the catalogue.
 
     python -m docs.refresh            # from the cells in docs/results
     python -m docs.refresh results    # first replace those cells with this folder's
@@ -10,6 +10,7 @@ their own. `blocks` has the names.
 import re
 import sys
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from viewshift.benchmarks.api import load_results
@@ -24,6 +25,7 @@ from viewshift.reports.tables.model import Table
 DOCS = Path(__file__).parent
 PUBLISHED = DOCS / "results"
 MOST_BYTES = 5_000_000
+STUB_HEADER = "# Made from the catalogue by `python -m docs.refresh`.\n"
 BLOCK = re.compile(r"^(<!-- generated: (\S+) -->\n).*?^(<!-- end generated -->)$", re.S | re.M)
 
 
@@ -67,11 +69,24 @@ def filled(text: str, by_name: dict[str, str]) -> str:
     return BLOCK.sub(fill, text)
 
 
+def stubs() -> dict[Path, str]:
+    """The files that show type checkers and editors what the packages of methods export."""
+    texts = {}
+    for folder in ("algorithms", "baselines"):
+        package = import_module(f"viewshift.{folder}")
+        homes = sorted((getattr(package, name).__module__, name) for name in package.__all__)
+        lines = (f"from {module} import {name} as {name}\n" for module, name in homes)
+        texts[DOCS.parent / folder / "__init__.pyi"] = "".join([STUB_HEADER, *lines])
+    return texts
+
+
 def size_of(folder: Path) -> int:
     return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def refresh(source: Path = PUBLISHED) -> None:
+    for path, text in stubs().items():
+        path.write_text(text, "utf-8", newline="\n")
     loaded = load_results(source)
     written = write_compact_report(loaded.results, loaded.catalogue, PUBLISHED)
     for stale in set(PUBLISHED.glob("figures/*")).difference(written):

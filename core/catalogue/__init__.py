@@ -23,6 +23,19 @@ class Fidelity(StrEnum):
     EXTERNAL = "external"
 
 
+class Family(StrEnum):
+    """How a method adapts. Controls, and methods that are given target labels, have none."""
+
+    OURS = "This project"
+    PAPERS = "The two papers"
+    SHARED_FEATURES = "Shared features"
+    TRANSPORT = "Transport"
+    PSEUDO_LABELS = "Pseudo-labels"
+    DEEP = "Deep"
+    REWEIGHTING = "Reweighting"
+    LABEL_SHIFT = "Label shift"
+
+
 class Origin(StrEnum):
     PAPER = "the paper"
     CHOSEN = "chosen by us while looking at these tasks"
@@ -38,6 +51,7 @@ class MethodInfo:
     """ "module:Class", or None for a control that the data supplies."""
     citation: str
     fidelity: Fidelity
+    family: Family | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     """What sets this name apart from the class's defaults."""
     target_label_share: float = 0.0

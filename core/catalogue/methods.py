@@ -1,9 +1,11 @@
-"""The built-in methods: where each lives, its source, and how closely it follows that."""
+"""The built-in methods. One entry holds all that is known of a method, but its code.
+
+The command line, the reports, model files and the packages' exports all read this table.
+"""
 
 from typing import Any
 
-from viewshift.catalogue import Fidelity, MethodInfo
-from viewshift.catalogue.method_evidence import with_evidence
+from viewshift.catalogue import Family, Fidelity, MethodInfo
 
 _PUBLISHED, _SPECIFIED = Fidelity.PUBLISHED, Fidelity.SPECIFICATION
 _REBUILT, _OURS = Fidelity.RECONSTRUCTION, Fidelity.OURS
@@ -19,89 +21,129 @@ _AUTO_DATA = (
     *_DEVELOPMENT_DATA, "adult", "amazon-reviews", "gas-drift", "heart", "mushroom", "newsgroups",
     "office31", "reuters", "weight-lifting", "wine",
 )  # fmt: skip
-_DEEP = {
+_CONTROLS_PAGE = "index.md#controls-and-groups"
+_SUBSPACE_PAGE = "subspace-baselines.md#departures-from-the-papers"
+_FIGURES = "regression/test_published.py::test_"
+_DEEP: dict[str, Any] = {
+    "family": Family.DEEP,
+    "manual": "deep-baselines.md#the-losses",
+    "test": "baselines/test_deep.py",
     "note": "one hidden layer on frozen features",
     "tuned_on": (*_TRIAL_DATA, "gas-drift", "office31"),
 }
 
 
 def _entry(
-    name: str, title: str, location: str, fidelity: Fidelity, citation: str, **rest: Any
+    name: str, title: str, location: str | None, fidelity: Fidelity, citation: str, **rest: Any
 ) -> MethodInfo:
-    return MethodInfo(name, title, f"viewshift.{location}", citation, fidelity, **rest)
+    """`rest` are fields of `MethodInfo`. By default, the test file is named after the module."""
+    if location:
+        module = location.partition(":")[0].removeprefix("baselines.")
+        rest.setdefault("test", f"baselines/test_{module}.py")
+    return MethodInfo(name, title, location and f"viewshift.{location}", citation, fidelity, **rest)
 
 
 # fmt: off
 _METHODS = (
     _entry("majority", "Majority", "baselines.majority:Majority", _SPECIFIED,
-           "control: the source's commonest class"),
+           "control: the source's commonest class", manual=_CONTROLS_PAGE,
+           test="baselines/test_plain_controls.py"),
     _entry("source-nn", "Source 1-NN", "baselines.source_nn:SourceNN", _PUBLISHED,
-           "control: nearest source row"),
+           "control: nearest source row", manual=_CONTROLS_PAGE,
+           test=f"{_FIGURES}long_2014_table_3_within_one_target_sample"),
     _entry("source-cosine", "Source cosine", "baselines.source_cosine:SourceCosine", _SPECIFIED,
-           "control: nearest source row by angle"),
+           "control: nearest source row by angle", manual=_CONTROLS_PAGE,
+           test="baselines/test_plain_controls.py"),
     _entry("source-linear", "Source linear", "baselines.source_linear:SourceLinear", _SPECIFIED,
-           "control: logistic regression on the source", tuned_on=_FIRST_DATA),
+           "control: logistic regression on the source", tuned_on=_FIRST_DATA,
+           manual=_CONTROLS_PAGE, test="baselines/test_source_controls.py"),
     _entry("source-trees", "Source trees", "baselines.source_trees:SourceTrees", _SPECIFIED,
-           "control: extra trees on the source"),
-    MethodInfo("persistence", "Persistence", None, "control: the level stays as it is", _SPECIFIED),
+           "control: extra trees on the source", manual=_CONTROLS_PAGE,
+           test="baselines/test_plain_controls.py"),
+    _entry("persistence", "Persistence", None, _SPECIFIED, "control: the level stays as it is",
+           manual=_CONTROLS_PAGE,
+           test="datasets/urban/test_samples.py::test_persistence_in_beijing"),
     _entry("fine-tune", "Fine-tune", "baselines.fine_tune:FineTune", _SPECIFIED, _MVT_DAE,
-           note="the paper gives only the depth",
-           tuned_on=(*_PAPERS_DATA, "msrc-voc", "urban-air", "usps-mnist")),
+           family=Family.DEEP, note="the paper gives only the depth",
+           tuned_on=(*_PAPERS_DATA, "msrc-voc", "urban-air", "usps-mnist"),
+           manual="multi-view-baselines.md#fine-tuning-fine-tune"),
     _entry("consensus-svm", "Consensus SVM", "baselines.consensus_svm:ConsensusSVM", _SPECIFIED,
-           "Luo, Zhuang, Xiong, Xiong and He, CIKM 2008",
+           "Luo, Zhuang, Xiong, Xiong and He, CIKM 2008", family=Family.PSEUDO_LABELS,
            note="the MVT-DAE paper's \"Original\"; the multi-class SVM form and the term that "
-           "holds the class shares are ours", tuned_on=_FIRST_DATA),
+           "holds the class shares are ours",
+           tuned_on=_FIRST_DATA, manual="iterative-baselines.md#consensus-svm"),
     _entry("tca", "TCA", "baselines.tca:TCA", _PUBLISHED,
-           "Pan, Tsang, Kwok and Yang, IEEE TNN 2011"),
-    _entry("gfk", "GFK", "baselines.gfk:GFK", _PUBLISHED, _GONG,
-           note="on the one task that is tested; the manual lists the gaps on others"),
+           "Pan, Tsang, Kwok and Yang, IEEE TNN 2011", family=Family.SHARED_FEATURES,
+           manual=_SUBSPACE_PAGE, test=f"{_FIGURES}long_2014_table_3_within_one_target_sample"),
+    _entry("gfk", "GFK", "baselines.gfk:GFK", _PUBLISHED, _GONG, family=Family.SHARED_FEATURES,
+           note="on the one task that is tested; the manual lists the gaps on others",
+           manual=_SUBSPACE_PAGE, test=f"{_FIGURES}gfk_on_caltech_to_amazon"),
     _entry("gfk-pls", "GFK (PLS)", "baselines.gfk:GFK", _SPECIFIED, _GONG,
-           parameters={"source_subspace": "pls"}),
+           family=Family.SHARED_FEATURES, parameters={"source_subspace": "pls"},
+           manual=_SUBSPACE_PAGE),
     _entry("tjm", "TJM", "baselines.tjm:TJM", _PUBLISHED,
-           "Long, Wang, Ding, Sun and Yu, CVPR 2014"),
+           "Long, Wang, Ding, Sun and Yu, CVPR 2014", family=Family.SHARED_FEATURES,
+           manual=_SUBSPACE_PAGE, test=f"{_FIGURES}long_2014_table_3_within_one_target_sample"),
     _entry("msda", "mSDA", "baselines.msda:MSDA", _SPECIFIED,
-           "Chen, Xu, Weinberger and Sha, ICML 2012"),
-    _entry("sgf", "SGF", "baselines.sgf:SGF", _REBUILT, "Gopalan, Li and Chellappa, ICCV 2011"),
+           "Chen, Xu, Weinberger and Sha, ICML 2012", family=Family.SHARED_FEATURES,
+           manual=_SUBSPACE_PAGE),
+    _entry("sgf", "SGF", "baselines.sgf:SGF", _REBUILT, "Gopalan, Li and Chellappa, ICCV 2011",
+           family=Family.SHARED_FEATURES, manual=_SUBSPACE_PAGE),
     _entry("dasa", "DASA", "baselines.dasa:DASA", _SPECIFIED,
-           "Fernando, Habrard, Sebban and Tuytelaars, ICCV 2013"),
-    _entry("ltsl", "LTSL", "baselines.ltsl:LTSL", _REBUILT, "Shao, Kit and Fu, IJCV 2014"),
-    _entry("guma", "GUMA", "baselines.guma:GUMA", _REBUILT, "Cui, Chang, Shan and Chen, NIPS 2014"),
+           "Fernando, Habrard, Sebban and Tuytelaars, ICCV 2013", family=Family.SHARED_FEATURES,
+           manual=_SUBSPACE_PAGE),
+    _entry("ltsl", "LTSL", "baselines.ltsl:LTSL", _REBUILT, "Shao, Kit and Fu, IJCV 2014",
+           family=Family.SHARED_FEATURES, manual="iterative-baselines.md#ltsl"),
+    _entry("guma", "GUMA", "baselines.guma:GUMA", _REBUILT, "Cui, Chang, Shan and Chen, NIPS 2014",
+           family=Family.SHARED_FEATURES, manual="iterative-baselines.md#guma"),
     _entry("tsc", "TSC", "baselines.tsc:TSC", _SPECIFIED,
-           "Long, Ding, Wang, Sun, Guo and Yu, CVPR 2013", tuned_on=("usps-mnist",)),
+           "Long, Ding, Wang, Sun, Guo and Yu, CVPR 2013", family=Family.SHARED_FEATURES,
+           tuned_on=("usps-mnist",), manual="iterative-baselines.md#tsc"),
     _entry("mtrick", "MTrick", "baselines.mtrick:MTrick", _SPECIFIED,
-           "Zhuang, Luo, Xiong, He, Xiong and Shi, Statistical Analysis and Data Mining 2011"),
+           "Zhuang, Luo, Xiong, He, Xiong and Shi, Statistical Analysis and Data Mining 2011",
+           family=Family.SHARED_FEATURES, manual="iterative-baselines.md#mtrick"),
     _entry("gtl", "GTL", "baselines.gtl:GTL", _SPECIFIED,
-           "Long, Wang, Ding, Shen and Yang, IEEE TKDE 2014"),
+           "Long, Wang, Ding, Shen and Yang, IEEE TKDE 2014", family=Family.SHARED_FEATURES,
+           manual="iterative-baselines.md#gtl"),
     _entry("arrls", "ARRLS", "baselines.arrls:ARRLS", _SPECIFIED,
-           "Long, Wang, Ding, Pan and Yu, IEEE TKDE 2014"),
-    _entry("floral", "FLORAL", "baselines.floral:FLORAL", _REBUILT, "Wei, Zheng and Yang, KDD 2016",
-           note="every formula and constant is ours", target_label_share=0.1,
-           tuned_on=(*_IMAGE_DATA, "corel", "urban-air")),
+           "Long, Wang, Ding, Pan and Yu, IEEE TKDE 2014", family=Family.PSEUDO_LABELS,
+           manual=_SUBSPACE_PAGE),
+    _entry("floral", "FLORAL", "baselines.floral:FLORAL", _REBUILT,
+           "Wei, Zheng and Yang, KDD 2016", note="every formula and constant is ours",
+           target_label_share=0.1, tuned_on=(*_IMAGE_DATA, "corel", "urban-air"),
+           manual="multi-view-baselines.md#floral-floral"),
     _entry("target-only", "Target only", "baselines.target_only:TargetOnly", _SPECIFIED,
-           "control: logistic regression on FLORAL's labelled target rows", target_label_share=0.1),
+           "control: logistic regression on FLORAL's labelled target rows", target_label_share=0.1,
+           manual="multi-view-baselines.md#floral-floral", test="baselines/test_floral.py"),
     _entry("dismute", "DISMUTE-style", "baselines.dismute:DISMUTE", _REBUILT,
-           "Fang and Zhang, CIKM 2013", note="a stand-in built from a description, not equations"),
+           "Fang and Zhang, CIKM 2013", family=Family.SHARED_FEATURES,
+           note="a stand-in built from a description, not equations",
+           manual="iterative-baselines.md#dismute-style"),
     _entry("imt", "IMT", "baselines.imt:IMT", _REBUILT,
-           "Ding, Shao and Fu, IEEE TIP 2015 and IEEE TNNLS 2018",
+           "Ding, Shao and Fu, IEEE TIP 2015 and IEEE TNNLS 2018", family=Family.SHARED_FEATURES,
            note="the core follows the authors' code; the extension is reconstructed",
-           tuned_on=(*_PAPERS_DATA, "msrc-voc", "usps-mnist")),
+           tuned_on=(*_PAPERS_DATA, "msrc-voc", "usps-mnist"), manual="iterative-baselines.md#imt"),
     _entry("car", "CAR", "baselines.car:CAR", _SPECIFIED,
-           "Zhuang, Cheng, Pan, Yu, He and Shi, ECML PKDD 2014",
+           "Zhuang, Cheng, Pan, Yu, He and Shi, ECML PKDD 2014", family=Family.DEEP,
            note="the term that holds the class shares is ours",
-           tuned_on=(*_IMAGE_DATA, "corel", "urban-air")),
+           tuned_on=(*_IMAGE_DATA, "corel", "urban-air"), manual="multi-view-baselines.md#car-car"),
     _entry("jda", "JDA", "baselines.jda:JDA", _PUBLISHED,
-           "Long, Wang, Ding, Sun and Yu, ICCV 2013"),
+           "Long, Wang, Ding, Sun and Yu, ICCV 2013", family=Family.PSEUDO_LABELS,
+           manual=_SUBSPACE_PAGE, test=f"{_FIGURES}means_on_office_caltech_full"),
     _entry("coral", "CORAL", "baselines.coral:CORAL", _SPECIFIED,
-           "Sun, Feng and Saenko, AAAI 2016"),
+           "Sun, Feng and Saenko, AAAI 2016", family=Family.TRANSPORT, manual=_SUBSPACE_PAGE),
     _entry("linear-ot", "Linear OT", "baselines.linear_ot:LinearOT", _SPECIFIED,
-           "Flamary, Lounici and Ferrari, arXiv:1905.10155"),
+           "Flamary, Lounici and Ferrari, arXiv:1905.10155", family=Family.TRANSPORT,
+           manual=_SUBSPACE_PAGE),
     _entry("meda", "MEDA", "baselines.meda:MEDA", _PUBLISHED,
-           "Wang, Feng, Chen, Yu, Huang and Yu, ACM Multimedia 2018"),
-    _entry("spl", "SPL", "baselines.spl:SPL", _SPECIFIED, "Wang and Breckon, AAAI 2020"),
+           "Wang, Feng, Chen, Yu, Huang and Yu, ACM Multimedia 2018", family=Family.PSEUDO_LABELS,
+           manual=_SUBSPACE_PAGE, test=f"{_FIGURES}means_on_office_caltech_full"),
+    _entry("spl", "SPL", "baselines.spl:SPL", _SPECIFIED, "Wang and Breckon, AAAI 2020",
+           family=Family.PSEUDO_LABELS, manual=_SUBSPACE_PAGE),
     _entry("cmms", "CMMS", "baselines.cmms:CMMS", _SPECIFIED,
-           "Tian, Tang, Hu, Ren and Zhang, IEEE TIP 2020"),
-    _entry("dann", "DANN", "baselines.dann:DANN", _SPECIFIED, "Ganin et al., JMLR 2016",
-           **_DEEP),
+           "Tian, Tang, Hu, Ren and Zhang, IEEE TIP 2020", family=Family.PSEUDO_LABELS,
+           manual=_SUBSPACE_PAGE),
+    _entry("dann", "DANN", "baselines.dann:DANN", _SPECIFIED, "Ganin et al., JMLR 2016", **_DEEP),
     _entry("cdan", "CDAN", "baselines.cdan:CDAN", _SPECIFIED,
            "Long, Cao, Wang and Jordan, NeurIPS 2018", **_DEEP),
     _entry("deep-coral", "Deep CORAL", "baselines.deep_coral:DeepCORAL", _SPECIFIED,
@@ -113,45 +155,71 @@ _METHODS = (
     _entry("shot", "SHOT", "baselines.shot:SHOT", _SPECIFIED, "Liang, Hu and Feng, ICML 2020",
            **_DEEP),
     _entry("importance", "Importance weighting", "baselines.importance:ImportanceWeighting",
-           _SPECIFIED, "Shimodaira, JSPI 2000; Bickel, Brückner and Scheffer, ICML 2007"),
+           _SPECIFIED, "Shimodaira, JSPI 2000; Bickel, Brückner and Scheffer, ICML 2007",
+           family=Family.REWEIGHTING, manual="weighting-baselines.md#importance",
+           test="baselines/test_reweighting.py"),
     _entry("kmm", "KMM", "baselines.kmm:KMM", _SPECIFIED,
-           "Huang, Smola, Gretton, Borgwardt and Schölkopf, NIPS 2006"),
+           "Huang, Smola, Gretton, Borgwardt and Schölkopf, NIPS 2006", family=Family.REWEIGHTING,
+           manual="weighting-baselines.md#kmm", test="baselines/test_reweighting.py"),
     _entry("ot", "Entropic OT", "baselines.entropic_ot:OT", _SPECIFIED,
-           "Courty, Flamary, Tuia and Rakotomamonjy, IEEE TPAMI 2017",
-           tuned_on=(*_TRIAL_DATA, "office31")),
+           "Courty, Flamary, Tuia and Rakotomamonjy, IEEE TPAMI 2017", family=Family.TRANSPORT,
+           tuned_on=(*_TRIAL_DATA, "office31"), manual="weighting-baselines.md#ot"),
     _entry("em-prior", "EM prior", "baselines.em_prior:EMPrior", _SPECIFIED,
-           "Saerens, Latinne and Decaestecker, Neural Computation 2002",
-           note="calibrated as by Alexandari, Kundaje and Shrikumar, ICML 2020"),
-    _entry("bbse", "BBSE", "baselines.bbse:BBSE", _SPECIFIED, "Lipton, Wang and Smola, ICML 2018"),
+           "Saerens, Latinne and Decaestecker, Neural Computation 2002", family=Family.LABEL_SHIFT,
+           note="calibrated as by Alexandari, Kundaje and Shrikumar, ICML 2020",
+           manual="weighting-baselines.md#em-prior", test="baselines/test_label_shift.py"),
+    _entry("bbse", "BBSE", "baselines.bbse:BBSE", _SPECIFIED, "Lipton, Wang and Smola, ICML 2018",
+           family=Family.LABEL_SHIFT, manual="weighting-baselines.md#bbse",
+           test="baselines/test_label_shift.py"),
     _entry("self-training", "Self-training", "baselines.self_training:SelfTraining", _REBUILT,
-           "Yarowsky, ACL 1995; Zou, Yu, Kumar and Wang, ECCV 2018"),
+           "Yarowsky, ACL 1995; Zou, Yu, Kumar and Wang, ECCV 2018", family=Family.PSEUDO_LABELS,
+           manual="weighting-baselines.md#self-training"),
     _entry("tradaboost", "TrAdaBoost", "baselines.tradaboost:TrAdaBoost", _SPECIFIED,
            "Dai, Yang, Xue and Yu, ICML 2007", target_label_share=0.1,
-           tuned_on=(*_TRIAL_DATA, "wine")),
+           tuned_on=(*_TRIAL_DATA, "wine"), manual="weighting-baselines.md#tradaboost"),
     _entry("dlrc", "DLRC", "algorithms.dlrc.estimator:DLRC", _REBUILT,
-           "Ding, Shao and Fu, IJCAI 2015", note="equations derived from the paper's prose",
-           tuned_on=(*_IMAGE_DATA, "corel", "reuters")),
+           "Ding, Shao and Fu, IJCAI 2015", family=Family.PAPERS,
+           note="equations derived from the paper's prose",
+           tuned_on=(*_IMAGE_DATA, "corel", "reuters"), manual="dlrc.md#departures-from-the-paper",
+           test="algorithms/dlrc/test_estimator.py"),
     _entry("dlrc-plus", "DLRC+", "algorithms.dlrc.plus:DLRCPlus", _OURS,
-           "this project, after Ding, Shao and Fu, IJCAI 2015",
+           "this project, after Ding, Shao and Fu, IJCAI 2015", family=Family.OURS,
            tuned_on=(*_FIRST_DATA, "amazon-reviews", "gas-drift", "heart", "newsgroups", "office31",
-                     "weight-lifting")),
+           "weight-lifting"),
+           manual="dlrc.md#dlrc-plus", test="algorithms/dlrc/test_plus.py"),
     _entry("mvt-dae", "MVT-DAE", "algorithms.mvt_dae.estimator:MVTDAE", _SPECIFIED, _MVT_DAE,
-           note="with the repairs that the printed method needs", tuned_on=_MVT_DAE_DATA),
+           family=Family.PAPERS, note="with the repairs that the printed method needs",
+           tuned_on=_MVT_DAE_DATA, manual="mvt-dae.md#departures-from-the-paper",
+           test="algorithms/mvt_dae/test_estimator.py"),
     _entry("mvt-dae-literal", "MVT-DAE (literal)", "algorithms.mvt_dae.estimator:MVTDAE",
-           _SPECIFIED, _MVT_DAE, parameters={"anchor_target_encoder": False},
-           note="keeps the paper's free target encoder", tuned_on=_MVT_DAE_DATA),
+           _SPECIFIED, _MVT_DAE, family=Family.PAPERS, parameters={"anchor_target_encoder": False},
+           note="keeps the paper's free target encoder", tuned_on=_MVT_DAE_DATA,
+           manual="mvt-dae.md#departures-from-the-paper",
+           test="algorithms/mvt_dae/test_estimator.py"),
     _entry("mvt-dae-plus", "MVT-DAE+", "algorithms.mvt_dae.plus:MVTDAEPlus", _OURS,
-           "this project, after MVT-DAE",
-           tuned_on=(*_DEVELOPMENT_DATA, "gas-drift", "phishing", "weight-lifting")),
+           "this project, after MVT-DAE", family=Family.OURS,
+           tuned_on=(*_DEVELOPMENT_DATA, "gas-drift", "phishing", "weight-lifting"),
+           manual="mvt-dae.md#mvt-dae-plus", test="algorithms/mvt_dae/test_plus.py"),
     _entry("auto", "Auto", "algorithms.auto.estimator:Auto", _OURS,
            "this project: a calibrated blend of trees, linear, kernel and cluster-based methods",
-           tuned_on=_AUTO_DATA),
+           family=Family.OURS, tuned_on=_AUTO_DATA, manual="auto.md",
+           test="algorithms/test_auto.py"),
 )
 # fmt: on
 
-BUILT_IN = {method.name: with_evidence(method) for method in _METHODS}
+BUILT_IN = {method.name: method for method in _METHODS}
 
 CORE = (
     "source-nn", "source-linear", "fine-tune", "consensus-svm",
     "tca", "gfk", "tjm", "msda", "dlrc", "mvt-dae",
 )  # fmt: skip
+
+
+def classes_in(package: str) -> dict[str, list[str]]:
+    """By module of a package such as "viewshift.baselines": the methods' classes in it."""
+    classes: dict[str, list[str]] = {}
+    for location in dict.fromkeys(method.location or "" for method in _METHODS):
+        if location.startswith(f"{package}."):
+            module, _, name = location.removeprefix(f"{package}.").partition(":")
+            classes.setdefault(module, []).append(name)
+    return classes

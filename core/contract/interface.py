@@ -12,7 +12,7 @@ import numpy as np
 
 from viewshift.contract import problems
 from viewshift.contract.trial import OUTPUTS, ContractError, Trial, require, require_sound
-from viewshift.model_file import is_own_estimator, load_model, save_model
+from viewshift.model_file import load_model, save_model, type_name
 from viewshift.selection.candidates import list_candidates
 
 
@@ -102,7 +102,7 @@ def pickling_keeps_the_model(trial: Trial) -> None:
 
 def model_file_keeps_the_model(trial: Trial) -> None:
     """Model files hold this project's methods only, so others pass."""
-    if is_own_estimator(type(trial.estimator)):
+    if type_name(type(trial.estimator)):
         with TemporaryDirectory() as folder:
             path = Path(folder) / "model"
             save_model(path, {"model": trial.reference})

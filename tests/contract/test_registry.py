@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from docs.refresh import stubs
 from tests.manual import DOCS, text_of
 from tests.processes import ROOT
-from viewshift import baselines
 from viewshift.benchmarks.suites import SUITES
 from viewshift.catalogue import Fidelity
 from viewshift.catalogue.methods import BUILT_IN
@@ -47,6 +47,6 @@ def test_defaults_were_tuned_on_data_sets_that_exist():
     assert set() < tuned_on <= {suite.info.dataset for suite in SUITES.values()}
 
 
-def test_the_package_exports_exactly_the_registered_baselines():
-    locations = [m.location for m in BUILT_IN.values() if ".baselines." in (m.location or "")]
-    assert set(baselines.__all__) == {"SkadaAdapter", *(at.partition(":")[2] for at in locations)}
+def test_the_stubs_list_what_the_packages_export():
+    stale = [path for path, text in stubs().items() if text_of(path) != text]
+    assert not stale, "Run python -m docs.refresh."

@@ -1,14 +1,17 @@
 import json
 import zipfile
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
+from tests.core import stored_state
 from tests.synthetic import shifted_blobs
-from viewshift import model_file
+from viewshift import migrations, model_file
 from viewshift.baselines.fine_tune import FineTune
+from viewshift.baselines.source_nn import SourceNN
 from viewshift.errors import InputError
 from viewshift.model_file import load_model, save_model
 
@@ -108,7 +111,7 @@ def test_a_refused_save_names_the_place_and_keeps_the_old_file(path, foreign):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"version": 1', '"version": 5', "format version 5.*Upgrade"),
+        ('"version": 1', '"version": 99', "format version 99.*Upgrade"),
         ("viewshift model", "other", "not a viewshift model"),
         ("viewshift.baselines.source_nn:SourceNN", "sklearn.svm:SVC", "not an estimator"),
         ("baselines.source_nn:SourceNN", "base:BaseEstimator", "not an estimator"),
@@ -160,3 +163,47 @@ def test_sizes_are_bounded(path, monkeypatch):
         load_model(write(path))
     with pytest.raises(InputError, match="over the limit"):
         save_model(path, {"values": np.zeros(100)})
+
+
+def saved_nearest_neighbour(path):
+    save_model(path, {"model": SourceNN().fit([[0.0], [1.0]], ["a", "b"], X_target=[[0.5]])})
+    return path
+
+
+def test_every_type_leads_to_its_own_class():
+    classes = {name: resolve_name(location) for name, location in model_file.TYPES.items()}
+    assert {model_file.type_name(cls): cls for cls in classes.values()} == classes
+    assert set(migrations.MIGRATIONS) <= set(classes)
+
+
+def test_a_file_names_no_module_so_its_class_can_move(path, monkeypatch):
+    assert b"source_nn" not in saved_nearest_neighbour(path).read_bytes()
+    monkeypatch.setitem(model_file.TYPES, "source-nn", f"{__name__}:MovedNN")
+    assert type(load_model(path)["model"]) is MovedNN
+
+
+class MovedNN(SourceNN):
+    pass
+
+
+def test_a_new_migration_reaches_older_files_once(path, monkeypatch):
+    def count(node):
+        return node | {"state": node["state"] | {"count_": node["state"].get("count_", 0) + 1}}
+
+    saved_nearest_neighbour(path)
+    monkeypatch.setitem(migrations.MIGRATIONS, "source-nn", [count, count])
+    save_model(path, {"nested": [({"deep": load_model(path)["model"]},)]})
+    assert load_model(path)["nested"][0][0]["deep"].count_ == 2
+    monkeypatch.undo()
+    with pytest.raises(InputError, match=r"version 3 of 'source-nn'.*Upgrade"):
+        load_model(path)
+
+
+def test_other_state_needs_another_version():
+    snapshot = json.loads(stored_state.SNAPSHOT.read_text())
+    found = stored_state.state_keys(stored_state.fitted_estimators())
+    assert found == {name: snapshot.get(name) for name in found}, (
+        "Add a migration for each type whose state changed; then python -m tests.core.stored_state"
+    )
+    never_fitted_here = {"first-auto", "skada-adapter", "source-only"}
+    assert set(model_file.TYPES) - {name.split()[0] for name in found} == never_fitted_here
