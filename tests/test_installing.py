@@ -1,8 +1,13 @@
 """What is installed, from where, and what errors advise."""
 
+import os
 import runpy
+import shutil
+import subprocess
+import sys
 import threading
 import tomllib
+import venv
 import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -50,26 +55,68 @@ def test_every_dependency_has_a_lower_bound_to_test(monkeypatch):
     assert all(pin.count("==") == 1 and "," not in pin for pin in pins)
 
 
-@pytest.mark.slow
-def test_the_cpu_build_of_torch_is_fetched_once(tmp_path, monkeypatch):
-    script = runpy.run_path(ROOT / ".ci/install.py")
-    version = script["TORCH"].partition("==")[2] + "+cpu"
-    (tmp_path / "torch").mkdir()
-    with zipfile.ZipFile(tmp_path / f"torch/torch-{version}-py3-none-any.whl", "w") as wheel:
+SCRIPT = runpy.run_path(ROOT / ".ci/install.py")
+PINNED = SCRIPT["TORCH"].partition("==")[2]
+
+
+def write_wheel(folder, version):
+    folder.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(folder / f"torch-{version}-py3-none-any.whl", "w") as wheel:
         info = f"torch-{version}.dist-info"
-        wheel.writestr(
-            f"{info}/METADATA", f"Metadata-Version: 2.1\nName: torch\nVersion: {version}"
-        )
-        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any")
-    monkeypatch.setenv("PIP_CONFIG_FILE", "/dev/null")
-    for name in ("PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL"):
+        metadata = f"Metadata-Version: 2.1\nName: torch\nVersion: {version}"
+        wheel.writestr(f"{info}/METADATA", metadata)
+        wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+        wheel.writestr(f"{info}/RECORD", f"{info}/METADATA,,\n{info}/WHEEL,,\n{info}/RECORD,,")
+
+
+@pytest.fixture
+def indexes(tmp_path, monkeypatch):
+    """PyPI and PyTorch's index on loopback, each with the pinned version and a newer one."""
+    for version in (PINNED, "99.0"):
+        write_wheel(tmp_path / "pypi/torch", version)
+        write_wheel(tmp_path / "cpu/torch", f"{version}+cpu")
+        write_wheel(tmp_path / "cu130/torch", f"{version}+cu130")
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    for name in ("PIP_FIND_LINKS", "PIP_EXTRA_INDEX_URL", "PIP_CONSTRAINT", "VIEWSHIFT_TORCH"):
         monkeypatch.delenv(name, raising=False)
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as index:
-        monkeypatch.setenv("VIEWSHIFT_TORCH_INDEX", f"http://127.0.0.1:{index.server_port}")
-        threading.Thread(target=index.serve_forever).start()
-        fetched = script["fetch_cpu_torch"](tmp_path / "wheels")
-        index.shutdown()
-    assert fetched
-    assert script["fetch_cpu_torch"](tmp_path / "wheels")
-    assert not script["fetch_cpu_torch"](tmp_path / "elsewhere")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        address = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setenv("PIP_INDEX_URL", f"{address}/pypi")
+        monkeypatch.setenv("VIEWSHIFT_TORCH_INDEX", f"{address}/cpu")
+        threading.Thread(target=server.serve_forever).start()
+        yield address
+        server.shutdown()
+
+
+@pytest.mark.slow
+def test_a_build_of_torch_is_fetched_once(indexes, tmp_path, monkeypatch):
+    fetch = partial(SCRIPT["fetch_torch"], PINNED, "cu130")
+    monkeypatch.setenv("VIEWSHIFT_TORCH_INDEX", f"{indexes}/cu130")
+    wheel = fetch(tmp_path / "wheels")
+    assert wheel.name.startswith(f"torch-{PINNED}+cu130")
+    shutil.rmtree(tmp_path / "cu130")
+    assert fetch(tmp_path / "wheels") == wheel
+    assert fetch(tmp_path / "elsewhere") is None
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="PyPI's build has CUDA only on Linux")
+def test_an_environment_gets_the_build_that_was_asked_for(indexes, tmp_path, monkeypatch):
+    clone = tmp_path / "clone"
+    shutil.copytree(ROOT / ".ci", clone / ".ci")
+    shutil.copy(ROOT / "constraints.txt", clone)
+    venv.create(clone / "env", with_pip=True)
+
+    def after_installing(build, *arguments):
+        monkeypatch.setenv("VIEWSHIFT_TORCH", build)
+        python = partial(subprocess.check_output, cwd=clone, text=True)
+        python(["env/bin/python", "-I", ".ci/install.py", *arguments, "torch"])
+        version = "from importlib.metadata import version; print(version('torch'))"
+        return python(["env/bin/python", "-I", "-c", version]).strip()
+
+    assert after_installing("") == "99.0+cpu"
+    assert after_installing("", "-c", "constraints.txt") == f"{PINNED}+cpu"
+    assert after_installing("cuda") == PINNED
+    assert after_installing("", "-c", "constraints.txt") == PINNED
+    assert after_installing("cpu") == f"{PINNED}+cpu"
