@@ -1,23 +1,17 @@
 """Running benchmarks and opening their results, for Python and the command line alike."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from viewshift.benchmarks.arguments import (
-    PathLike,
-    Settings,
-    SuitesLike,
-    as_options,
-    as_request,
-    as_suites,
-)
+from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS
 from viewshift.benchmarks.outcome import BenchmarkResults
 from viewshift.benchmarks.planning.batches import (
     Workload,
     check_request,
     requested_grids,
-    study_grids,
+    study_workloads,
 )
 from viewshift.benchmarks.planning.publication import (
     PUBLISHED_SUITES,
@@ -26,19 +20,25 @@ from viewshift.benchmarks.planning.publication import (
     published_studies,
 )
 from viewshift.benchmarks.planning.request import (
-    DEFAULT_OUT,
-    DEFAULT_SEEDS,
     Options,
+    PathLike,
     Request,
+    Settings,
+    SuitesLike,
+    as_options,
+    as_request,
+    as_suites,
 )
 from viewshift.benchmarks.planning.studies import STUDIES
-from viewshift.benchmarks.running.sweeping import sweep_grids
+from viewshift.benchmarks.running.runner import run_workloads
 from viewshift.benchmarks.storage.store import Store, open_store
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE, catalogue
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.errors import InputError
-from viewshift.reports.results import Results
+from viewshift.reports.results import CELLS_FILE, Results
+
+logger = logging.getLogger(__name__)
 
 
 def run(
@@ -108,7 +108,7 @@ def run(
     """
     request = as_request(methods, tasks, seeds, set, grid, select, device)
     options, chosen = as_options(out, jobs, scheduler, timeout), as_suites(suites)
-    sweep = sweep_grids(requested_grids(chosen, request), options)
+    sweep = run_workloads(requested_grids(chosen, request), options)
     return BenchmarkResults.of_sweep(sweep, catalogue(chosen))
 
 
@@ -116,11 +116,11 @@ def run_studies(names: Iterable[str], request: Request, options: Options) -> Ben
     """Run these studies on the request's tasks and seeds, wherever the data can be had."""
     check_request(list(SUITES.values()), request)
     names = list(dict.fromkeys(names))
-    grids = [grid for name in names for grid in study_grids(name, request)]
-    if not grids:
+    workloads = [workload for name in names for workload in study_workloads(name, request)]
+    if not workloads:
         tasks = ",".join(request.tasks)
         raise InputError(f"--tasks {tasks!r} leaves nothing of {', '.join(names)}.")
-    return BenchmarkResults.of_sweep(sweep_grids(grids, options, True), catalogue())
+    return _run_available(workloads, options)
 
 
 def reproduce(
@@ -128,8 +128,8 @@ def reproduce(
 ) -> BenchmarkResults:
     """Run these suites, or the two papers', and their studies, wherever the data can be had."""
     chosen = as_suites(suites or PAPER_SUITES)
-    grids = requested_grids(chosen, request) + (_studies_of(chosen, request) if studies else [])
-    return BenchmarkResults.of_sweep(sweep_grids(grids, options, True), catalogue(chosen))
+    workloads = requested_grids(chosen, request) + (_studies_of(chosen, request) if studies else [])
+    return _run_available(workloads, options, chosen)
 
 
 def repeat_published(
@@ -140,19 +140,26 @@ def repeat_published(
         raise InputError("--published fixes every setting, so it takes no --set or --select.")
     chosen = as_suites(suites or PUBLISHED_SUITES)
     check_request(chosen, request)
-    grids = published_grids(chosen, request)
-    grids += published_studies(_studies_of(chosen, request) if studies else [])
-    if not (grids := only_methods(grids, request.methods)):
+    workloads = published_grids(chosen, request)
+    workloads += published_studies(_studies_of(chosen, request) if studies else [])
+    if not (workloads := only_methods(workloads, request.methods)):
         raise InputError("The published results hold none of those methods on those tasks.")
-    return BenchmarkResults.of_sweep(sweep_grids(grids, options, True), catalogue(chosen))
+    return _run_available(workloads, options, chosen)
+
+
+def _run_available(
+    workloads: Sequence[Workload], options: Options, suites: Sequence[Suite] = ()
+) -> BenchmarkResults:
+    sweep = run_workloads(workloads, options, skip_unavailable=True)
+    return BenchmarkResults.of_sweep(sweep, catalogue(suites))
 
 
 def _studies_of(suites: Sequence[Suite], request: Request) -> list[Workload]:
-    names, grids = [suite.info.name for suite in suites], []
+    names, workloads = [suite.info.name for suite in suites], []
     for study in STUDIES:
-        parts = study_grids(study, request, reproducing=True)
-        grids += [part for part in parts if part.suite.info.name in names]
-    return grids
+        parts = study_workloads(study, request, reproducing=True)
+        workloads += [part for part in parts if part.suite.info.name in names]
+    return workloads
 
 
 def load_results(out: PathLike = DEFAULT_OUT) -> BenchmarkResults:
@@ -178,12 +185,21 @@ def load_results(out: PathLike = DEFAULT_OUT) -> BenchmarkResults:
     """
     folder = Path(out)
     is_export = Results.exist_in(folder) and not Store(folder).exists()
-    results = Results.read(folder) if is_export else open_store(folder).results()
-    return loaded_from(folder, results)
+    return _loaded(folder, Results.read(folder) if is_export else open_store(folder).results())
 
 
-def loaded_from(folder: Path, results: Results) -> BenchmarkResults:
-    """What `load_results` gives, for a folder that has just been read."""
+def refresh_results(folder: Path) -> BenchmarkResults:
+    """Like `load_results`, but also rewrite the folder's results table where that is possible."""
+    if not (store := Store(folder)).exists():
+        return load_results(folder)
+    try:
+        store.write_results()
+    except OSError as error:
+        logger.warning("%s was not refreshed: %s.", folder / CELLS_FILE, error.strerror)
+    return _loaded(folder, store.results())
+
+
+def _loaded(folder: Path, results: Results) -> BenchmarkResults:
     if results.cells.empty:
         raise InputError(f"No cell in {folder} has finished yet.")
     return BenchmarkResults(results, catalogue())

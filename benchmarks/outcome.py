@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
-from viewshift.benchmarks.planning.request import split_names
+from viewshift.arguments import split_names
 from viewshift.benchmarks.running.runner import Sweep
 from viewshift.catalogue import Catalogue
 from viewshift.reports import render
-from viewshift.reports.results import CELL_COLUMNS, Results, arenas_of
+from viewshift.reports.results import CELL_COLUMNS, Results
 from viewshift.reports.tables.paper import PaperTable, paper_table
 
 if TYPE_CHECKING:
@@ -144,14 +144,6 @@ class BenchmarkResults:
 
     def _repr_markdown_(self) -> str:
         return repr(self)
-
-
-def asked_for(sweep: Sweep) -> Results:
-    """The store's cells on the sweep's tasks, so that earlier variants stand beside new ones."""
-    places = {(record.lineage.arena, record.cell.task) for record in sweep.records}
-    cells = sweep.results.cells
-    stored = zip(arenas_of(cells), cells["task"], strict=True)
-    return sweep.results.where(place in places for place in stored)
 
 
 def _names(methods: Names) -> list[str] | None:

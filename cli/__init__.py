@@ -1,4 +1,8 @@
-"""The command line. Commands import the heavy packages only when they run."""
+"""The command line.
+
+Each command imports the benchmarks, the reports or a heavy library only when it runs. So `--help`
+is quick, and the commands for a user's own tables never load the benchmarks.
+"""
 
 import atexit
 import gc
@@ -12,23 +16,7 @@ from typing import Annotated
 import typer
 
 from viewshift.catalogue.registry import find_methods_in
-from viewshift.cli import (
-    compare,
-    diff,
-    fit,
-    floors,
-    listing,
-    predict,
-    report,
-    reproduce,
-    run,
-    shift,
-    study,
-    suggest,
-    ui,
-    verify,
-    yardstick,
-)
+from viewshift.cli import compare, fit, listing, predict, results, run, shift, suggest, yardstick
 from viewshift.errors import ViewshiftError
 
 BAD_INPUT = 2
@@ -42,13 +30,13 @@ app = typer.Typer(
 app.command("list")(listing.list_everything)
 for command in (
     run.run,
-    study.study,
-    reproduce.reproduce,
-    report.report,
-    diff.diff,
-    verify.verify,
+    run.study,
+    run.reproduce,
+    results.report,
+    results.diff,
+    results.verify,
     yardstick.yardstick,
-    ui.ui,
+    results.ui,
     shift.shift,
     compare.compare,
     fit.fit,
@@ -56,7 +44,7 @@ for command in (
     suggest.suggest,
 ):
     app.command()(command)
-app.add_typer(floors.app, name="floors")
+app.add_typer(results.floors_app, name="floors")
 
 
 def _print_version(wanted: bool) -> None:
@@ -77,7 +65,7 @@ def _viewshift(
 
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # Looked up each time, because the progress bar swaps the stream while it is drawn.
+        # Looked up each time, because the progress line swaps the stream while it is drawn.
         print(record.getMessage(), file=sys.stderr)
 
 

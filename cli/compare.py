@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from viewshift.benchmarks.planning.request import DEFAULT_OUT, DEFAULT_SEEDS
+from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS
 from viewshift.catalogue import DEFAULT_METHOD
 from viewshift.cli import file_options as own
 from viewshift.cli import options as flag
@@ -21,12 +21,13 @@ from viewshift.cli.file_options import (
     takes_flags,
 )
 from viewshift.cli.options import OutputFormat
+from viewshift.cli.run import exit_if_failed, print_tables
 from viewshift.progress import step
 
 logger = logging.getLogger(__name__)
 
 
-@takes_flags(label=COLUMNS, scale=NOTATION, output_format=DOMAINS + CONTENTS + LAYOUT)
+@takes_flags(label=COLUMNS + DOMAINS + CONTENTS, scale=NOTATION + LAYOUT)
 def compare(
     source: own.Source,
     target: own.Target,
@@ -35,14 +36,14 @@ def compare(
     methods: flag.Methods = "core",
     seeds: flag.Seeds = DEFAULT_SEEDS,
     sets: flag.Sets = None,
+    grids: flag.Grids = None,
+    select: flag.Select = None,
     jobs: flag.Jobs = None,
     device: flag.Device = "cpu",
     scheduler: flag.Scheduler = None,
-    select: flag.Select = None,
     timeout: flag.Timeout = None,
     out: flag.Out = DEFAULT_OUT,
     output_format: flag.Format = OutputFormat.MD,
-    grids: flag.Grids = None,
     *,
     flags: FileFlags,
 ) -> None:
@@ -56,7 +57,6 @@ def compare(
     from viewshift.benchmarks.recommendation import recommend
     from viewshift.benchmarks.suites.user_recipe import recipe_for_pair
     from viewshift.benchmarks.suites.user_suite import UserData
-    from viewshift.cli.sweeping import exit_if_failed, print_run
     from viewshift.datasets.tables.pairs import describe
     from viewshift.shift.tables import shift_of
 
@@ -74,7 +74,7 @@ def compare(
         seeds=seeds, set=sets, grid=grids, select=select, device=device, jobs=jobs,
         scheduler=scheduler, timeout=timeout, out=out,
     )  # fmt: skip
-    print_run(outcome, output_format, out)
+    print_tables(outcome, output_format, out)
 
     records = outcome.sweep.records if is_unlabelled and outcome.sweep else []
     if records and (advice := recommend(records, len(pair.target))):
@@ -85,7 +85,7 @@ def compare(
             "model": f"{advice.method}.model",
         }  # fmt: skip
         _say([*advice.reasons, "", fit_command([source, target], for_fit)], output_format)
-    exit_if_failed(outcome.sweep)
+    exit_if_failed(outcome)
 
 
 def fit_command(files: list[Path | None], flags: dict[str, Any]) -> str:

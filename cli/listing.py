@@ -2,8 +2,6 @@
 
 from tabulate import tabulate
 
-from viewshift.benchmarks.planning.studies import STUDIES
-from viewshift.benchmarks.suites import SUITES
 from viewshift.catalogue import CONTROLS, MethodInfo
 from viewshift.catalogue.methods import CORE
 from viewshift.catalogue.registry import known_methods
@@ -12,6 +10,9 @@ from viewshift.selection.names import RULES
 
 def list_everything() -> None:
     """Show the suites, methods, studies and selection rules."""
+    from viewshift.benchmarks.planning.studies import STUDIES
+    from viewshift.benchmarks.suites import SUITES
+
     suites = [
         (info.name, len(info.tasks), info.tasks[0], info.seed_draws or "nothing", info.mirrors)
         for info in (suite.info for suite in SUITES.values())

@@ -6,7 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from viewshift.benchmarks.planning.request import MAX_SEEDS, Request, parse_overrides, split_names
+from viewshift.arguments import MAX_SEEDS
+from viewshift.arguments import parse_overrides as parse_overrides
+from viewshift.arguments import split_names as split_names
 from viewshift.selection.names import RULES
 
 
@@ -54,16 +56,3 @@ Out = Annotated[Path, Option("--out", help="The folder that holds the results.")
 Format = Annotated[
     OutputFormat, Option("--format", help="Tables go to standard output; html to OUT/report.html.")
 ]
-
-
-def make_request(
-    methods: str,
-    seeds: int,
-    sets: list[str] | None,
-    select: str | None,
-    device: str,
-    tasks: str | None = None,
-) -> Request:
-    return Request(
-        split_names(methods), split_names(tasks), seeds, parse_overrides(sets), select or "", device
-    )

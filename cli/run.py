@@ -1,14 +1,15 @@
-"""`viewshift run`."""
+"""The commands that run benchmarks: `run`, `study` and `reproduce`."""
 
 import logging
 import re
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from viewshift.atomic import atomic_write
-from viewshift.benchmarks.importing import lasting_imports
-from viewshift.benchmarks.planning.request import DEFAULT_OUT, DEFAULT_SEEDS, parse_grid
-from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE
+import typer
+
+from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS, parse_grid
+from viewshift.atomic import atomic_write, write_text
 from viewshift.cli import options as flag
 from viewshift.cli.options import OutputFormat
 from viewshift.errors import InputError
@@ -25,19 +26,21 @@ def run(
     tasks: flag.Tasks = None,
     seeds: flag.Seeds = DEFAULT_SEEDS,
     sets: flag.Sets = None,
+    grids: flag.Grids = None,
+    select: flag.Select = None,
     jobs: flag.Jobs = None,
     device: flag.Device = "cpu",
     scheduler: flag.Scheduler = None,
-    select: flag.Select = None,
     timeout: flag.Timeout = None,
     out: flag.Out = DEFAULT_OUT,
     output_format: flag.Format = OutputFormat.MD,
-    grids: flag.Grids = None,
 ) -> None:
     """Run methods on suites (by default digits-offline), computing only what is missing."""
+    from viewshift.benchmarks.running.inside_worker import lasting_imports
+
     with lasting_imports():
         from viewshift.benchmarks import api
-        from viewshift.cli.sweeping import exit_if_failed, print_run
+        from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE
 
     outcome = api.run(
         suites or DEFAULT_SUITE,
@@ -53,10 +56,95 @@ def run(
         timeout=timeout,
         out=out,
     )
-    print_run(outcome, output_format, out)
+    print_tables(outcome, output_format, out)
     for setting in parse_grid(grids):
         _save_plot(outcome, setting, out / "figures")
-    exit_if_failed(outcome.sweep)
+    exit_if_failed(outcome)
+
+
+def study(
+    names: Annotated[list[str], typer.Argument(help="Studies from `viewshift list`.")],
+    tasks: flag.Tasks = None,
+    seeds: flag.Seeds = DEFAULT_SEEDS,
+    jobs: flag.Jobs = None,
+    device: flag.Device = "cpu",
+    scheduler: flag.Scheduler = None,
+    timeout: flag.Timeout = None,
+    out: flag.Out = DEFAULT_OUT,
+    output_format: flag.Format = OutputFormat.MD,
+) -> None:
+    """Run studies from the papers, print their tables and plot them into OUT/figures."""
+    from viewshift.benchmarks.api import run_studies
+    from viewshift.benchmarks.planning.request import Options, as_request
+    from viewshift.reports.render import render_study_figures
+
+    request = as_request("core", tasks, seeds, None, None, None, device)
+    outcome = run_studies(names, request, Options(out, jobs, scheduler, timeout))
+    print_tables(outcome, output_format, out)
+    for name in outcome.cells["study"].unique():
+        for path in render_study_figures(outcome.results, outcome.catalogue, name, out / "figures"):
+            logger.info("Plotted %s", path)
+    exit_if_failed(outcome)
+
+
+def reproduce(
+    suites: flag.Suites = None,
+    methods: Annotated[
+        str | None,
+        typer.Option(help="As for `run`.", show_default="paper; with --published, all"),
+    ] = None,
+    tasks: flag.Tasks = None,
+    seeds: flag.Seeds = DEFAULT_SEEDS,
+    studies: Annotated[bool, typer.Option(help="Run the studies too.")] = True,
+    sets: flag.Sets = None,
+    jobs: flag.Jobs = None,
+    device: flag.Device = "cpu",
+    scheduler: flag.Scheduler = None,
+    select: flag.Select = None,
+    timeout: flag.Timeout = None,
+    out: flag.Out = DEFAULT_OUT,
+    published: Annotated[
+        bool,
+        typer.Option(
+            "--published",
+            help="Run the cells of the published results. Suites, methods and tasks narrow them.",
+        ),
+    ] = False,
+) -> None:
+    """Run the two papers' suites and studies, or those named, and write the report.
+
+    A suite whose data is absent offline is named and skipped. A failed download gives status 1.
+    """
+    from viewshift.benchmarks import api
+    from viewshift.benchmarks.planning.request import Options, as_request
+    from viewshift.reports.render import write_report
+
+    run, usual_methods = (api.repeat_published, "all") if published else (api.reproduce, "paper")
+    methods = usual_methods if methods is None else methods
+    request = as_request(methods, tasks, seeds, sets, None, select, device)
+    outcome = run(suites, request, Options(out, jobs, scheduler, timeout), studies)
+    write_report(outcome.whole_folder, outcome.catalogue, out)
+    print(out / "report.html")
+    exit_if_failed(outcome)
+
+
+def print_tables(outcome: "BenchmarkResults", output_format: OutputFormat, out: Path) -> None:
+    """Print the tables of the tasks that were run; after a sweep, without the long notes."""
+    from viewshift.reports import render
+
+    sweep, catalogue = outcome.sweep, outcome.catalogue
+    results = outcome.results if sweep is None else sweep.on_its_tasks()
+    if output_format is OutputFormat.HTML:
+        write_text(out / "report.html", render.render_page(results, catalogue))
+        print(out / "report.html")
+    else:
+        brief = sweep is not None
+        sys.stdout.write(render.render_tables(results, catalogue, output_format.value, brief))
+
+
+def exit_if_failed(outcome: "BenchmarkResults") -> None:
+    if outcome.sweep is not None and (outcome.sweep.failed or outcome.sweep.failed_downloads):
+        raise typer.Exit(1)
 
 
 def _save_plot(outcome: "BenchmarkResults", setting: str, folder: Path) -> None:

@@ -1,14 +1,16 @@
 """Progress on standard error, for work that turns out to take a while.
 
 Steps nest, and one thread watches them all, so many short steps count as one long piece of work.
-A terminal gets one line that is redrawn and then erased. A log, a pipe or a notebook gets plain
-lines, ever further apart.
+A terminal gets one line that is redrawn and then erased. A notebook gets a bar. A log or a pipe
+gets plain lines, ever further apart.
 """
 
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from html import escape
+from importlib import import_module
 from multiprocessing import parent_process
 from threading import Event, Lock, Thread
 from time import monotonic
@@ -18,7 +20,7 @@ Item = TypeVar("Item")
 
 QUIET_SECONDS = 2.0
 """Work that ends within this time shows nothing."""
-_REDRAW_SECONDS = 0.125
+_REDRAW_SECONDS, _NOTEBOOK_SECONDS = 0.125, 0.5
 _PAUSE_GROWTH, _LONGEST_PAUSE = 3, 300
 
 
@@ -61,7 +63,7 @@ def with_progress(items: Iterable[Item], total: int, description: str) -> Iterat
 
 @contextmanager
 def _watching() -> Iterator[None]:
-    # A sweep's workers share their parent's terminal, where the sweep has its own bar.
+    # A sweep's workers share their parent's terminal, where the parent shows the progress.
     if parent_process() is not None or not _watched.acquire(blocking=False):
         yield
         return
@@ -79,15 +81,15 @@ def _watching() -> Iterator[None]:
 def _watch(finished: Event) -> None:
     started = monotonic()
     if not finished.wait(QUIET_SECONDS) and sys.stderr is not None:
-        (_draw if _can_redraw() else _write_lines)(finished, started)
+        from rich.console import Console
 
-
-def _can_redraw() -> bool:
-    from rich.console import Console
-    from rich.file_proxy import FileProxy
-
-    is_taken = isinstance(sys.stderr, FileProxy)
-    return not is_taken and sys.stderr.isatty() and Console(stderr=True).is_interactive
+        console = Console(stderr=True)
+        if console.is_jupyter:
+            _show_bar(finished, started)
+        elif sys.stderr.isatty() and console.is_interactive:
+            _draw(finished, started)
+        else:
+            _write_lines(finished, started)
 
 
 def _status(started: float) -> str:
@@ -104,6 +106,20 @@ def _write_lines(finished: Event, started: float) -> None:
         sys.stderr.write(f"{_status(started)}\n")
         pause = min(_PAUSE_GROWTH * pause, _LONGEST_PAUSE)
         finished.wait(pause)
+
+
+def _show_bar(finished: Event, started: float) -> None:
+    """Plain HTML, since rich's own bar needs ipywidgets in a notebook."""
+
+    def drawn() -> dict[str, str]:
+        text, outer = _status(started), _under_way[0]
+        share = f' value="{outer.done}" max="{outer.total}"' if outer.total else ""
+        return {"text/plain": text, "text/html": f"<progress{share}></progress> {escape(text)}"}
+
+    bar = import_module("IPython.display").display(drawn(), raw=True, display_id=True)
+    while not finished.wait(_NOTEBOOK_SECONDS):
+        bar.update(drawn(), raw=True)
+    bar.update(drawn(), raw=True)
 
 
 def _draw(finished: Event, started: float) -> None:

@@ -49,10 +49,11 @@ def test_in_a_notebook_an_edit_recomputes_only_the_edited_class():
     )
     edits = [quick, "# Nothing new.\n" + quick, quick.replace("X.mean(axis=0)", "X.min(axis=0)")]
     sources = [*(edit + "results.n_computed" for edit in edits), "results.table()"]
-    notebook = new_notebook(cells=[new_code_cell(source) for source in sources])
+    show_at_once = "import viewshift.progress; viewshift.progress.QUIET_SECONDS = 0"
+    notebook = new_notebook(cells=[new_code_cell(source) for source in [show_at_once, *sources]])
     NotebookClient(notebook, timeout=600).execute()
 
-    *runs, table = (cell.outputs for cell in notebook.cells)
+    _, *runs, table = (cell.outputs for cell in notebook.cells)
     computed = [int(outputs[-1].data["text/plain"]) for outputs in runs]
     assert computed == [2 * N_CELLS_OF_ONE_METHOD, 0, N_CELLS_OF_ONE_METHOD]
     assert '<progress value="12" max="12">' in runs[0][0].data["text/html"]

@@ -8,16 +8,15 @@ from typing import Literal
 
 from threadpoolctl import threadpool_limits
 
-from viewshift.benchmarks.floors.floors import Floor
-from viewshift.benchmarks.floors.recording import with_paths
+from viewshift.arguments import split_names
+from viewshift.benchmarks.floors.floors import Floor, with_paths
 from viewshift.benchmarks.planning.batches import CellBatch, matching_tasks, plan, requested_grids
 from viewshift.benchmarks.planning.provenance import reread_sources
-from viewshift.benchmarks.planning.request import Options, Request, split_names
+from viewshift.benchmarks.planning.request import Options, Request
 from viewshift.benchmarks.running.execution import run_cell
 from viewshift.benchmarks.running.runner import compute
-from viewshift.benchmarks.storage.current import latest_records
 from viewshift.benchmarks.storage.record import Record
-from viewshift.benchmarks.storage.store import Store
+from viewshift.benchmarks.storage.store import Store, latest_records
 from viewshift.benchmarks.suites.lookup import suite_of
 from viewshift.datasets.fetch import DownloadError
 from viewshift.errors import DataUnavailableError, ViewshiftError
@@ -61,7 +60,7 @@ def floor_batches(floor: Floor, beside: Path) -> list[CellBatch]:
     suite = suite_of(name, with_paths(floor.recipe, lambda path: str(beside / path)) or None)
     changes = {floor.method: floor.parameters, suite.info.name: floor.options}
     request = Request((floor.method,), split_names(floor.tasks), floor.seeds, changes, floor.select)
-    return [batch for grid in requested_grids([suite], request) for batch in plan(grid)]
+    return [batch for workload in requested_grids([suite], request) for batch in plan(workload)]
 
 
 def records_of(

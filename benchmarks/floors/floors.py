@@ -1,17 +1,26 @@
-"""The floors file: one row for each accuracy that must not fall."""
+"""Floors: the accuracies that must not fall. Their file, and making them from a results folder."""
 
+import glob
 import json
 import math
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from viewshift.atomic import write_text
+from viewshift.benchmarks.planning.cell import Cell
+from viewshift.benchmarks.planning.variants import SET_BY_HARNESS
+from viewshift.benchmarks.storage.store import open_store
+from viewshift.benchmarks.suites.lookup import catalogue, has_name_or_recipe
 from viewshift.errors import InputError, nearest_match
+from viewshift.reports.arms import Arm, Grid, make_grids
 from viewshift.reports.results import FORMULA_START
+from viewshift.reports.scores import at_seed, common_seeds, score
 
 FORMAT_VERSION = 1
 REQUIRED = ("suite", "method", "measured", "margin")
@@ -123,3 +132,63 @@ def _value(text: str, kind: Any, place: str) -> Any:
     except (ValueError, TypeError):
         form = {int: "a whole number", float: "a number such as 81.5"}.get(kind, "a JSON object")
         raise InputError(f"{place} must be {form}, not {text!r}.") from None
+
+
+def floors_from(out: Path, beside: Path, margin: float | None = None) -> list[Floor]:
+    """A floor for each variant with an accuracy, studies aside. Paths lead from `beside`."""
+    store = open_store(out)
+    floors: dict[tuple[str, ...], Floor] = {}
+    # The running release's tables come first, and so are preferred.
+    for grid in make_grids(store.results(), catalogue()):
+        for arm in () if grid.study else grid.arms:
+            record = store.get(arm.first.key)
+            if record and (floor := _measured_floor(grid, arm, record.cell, beside, margin)):
+                floors.setdefault((grid.suite.name, grid.protocol, arm.first.variant), floor)
+    if not floors:
+        raise InputError(f"{out} holds no accuracy to make a floor of.")
+    return list(floors.values())
+
+
+def _measured_floor(
+    grid: Grid, arm: Arm, cell: Cell, beside: Path, margin: float | None
+) -> Floor | None:
+    tasks = [task for task in grid.tasks if score(arm, [task])]
+    runs = [arm.finished(task) for task in tasks]
+    if (shared := common_seeds(runs)) is None:
+        return None
+    if not (seeds := list(takewhile((shared or (0,)).__contains__, count()))):
+        return None
+    accuracies = [at_seed(run, seed).accuracy for run in runs for seed in seeds]
+    is_stochastic = any(name.endswith("random_state") for name in cell.assigned)
+    can_be_run = cell.location is not None and has_name_or_recipe(cell.suite, cell.suite_config)
+    own = {name: value for name, value in cell.params.items() if name not in SET_BY_HARNESS}
+    return Floor(
+        suite=cell.suite,
+        tasks="*" if tuple(tasks) == grid.suite.tasks else ",".join(map(glob.escape, tasks)),
+        method=cell.location or cell.method,
+        measured=round(100 * sum(accuracies) / len(accuracies), 2),
+        margin=usual_margin(is_stochastic, len(seeds)) if margin is None else margin,
+        data=cell.data_note,
+        seeds=len(seeds),
+        parameters=own if cell.location else arm.setting,
+        options=cell.suite_options,
+        select=cell.selection,
+        recipe=with_paths(
+            cell.suite_config or {}, lambda p: Path(os.path.relpath(p, beside)).as_posix()
+        ),
+        stored="" if can_be_run else cell.variant,
+    )
+
+
+def with_paths(config: Any, change: Callable[[str], str]) -> Any:
+    """A suite config with each of its files' paths changed."""
+    if isinstance(config, list):
+        return [with_paths(item, change) for item in config]
+    if not isinstance(config, dict):
+        return config
+    return {
+        key: change(value)
+        if key == "file" and isinstance(value, str)
+        else with_paths(value, change)
+        for key, value in config.items()
+    }

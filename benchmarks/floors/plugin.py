@@ -30,17 +30,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_make_collect_report(
-    collector: pytest.Collector,
-) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+# `wrapper=True` would stop every pytest run under pluggy before 1.2.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, None]:
     """Add the floors files to whatever else the session collects."""
-    report = yield
+    outcome = yield
     if isinstance(collector, pytest.Session):
         start = collector.config.invocation_params.dir
         for name in dict.fromkeys(collector.config.getoption("viewshift_floors")):
-            report.result.append(FloorsFile.from_parent(collector, path=start / name, nodeid=name))
-    return report
+            floors = FloorsFile.from_parent(collector, path=start / name, nodeid=name)
+            outcome.get_result().result.append(floors)
 
 
 class FloorsFile(pytest.File):

@@ -1,5 +1,6 @@
 """From a request to the cells that answer it. Bad requests stop here, before any work."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,9 +11,8 @@ from typing import Any
 from viewshift.benchmarks.planning.cell import SEARCH_MODULE, Cell, as_json, scoring_digest
 from viewshift.benchmarks.planning.provenance import source_digest
 from viewshift.benchmarks.planning.request import Request
-from viewshift.benchmarks.planning.resolving import Resolved, resolve
 from viewshift.benchmarks.planning.studies import STUDIES
-from viewshift.benchmarks.planning.variants import Variant, chosen_variants
+from viewshift.benchmarks.planning.variants import Resolved, Variant, chosen_variants, resolve
 from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.lost_views import draw_task
 from viewshift.benchmarks.suites.suite import Suite, derive_seed
@@ -55,7 +55,7 @@ class CellBatch:
 
 def requested_grids(suites: Sequence[Suite], request: Request) -> list[Workload]:
     check_request(suites, request)
-    grids = []
+    workloads = []
     for suite in _under_each_protocol(suites, request):
         variants = [
             replace(chosen, changes={**chosen.changes, **changes}, selection=request.selection)
@@ -63,8 +63,8 @@ def requested_grids(suites: Sequence[Suite], request: Request) -> list[Workload]
             for changes in request.combinations(chosen.name)
         ]
         if tasks := matching_tasks(suite.info.tasks, request.tasks):
-            grids.append(Workload(suite, tasks, variants, request.seeds, request.device))
-    return grids
+            workloads.append(Workload(suite, tasks, variants, request.seeds, request.device))
+    return workloads
 
 
 def _under_each_protocol(suites: Sequence[Suite], request: Request) -> Iterator[Suite]:
@@ -77,22 +77,24 @@ def _under_each_protocol(suites: Sequence[Suite], request: Request) -> Iterator[
             yield suite.with_options(options)
 
 
-def study_grids(study: str, request: Request, reproducing: bool = False) -> list[Workload]:
-    """The study's grids, cut down to the request's tasks and seeds.
+def study_workloads(study: str, request: Request, reproducing: bool = False) -> list[Workload]:
+    """The study's workloads, cut down to the request's tasks and seeds.
 
     `reproducing` also holds each part to its own cap on seeds.
     """
     if study not in STUDIES:
         raise InputError(f"There is no study {study!r}. {nearest_match(study, STUDIES)}")
-    grids = []
+    workloads = []
     for part in STUDIES[study]:
         suite = SUITES[part.suite]
         variants = [Variant(find_method(a.method), a.changes, a.selection) for a in part.arms]
         if tasks := matching_tasks(part.tasks or suite.info.tasks, request.tasks):
             cap = part.max_reproduced_seeds if reproducing else None
             seeds, device = min(request.seeds, cap or request.seeds), request.device
-            grids.append(Workload(suite, tasks, variants, seeds, device, study, part.lost_views))
-    return grids
+            workloads.append(
+                Workload(suite, tasks, variants, seeds, device, study, part.lost_views)
+            )
+    return workloads
 
 
 def check_request(suites: Sequence[Suite], request: Request) -> None:
@@ -126,30 +128,35 @@ def matching_tasks(tasks: Sequence[str], patterns: Sequence[str]) -> list[str]:
     ]
 
 
-def plan(grid: Workload) -> list[CellBatch]:
-    return [batch for task in grid.tasks for batch in _task_batches(grid, task)]
+def plan(workload: Workload) -> list[CellBatch]:
+    return [batch for task in workload.tasks for batch in _task_batches(workload, task)]
 
 
-def _task_batches(grid: Workload, name: str) -> Iterator[CellBatch]:
-    resolved = [resolve(v, grid.suite, name, grid.device, bool(grid.study)) for v in grid.variants]
-    task, basis = first_draw(grid, name)
-    for seed in range(grid.seeds):
-        if seed and _seeds_draw(grid):
-            task = draw_task(grid.suite, name, seed, grid.lost_views)
-        cells = _distinct([_cell(grid, method, name, seed, task, basis) for method in resolved])
+def _task_batches(workload: Workload, name: str) -> Iterator[CellBatch]:
+    resolved = [
+        resolve(v, workload.suite, name, workload.device, bool(workload.study))
+        for v in workload.variants
+    ]
+    task, task_hash = first_draw(workload, name)
+    for seed in range(workload.seeds):
+        if seed and _seeds_draw(workload):
+            task = draw_task(workload.suite, name, seed, workload.lost_views)
+        cells = _distinct(
+            [_cell(workload, method, name, seed, task, task_hash) for method in resolved]
+        )
         if cells := [cell for cell in cells if seed == 0 or not cell.once]:
-            yield CellBatch(grid.suite, cells)
+            yield CellBatch(workload.suite, cells)
 
 
-def first_draw(grid: Workload, name: str) -> tuple[Task, str]:
+def first_draw(workload: Workload, name: str) -> tuple[Task, str]:
     """Seed 0's rows, and a hash that shows any change to the data, scaling or way of drawing."""
-    task = draw_task(grid.suite, name, 0, grid.lost_views)
-    whole = grid.suite.draw(name, 0) if grid.lost_views else task
+    task = draw_task(workload.suite, name, 0, workload.lost_views)
+    whole = workload.suite.draw(name, 0) if workload.lost_views else task
     return task, short_hash(task.data_version + whole.digest)
 
 
-def _seeds_draw(grid: Workload) -> bool:
-    return bool(grid.suite.info.seed_draws or grid.lost_views)
+def _seeds_draw(workload: Workload) -> bool:
+    return bool(workload.suite.info.seed_draws or workload.lost_views)
 
 
 def _distinct(cells: list[Cell]) -> list[Cell]:
@@ -169,22 +176,24 @@ def _distinct(cells: list[Cell]) -> list[Cell]:
     return list(by_variant.values())
 
 
-def _cell(grid: Workload, resolved: Resolved, name: str, seed: int, task: Task, basis: str) -> Cell:
-    suite, method, selection = grid.suite, resolved.variant.method, resolved.variant.selection
+def _cell(
+    workload: Workload, resolved: Resolved, name: str, seed: int, task: Task, task_hash: str
+) -> Cell:
+    suite, method, selection = workload.suite, resolved.variant.method, resolved.variant.selection
     if task.target.labels is None and selection == ORACLE:
         raise InputError(f"--select oracle needs target labels, and {task.target.name} has none.")
     searched = method.location is not None and bool(selection or task.target.labels is None)
     stream = suite.stream_name(name)
     seeds = dict.fromkeys(resolved.seeded, derive_seed("method", stream, seed))
-    setting = {**resolved.changed, **suite.changed, **grid.lost_views}
-    varies = _seeds_draw(grid) or resolved.stochastic or searched or method.target_label_share
+    setting = {**resolved.changed, **suite.changed, **workload.lost_views}
+    varies = _seeds_draw(workload) or resolved.stochastic or searched or method.target_label_share
     return Cell(
         suite=suite.info.name,
         task=name,
         method=method.name,
         seed=seed,
         variant=_row_name(resolved.variant.name, setting, selection),
-        study=grid.study,
+        study=workload.study,
         selection=selection,
         once=not varies,
         device=resolved.assigned.get("device", "cpu"),
@@ -192,8 +201,8 @@ def _cell(grid: Workload, resolved: Resolved, name: str, seed: int, task: Task, 
         assigned=resolved.assigned | seeds,
         setting=setting,
         suite_options=dict(suite.changed),
-        recipe=None if suite.recipe is None else dict(suite.recipe),
-        lost_views=dict(grid.lost_views),
+        suite_config=_plain_config(suite.recipe),
+        lost_views=dict(workload.lost_views),
         draw=task.digest[:16],
         data_version=task.data_version,
         data_note=task.data_note,
@@ -207,13 +216,18 @@ def _cell(grid: Workload, resolved: Resolved, name: str, seed: int, task: Task, 
         stream="" if stream == name else stream,
         location=resolved.location,
         release=running_release(),
-        edition=suite.edition,
-        basis=basis,
+        suite_hash=suite.edition,
+        task_hash=task_hash,
         definition=resolved.definition,
         scaling=suite.info.scaling,
         shape=shape_text(task),
         prototype=resolved.prototype,
     )
+
+
+def _plain_config(config: Mapping[str, Any] | None) -> dict[str, Any] | None:
+    """Paths and dates become text, as a stored record holds them."""
+    return None if config is None else dict(json.loads(json.dumps(dict(config), default=str)))
 
 
 def _row_name(method: str, setting: Mapping[str, Any], selection: str) -> str:

@@ -13,11 +13,7 @@ from viewshift.catalogue.registry import build_estimator, find_method
 from viewshift.hashing import short_hash
 
 SEARCH_MODULE = "viewshift.selection.search"
-SCORING_MODULES = [
-    "viewshift.benchmarks.running.execution",
-    "viewshift.benchmarks.running.scoring",
-    "viewshift.fit_arguments",
-]
+SCORING_MODULES = ["viewshift.benchmarks.running.execution", "viewshift.fit_arguments"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,8 @@ class Cell:
     setting: dict[str, Any]
     """What the user or the study changed."""
     suite_options: dict[str, Any]
-    recipe: dict[str, Any] | None
+    suite_config: dict[str, Any] | None
+    """For a suite of the user's own files: how to read them."""
     lost_views: dict[str, Any]
     """The arguments of `lose_views`, if the target is to lose any."""
     draw: str
@@ -62,14 +59,17 @@ class Cell:
     """The share of the target's labels that the method asks for."""
     protocol: dict[str, Any] | None = None
     stream: str = ""
-    """What names the task to its random streams, if not `task`."""
+    """The name from which the task's random seeds are derived, if not `task`."""
     location: str | None = ""
     """For a user's instance: the "module:Class" that rebuilds it, or None if nothing can."""
     # The rest say which cells belong together. They are renewed when a cell is reused.
     release: str = ""
-    edition: str = ""
-    basis: str = ""
+    suite_hash: str = ""
+    """The hash of the whole suite's data and scaling."""
+    task_hash: str = ""
+    """The hash of the task's data and of its rows at seed 0."""
     definition: str = ""
+    """The hash of the parameters that the method's name and the suite fix."""
     scaling: str = ""
     shape: str = ""
     """JSON, for reports: the source's and the target's rows, and each view's columns."""
@@ -104,13 +104,10 @@ class Cell:
         seeds = {name: v for name, v in self.assigned.items() if name.endswith("random_state")}
         return pickle.loads(self.prototype).set_params(**seeds)
 
-    def current_code(self) -> str:
-        return source_digest(self.modules)
 
-
-def as_json(value: Any) -> str:
+def as_json(value: Any, sort_keys: bool = True) -> str:
     """JSON that is the same in every process, whatever objects a parameter holds."""
-    return json.dumps(value, sort_keys=True, default=_plain, separators=(",", ":"))
+    return json.dumps(value, sort_keys=sort_keys, default=_plain, separators=(",", ":"))
 
 
 def plain_params(estimator: Any) -> dict[str, Any]:

@@ -1,25 +1,39 @@
-"""Hashes of the code that produced a result."""
+"""What produced a result: the versions of the libraries, and hashes of the source code."""
 
 import ast
 import hashlib
 import json
+import platform
 import site
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from importlib import import_module, invalidate_caches
+from importlib import import_module, invalidate_caches, metadata
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-from viewshift.benchmarks.planning.environment import NUMERICAL_PACKAGES, PROJECT, environment
 from viewshift.hashing import short_hash
 
+PROJECT = "viewshift"
+NUMERICAL_PACKAGES = ("numpy", "scipy", "scikit-learn", "torch", "pandas", "skada")
 PARTS = (
     "baselines", "algorithms", "datasets", "shift", "predictor", "reports", "benchmarks", "cli",
 )  # fmt: skip
 # These are too large to read, and nobody edits them: their version stands for their source.
 _BY_VERSION = {"sklearn" if name == "scikit-learn" else name: name for name in NUMERICAL_PACKAGES}
+
+
+@cache
+def environment() -> dict[str, str]:
+    found = {PROJECT: metadata.version(PROJECT), "python": platform.python_version()}
+    origin = json.loads(metadata.distribution(PROJECT).read_text("direct_url.json") or "{}")
+    if "vcs_info" in origin:
+        found["commit"] = origin["vcs_info"]["commit_id"]
+    for package in NUMERICAL_PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            found[package] = metadata.version(package)
+    return found | {"platform": f"{platform.system()} {platform.machine()}"}
 
 
 def source_digest(modules: Iterable[str]) -> str:

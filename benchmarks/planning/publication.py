@@ -49,13 +49,13 @@ def sampled_tasks(suite: SuiteInfo) -> list[str]:
     return _first_by_hash(suite, LARGE_SAMPLE_SIZE if suite.name in LARGE_SUITES else SAMPLE_SIZE)
 
 
-def published_studies(grids: Iterable[Workload]) -> Iterator[Workload]:
-    """What the published run keeps of the studies' grids."""
-    for grid in grids:
-        if grid.study not in SAMPLED_STUDIES:
-            yield grid
-        elif tasks := matching_tasks(grid.tasks, _first_by_hash(grid.suite.info, 1)):
-            yield replace(grid, tasks=tasks)
+def published_studies(workloads: Iterable[Workload]) -> Iterator[Workload]:
+    """What the published run keeps of the studies' workloads."""
+    for workload in workloads:
+        if workload.study not in SAMPLED_STUDIES:
+            yield workload
+        elif tasks := matching_tasks(workload.tasks, _first_by_hash(workload.suite.info, 1)):
+            yield replace(workload, tasks=tasks)
 
 
 def published_grids(suites: Iterable[Suite], request: Request) -> list[Workload]:
@@ -68,13 +68,13 @@ def published_grids(suites: Iterable[Suite], request: Request) -> list[Workload]
     ]
 
 
-def only_methods(grids: Iterable[Workload], names: Sequence[str]) -> list[Workload]:
-    """What is left of the grids for these methods and groups."""
+def only_methods(workloads: Iterable[Workload], names: Sequence[str]) -> list[Workload]:
+    """What is left of the workloads for these methods and groups."""
     narrowed = []
-    for grid in grids:
-        wanted = {variant.name for variant in chosen_variants(names, grid.suite.info)}
-        if variants := [variant for variant in grid.variants if variant.name in wanted]:
-            narrowed.append(replace(grid, variants=variants))
+    for workload in workloads:
+        wanted = {variant.name for variant in chosen_variants(names, workload.suite.info)}
+        if variants := [variant for variant in workload.variants if variant.name in wanted]:
+            narrowed.append(replace(workload, variants=variants))
     return narrowed
 
 

@@ -1,21 +1,25 @@
-"""What a user asks of a sweep."""
+"""What a user asks of a sweep, and the checks on the arguments that say so."""
 
-import ast
-import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS, MAX_SEEDS, by_owner, parse_grid
+from viewshift.arguments import parse_overrides as parse_overrides
+from viewshift.arguments import split_names as split_names
+from viewshift.benchmarks.planning.provenance import reread_sources
+from viewshift.benchmarks.suites.lookup import find_suite
+from viewshift.benchmarks.suites.options import is_count
+from viewshift.benchmarks.suites.suite import Suite
 from viewshift.errors import InputError
 
-DEFAULT_SEEDS, MAX_SEEDS = 5, 1000
-DEFAULT_OUT = Path("results")
-
-logger = logging.getLogger(__name__)
+PathLike = str | os.PathLike[str]
+SuitesLike = PathLike | Suite | Iterable[PathLike | Suite]
+Settings = Mapping[str, Any] | str | Sequence[str] | None
 
 
 class Named(NamedTuple):
@@ -60,67 +64,67 @@ class Options:
     timeout: float | None = None
 
 
-def split_names(text: str | None) -> tuple[str, ...]:
-    """The items of a comma-separated list."""
-    return tuple(name.strip() for name in (text or "").split(",") if name.strip())
+def as_suites(given: SuitesLike) -> list[Suite]:
+    items = [given] if isinstance(given, str | os.PathLike | Suite) else list(given)
+    suites = [item for item in items if isinstance(item, Suite)]
+    names = [item for item in items if not isinstance(item, Suite)]
+    if isinstance(given, Mapping) or not all(isinstance(n, str | os.PathLike) for n in names):
+        raise InputError("A suite is a name, a TOML file, or what own_suite makes of your data.")
+    if not items:
+        raise InputError("No suite is named. `viewshift list` shows them.")
+    return [*map(find_suite, dict.fromkeys(map(str, names))), *suites]
 
 
-def parse_overrides(assignments: Iterable[str] | None) -> dict[str, dict[str, Any]]:
-    """Turn `dlrc.n_layers=3` into {"dlrc": {"n_layers": 3}}."""
-    values: dict[str, Any] = {}
-    for target, text in _split(assignments, "--set takes the form dlrc.n_layers=3"):
-        value = _parse_value(text)
-        if values.get(target, value) != value:
-            logger.warning(
-                "Warning: --set gives %s twice, and only %s counts. To run both, use "
-                "--grid %s=%s,%s.", target, text, target, values[target], text,
-            )  # fmt: skip
-        values[target] = value
-    return by_owner(values)
+def as_request(
+    methods: Any,
+    tasks: str | Iterable[str] | None,
+    seeds: int,
+    changes: Settings,
+    grid: Settings,
+    select: str | None,
+    device: str,
+) -> Request:
+    reread_sources()
+    if not is_count(seeds) or seeds > MAX_SEEDS:
+        raise InputError(f"seeds is how many to run, from 1 to {MAX_SEEDS:,}, not {seeds!r}.")
+    if isinstance(methods, Mapping):
+        methods = [Named(str(name), method) for name, method in methods.items()]
+    overrides = (
+        by_owner(changes) if isinstance(changes, Mapping) else parse_overrides(_list(changes))
+    )
+    axes = grid if isinstance(grid, Mapping) else parse_grid(_list(grid))
+    return Request(
+        split_names(methods) if isinstance(methods, str) else tuple(_list(methods)),
+        split_names(tasks) if isinstance(tasks, str) else tuple(_list(tasks)),
+        int(seeds),
+        overrides,
+        select or "",
+        device,
+        by_owner({name: _axis(name, values) for name, values in axes.items()}),
+    )
 
 
-def parse_grid(assignments: Iterable[str] | None) -> dict[str, list[Any]]:
-    """Turn `tca.n_components=10,20` into {"tca.n_components": [10, 20]}."""
-    axes: dict[str, list[Any]] = {}
-    for target, text in _split(assignments, "--grid takes the form tca.n_components=10,20,40"):
-        # Read whole, a value may itself hold commas, as in (64, 32),(128, 64).
-        values = _parse_value(f"[{text}]")
-        values = values if isinstance(values, list) else map(_parse_value, split_names(text))
-        axes.setdefault(target, []).extend(values)
-    return axes
+def as_options(
+    out: PathLike, jobs: int | None, scheduler: str | None, timeout: float | None
+) -> Options:
+    if jobs is not None and not is_count(jobs):
+        raise InputError(
+            f"jobs must be a whole number from 1, or None for all cores, not {jobs!r}."
+        )
+    if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
+        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}.")
+    return Options(Path(out), jobs, scheduler, timeout)
 
 
-def by_owner(values: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-    """Turn {"dlrc.n_layers": 3} into {"dlrc": {"n_layers": 3}}."""
-    grouped: dict[str, dict[str, Any]] = {}
-    for target, value in values.items():
-        owner, _, name = str(target).rpartition(".")
-        if not (owner and name):
-            raise InputError(f"A setting is named as in 'dlrc.n_layers', not {target!r}.")
-        grouped.setdefault(owner, {})[name] = _from_numpy(value)
-    return grouped
+def _list(given: Any) -> list[Any]:
+    """One item stands for a list of it. A pipeline can be iterated over, but is one item."""
+    if given is None:
+        return []
+    is_one = isinstance(given, str) or hasattr(given, "fit") or not isinstance(given, Iterable)
+    return [given] if is_one else list(given)
 
 
-def _from_numpy(value: Any) -> Any:
-    """A number from `np.arange` or `np.logspace` names the same cell as the plain one."""
-    if isinstance(value, list):
-        return [_from_numpy(item) for item in value]
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def _split(assignments: Iterable[str] | None, form: str) -> Iterator[tuple[str, str]]:
-    for assignment in assignments or ():
-        target, _, text = (part.strip() for part in assignment.partition("="))
-        if not (all(target.rpartition(".")) and text):
-            raise InputError(f"{form}, not {assignment!r}.")
-        yield target, text
-
-
-def _parse_value(text: str) -> Any:
-    words = {"true": True, "false": False, "none": None, "null": None}
-    if text.lower() in words:
-        return words[text.lower()]
-    try:
-        return ast.literal_eval(text)
-    except (SyntaxError, ValueError):
-        return text
+def _axis(name: str, values: Any) -> list[Any]:
+    if not (listed := [None] if values is None else _list(values)):
+        raise InputError(f"The grid gives {name} no value.")
+    return listed

@@ -1,4 +1,4 @@
-"""The studies behind the papers' other figures, as grids for the same runner and store."""
+"""The studies behind the papers' other figures: which variants run on which tasks."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +20,9 @@ OTHER_RULES = ("transfer-cv", "importance", "source-cv", "oracle")
 
 
 @dataclass(frozen=True)
-class Treatment:
+class StudyVariant:
+    """A method by name, with its changed parameters and its selection rule."""
+
     method: str
     changes: Mapping[str, Any] = field(default_factory=dict)
     selection: str = ""
@@ -28,8 +30,10 @@ class Treatment:
 
 @dataclass(frozen=True)
 class Part:
+    """What a study runs on one suite."""
+
     suite: str
-    arms: Sequence[Treatment]
+    arms: Sequence[StudyVariant]
     tasks: tuple[str, ...] = ()
     """Empty means all."""
     lost_views: Mapping[str, Any] = field(default_factory=dict)
@@ -37,19 +41,19 @@ class Part:
     """`reproduce` runs no more seeds than this. Asked for by name, a study runs all."""
 
 
-def _vary(method: str, parameter: str, values: Iterable[Any]) -> list[Treatment]:
-    return [Treatment(method, {parameter: value}) for value in values]
+def _vary(method: str, parameter: str, values: Iterable[Any]) -> list[StudyVariant]:
+    return [StudyVariant(method, {parameter: value}) for value in values]
 
 
-def _selected(methods: Iterable[str], by_every_rule: Container[str]) -> list[Treatment]:
+def _selected(methods: Iterable[str], by_every_rule: Container[str]) -> list[StudyVariant]:
     return [
-        Treatment(method, selection=rule)
+        StudyVariant(method, selection=rule)
         for method in methods
         for rule in ("", "circular", *(OTHER_RULES if method in by_every_rule else ()))
     ]
 
 
-# Arms that share stages stand next to each other in one part, so that a worker meets them in a row.
+# Variants that share stages stand together in one part, so that a worker meets them in a row.
 _MVT_DAE_WEIGHTS = [
     *_vary("mvt-dae", "jmmd_weight", LOSS_WEIGHTS),
     *_vary("mvt-dae", "weight_decay", (1e-5, 1e-4, *LOSS_WEIGHTS)),
@@ -61,7 +65,7 @@ _DLRC_WEIGHTS = [
 _COREL_SELECTION = _selected(COREL_TABLE_METHODS, COREL_SELECTION_METHODS)
 _OFFICE_SELECTION = _selected(OFFICE_SELECTION_METHODS, OFFICE_SELECTION_METHODS)
 _SIZES = _vary("mvt-dae", "n_atoms", DICTIONARY_SIZES)
-_RACE = [Treatment("mvt-dae"), Treatment("floral")]
+_CONVERGENCE = [StudyVariant("mvt-dae"), StudyVariant("floral")]
 
 STUDIES: dict[str, list[Part]] = {
     "sensitivity": [
@@ -73,10 +77,10 @@ STUDIES: dict[str, list[Part]] = {
         Part("urban-cities", _SIZES, ("Shenzhen->Beijing@1h", "Shenzhen->Guangzhou@1h")),
     ],
     "convergence": [
-        Part("urban-cities", _RACE, ("Shenzhen->Guangzhou@1h",)),
+        Part("urban-cities", _CONVERGENCE, ("Shenzhen->Guangzhou@1h",)),
         Part(
             "office-caltech",
-            [Treatment("dlrc", {"n_layers": 1, "n_passes": 60, "tolerance": 0})],
+            [StudyVariant("dlrc", {"n_layers": 1, "n_passes": 60, "tolerance": 0})],
             OFFICE_TRIO,
         ),
     ],
@@ -84,7 +88,7 @@ STUDIES: dict[str, list[Part]] = {
     "missing-views": [
         Part(
             "corel",
-            [Treatment(method) for method in MISSING_VIEW_METHODS],
+            [StudyVariant(method) for method in MISSING_VIEW_METHODS],
             ("D1->D2",),
             {"missing_share": tenths / 10, "views_lost": views_lost},
         )
@@ -95,18 +99,18 @@ STUDIES: dict[str, list[Part]] = {
         Part(
             "corel",
             [
-                Treatment("mvt-dae"),
-                Treatment("mvt-dae", {"view_rank_weight": 0, "rank_weight": 0}),
-                Treatment("mvt-dae", {"jmmd_weight": 0}),
-                Treatment("mvt-dae-literal"),
+                StudyVariant("mvt-dae"),
+                StudyVariant("mvt-dae", {"view_rank_weight": 0, "rank_weight": 0}),
+                StudyVariant("mvt-dae", {"jmmd_weight": 0}),
+                StudyVariant("mvt-dae-literal"),
             ],
         ),
         Part(
             "office-caltech",
             [
-                Treatment("dlrc"),
-                Treatment("dlrc", {"structure_weight": 0}),
-                Treatment("dlrc", {"corruption": 0}),
+                StudyVariant("dlrc"),
+                StudyVariant("dlrc", {"structure_weight": 0}),
+                StudyVariant("dlrc", {"corruption": 0}),
             ],
         ),
     ],
@@ -116,11 +120,3 @@ STUDIES: dict[str, list[Part]] = {
         Part("office-caltech", _OFFICE_SELECTION, max_reproduced_seeds=1),
     ],
 }
-
-REPRODUCTION_SEEDS = {
-    study: part.max_reproduced_seeds
-    for study, parts in STUDIES.items()
-    for part in parts
-    if part.max_reproduced_seeds
-}
-"""The caps by study, under the name that version 0.1.0 gave them."""

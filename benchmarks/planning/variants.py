@@ -1,15 +1,36 @@
-"""From the methods that a user names or hands over, to the rows of a table."""
+"""From the methods that a user names or passes in, to variants: the rows of a table.
 
+`chosen_variants` finds them. `resolve` then works out one variant's parameters on one task, checks
+them, and names the code that it will run.
+"""
+
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from inspect import signature
 from typing import Any
 
-from viewshift.benchmarks.planning.cell import as_json
+import cloudpickle
+from sklearn.base import clone, is_regressor
+
+from viewshift.baselines.source_only import SourceOnly, takes_target
+from viewshift.benchmarks.planning.cell import as_json, plain_params
+from viewshift.benchmarks.planning.live_code import LiveCode, is_importable
 from viewshift.benchmarks.planning.request import Named
+from viewshift.benchmarks.suites.suite import Suite
 from viewshift.catalogue import Fidelity, MethodInfo, SuiteInfo
-from viewshift.catalogue.registry import GROUPS, expand_methods, find_method, known_methods
+from viewshift.catalogue.registry import (
+    GROUPS,
+    build_estimator,
+    check_one_value,
+    check_parameter,
+    expand_methods,
+    find_method,
+    known_methods,
+    set_parameters,
+)
 from viewshift.errors import InputError
+from viewshift.hashing import short_hash
 
 SET_BY_HARNESS = {"random_state": "--seeds", "device": "--device"}
 
@@ -31,6 +52,25 @@ class Variant:
     @property
     def name(self) -> str:
         return self.alias or self.method.name
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """A variant on one task. `Cell` describes the fields that it shares."""
+
+    variant: Variant
+    params: dict[str, Any]
+    assigned: dict[str, Any]
+    changed: dict[str, Any]
+    """What sets this variant apart from the method's usual row."""
+    modules: list[str]
+    stochastic: bool = False
+    seeded: tuple[str, ...] = ()
+    """The parameters that take the cell's seed."""
+    live_code: str = ""
+    definition: str = ""
+    prototype: bytes | None = None
+    location: str | None = ""
 
 
 def chosen_variants(methods: Iterable[Any], suite: SuiteInfo) -> list[Variant]:
@@ -100,3 +140,116 @@ def _of_instance(estimator: Any, name: str) -> Variant:
 
 def _location(estimator: Any) -> str:
     return f"{type(estimator).__module__}:{type(estimator).__qualname__}"
+
+
+def resolve(variant: Variant, suite: Suite, task: str, device: str, in_study: bool) -> Resolved:
+    method, changes, instance = variant.method, dict(variant.changes), variant.instance
+    if method.location is None:
+        _check_changes(variant, {})
+        return Resolved(Variant(method, alias=variant.alias), {}, {}, {}, [])
+    estimator = build_estimator(method) if instance is None else _unfitted_copy(instance)
+    _check_runnable(estimator, variant.name)
+    defaults = estimator.get_params()
+    _check_changes(variant, defaults)
+    assigned = suite.parameters(method.name, task) | changes
+    if "device" in defaults:
+        assigned["device"] = device
+    set_parameters(estimator, assigned, variant.name, offers_grid=True)
+
+    # Setting what every task has anyway makes no new variant. A study's axis always shows.
+    base = defaults if instance is None or variant.is_named else class_defaults(estimator)
+    usual = [base | suite.parameters(method.name, other) for other in suite.info.tasks]
+    always = in_study or (variant.selection and instance is None)
+    changed = {
+        name: value
+        for name, value in changes.items()
+        if always or not all(name in each and is_same(each[name], value) for each in usual)
+    }
+    seeded = ["random_state"] if "random_state" in defaults else []
+    seeded = seeded or [name for name in defaults if name.endswith("__random_state")]
+    fixed = [
+        (s.parameter, s.value, s.tasks) for s in suite.info.settings if s.method == method.name
+    ]
+    named = own_parameters(instance) if variant.is_named else method.parameters
+    needs_pickle = instance is not None or not all(map(_is_plain, assigned.values()))
+    modules, live_code = _code_of(estimator, variant)
+    return Resolved(
+        variant,
+        plain_params(estimator),
+        _stored_form(assigned),
+        _stored_form(changed),
+        modules,
+        getattr(estimator, "is_stochastic", bool(seeded)),
+        tuple(seeded),
+        live_code,
+        short_hash(as_json([named, fixed, method.target_label_share])),
+        _pickled(estimator, variant.name) if needs_pickle else None,
+        _importable_location(estimator, variant) if needs_pickle else "",
+    )
+
+
+def _check_changes(variant: Variant, known: Mapping[str, Any]) -> None:
+    for name, value in variant.changes.items():
+        if name in SET_BY_HARNESS:
+            raise InputError(f"{variant.name}.{name} is set by {SET_BY_HARNESS[name]}, not --set.")
+        check_parameter(variant.name, name, known)
+        check_one_value(f"{variant.name}.{name}", value, known[name])
+
+
+def _check_runnable(estimator: Any, name: str) -> None:
+    check_is_estimator(estimator, name)
+    if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
+        raise InputError(f"{name} is a regressor, and viewshift does not do regression.")
+    parts = [estimator, *estimator.get_params().values()]
+    if any(type(part).__module__.partition(".")[0] == "skada" for part in parts):
+        raise InputError(f'Give skada\'s estimators by name, as in "skada:CORAL", not as {name}.')
+    inner = (part for part in parts[1:] if hasattr(part, "fit") and not isinstance(part, type))
+    if not takes_target(estimator) and any(map(takes_target, inner)):
+        raise InputError(
+            f"{name} holds a transfer method, but its own fit takes no X_target to pass on."
+        )
+
+
+def _unfitted_copy(instance: Any) -> Any:
+    try:
+        return clone(instance)
+    except (TypeError, RuntimeError, AttributeError) as error:
+        raise InputError(
+            f"{type(instance).__name__} cannot be copied ({error}). Its constructor must store "
+            "each argument under that argument's name, and do nothing else."
+        ) from None
+
+
+def _code_of(estimator: Any, variant: Variant) -> tuple[list[str], str]:
+    """The modules whose source decides its numbers, and a hash of any code that is in none."""
+    cls = type(estimator)
+    modules = set() if takes_target(estimator) else {SourceOnly.__module__}
+    if variant.instance is None:
+        modules.add((variant.method.location or "").partition(":")[0])
+    if variant.instance is None or is_importable(cls):
+        return sorted(modules | {cls.__module__}), ""
+    live = LiveCode(cls)
+    return sorted(modules | live.modules), live.digest
+
+
+def _importable_location(estimator: Any, variant: Variant) -> str | None:
+    is_plain = all(map(_is_plain, own_parameters(estimator).values()))
+    can_be_rebuilt = is_plain and is_importable(type(estimator))
+    return variant.method.location if can_be_rebuilt else None
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, tuple | list):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, str | int | float)
+
+
+def _stored_form(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: v if _is_plain(v) else json.loads(as_json(v)) for name, v in values.items()}
+
+
+def _pickled(estimator: Any, name: str) -> bytes:
+    try:
+        return bytes(cloudpickle.dumps(estimator))
+    except Exception as error:
+        raise InputError(f"{name} cannot be sent to a worker process: {error}.") from None

@@ -1,18 +1,37 @@
-"""What a worker process does. It imports nothing heavy before its threads are limited."""
+"""What a worker process does.
+
+A new worker imports this module first. So it must not import NumPy, directly or not: some
+libraries, such as Apple's Accelerate, read their number of threads only as they load.
+"""
 
 import ctypes
+import gc
 import multiprocessing
 import os
 import pickle
 import platform
+import sys
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
+from multiprocessing.context import SpawnContext, SpawnProcess
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
 
-from viewshift.benchmarks.importing import lasting_imports
+
+@contextmanager
+def lasting_imports() -> Iterator[None]:
+    """Import with the garbage collector off, which saves time: modules are never garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
 
 if TYPE_CHECKING:
     from viewshift.benchmarks.planning.cell import Cell
@@ -30,6 +49,24 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 KEPT_BYTES = 2**28
 
 _latest_draw: dict[int, bytes] = {}
+
+
+class _WorkerProcess(SpawnProcess):
+    """A worker that does not run the user's script again, so that the script needs no guard."""
+
+    _starting = threading.Lock()
+
+    def start(self) -> None:
+        with self._starting:
+            script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = script
+
+
+class WorkerContext(SpawnContext):
+    Process = _WorkerProcess
 
 
 class RowsNotHereError(Exception):

@@ -1,5 +1,6 @@
-"""A sweep: compute the cells that the store lacks, keep each as it ends, and track them."""
+"""A sweep: plan the cells, compute those that the store lacks, keep each as it ends, track them."""
 
+import json
 import logging
 import time
 from collections import Counter
@@ -7,22 +8,30 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from joblib import cpu_count
 
-from viewshift.benchmarks.planning.batches import CellBatch
-from viewshift.benchmarks.planning.cell import Cell
+from viewshift.atomic import write_text
+from viewshift.benchmarks.planning.batches import CellBatch, Workload, first_draw, plan
+from viewshift.benchmarks.planning.cell import Cell, as_json
+from viewshift.benchmarks.planning.provenance import environment, package_digest, reread_sources
 from viewshift.benchmarks.planning.request import Options
-from viewshift.benchmarks.running.cluster import ClusterWorkers
 from viewshift.benchmarks.running.dispatch import dispatch
-from viewshift.benchmarks.running.progress import progress_bar
-from viewshift.benchmarks.running.workers import LocalWorkers, Workers
+from viewshift.benchmarks.running.workers import ClusterWorkers, LocalWorker, Workers
 from viewshift.benchmarks.storage.background_sync import BackgroundSync
-from viewshift.benchmarks.storage.record import Record
+from viewshift.benchmarks.storage.record import Record, stored_values
 from viewshift.benchmarks.storage.store import Store
-from viewshift.reports.results import Results
+from viewshift.catalogue.methods import BUILT_IN
+from viewshift.datasets.fetch import DownloadError
+from viewshift.errors import DataUnavailableError
+from viewshift.hashing import short_hash
+from viewshift.progress import step
+from viewshift.reports.results import Results, arenas_of
 
 logger = logging.getLogger(__name__)
+
+PLANS_FILE = ".plans.json"
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,12 @@ class Sweep:
     def failed(self) -> list[Record]:
         return [record for record in self.records if record.status == "failed"]
 
+    def on_its_tasks(self) -> Results:
+        """All stored cells on the sweep's tasks, so that earlier variants show beside new ones."""
+        places = {(record.lineage.arena, record.cell.task) for record in self.records}
+        stored = zip(arenas_of(self.results.cells), self.results.cells["task"], strict=True)
+        return self.results.where(place in places for place in stored)
+
     def summary(self) -> str:
         counts = Counter(record.status for record in self.records)
         return (
@@ -46,6 +61,36 @@ class Sweep:
             f"{len(self.records) - self.n_computed} reused; "
             f"{counts['failed']} failed, {counts['skipped']} skipped."
         )
+
+
+def run_workloads(
+    workloads: Sequence[Workload], options: Options, skip_unavailable: bool = False
+) -> Sweep:
+    """With `skip_unavailable`, a suite whose data cannot be had is named, and the rest are run."""
+    batches: list[CellBatch] = []
+    unavailable: dict[str, DataUnavailableError] = {}
+    plans = PlanCache(store := Store(options.out))
+    for workload in workloads:
+        if workload.suite.info.name in unavailable:
+            continue
+        try:
+            batches += plans.plan(workload)
+        except DataUnavailableError as error:
+            if not skip_unavailable:
+                raise
+            unavailable[workload.suite.info.name] = error
+            logger.warning("Skipping the suite %s. %s", workload.suite.info.name, error)
+    if not batches:
+        raise DataUnavailableError("There is nothing to run: no suite's data could be had.")
+    sweep = run_sweep(batches, options, store)
+    plans.save()
+    logger.info("%s Results are in %s.", sweep.summary(), options.out)
+    failed = [name for name, error in unavailable.items() if isinstance(error, DownloadError)]
+    if absent := [name for name in unavailable if name not in failed]:
+        logger.warning("Skipped for want of data: %s.", ", ".join(absent))
+    if failed:
+        logger.warning("Not run, since a download failed: %s. Try again.", ", ".join(failed))
+    return replace(sweep, failed_downloads=tuple(failed))
 
 
 def run_sweep(batches: Sequence[CellBatch], options: Options, store: Store | None = None) -> Sweep:
@@ -82,15 +127,16 @@ def compute(
     options: Options,
     is_wanted: Callable[[Cell], bool] = lambda _: True,
 ) -> Generator[Record, None, None]:
-    """Yield each wanted cell's record as it ends, under a progress bar."""
+    """Yield each wanted cell's record as it ends, showing the progress."""
     batches = [CellBatch(batch.suite, list(filter(is_wanted, batch.cells))) for batch in batches]
     if not (cells := [cell for batch in batches for cell in batch.cells]):
         return
     workers = _start_workers(options, cells)
     try:
-        with progress_bar(len(cells)) as update:
-            for done, record in enumerate(dispatch(batches, workers, is_wanted), start=1):
-                update(done, record.cell.suite)
+        with step(f"Starting {len(cells)} cells", len(cells)) as progress:
+            for record in dispatch(batches, workers, is_wanted):
+                progress.done += 1
+                progress.description = f"{record.cell.suite}: {progress.done} of {len(cells)} cells"
                 if record.status == "failed":
                     logger.warning("%s failed: %s", record.cell.name, record.reason)
                 yield record
@@ -114,4 +160,69 @@ def _start_workers(options: Options, cells: Sequence[Cell]) -> list[Workers]:
     if options.scheduler:
         return [ClusterWorkers(options.scheduler, options.timeout, modules)]
     jobs = min(options.jobs or cpu_count(), len(cells))
-    return [LocalWorkers(1, options.timeout, modules) for _ in range(jobs)]
+    return [LocalWorker(options.timeout, modules) for _ in range(jobs)]
+
+
+class PlanCache:
+    """Which stored cells answered earlier requests, so that asking again imports no method.
+
+    Planning needs each method's class, and some of those load torch. An entry is used only while
+    the request, every byte of viewshift, the libraries' versions and the task's first draw are the
+    same, and all its cells have finished. Anything else is planned in full.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._path = store, store.folder / PLANS_FILE
+        self._version = _code_version()
+        reread_sources()
+        self._entries: dict[str, list[str]] = {}
+        """By request: a hash of its cells, and then their keys."""
+        self._has_changed = False
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            self._entries = dict(json.loads(self._path.read_bytes())[self._version])
+
+    def plan(self, workload: Workload) -> list[CellBatch]:
+        # A user's method, or a suite that is a plain function, can change with no sign of it here.
+        is_ours = all(
+            v.instance is None and v.method == BUILT_IN.get(v.method.name)
+            for v in workload.variants
+        )
+        if not (is_ours and workload.suite.edition):
+            return plan(workload)
+        parts = (replace(workload, tasks=[task]) for task in workload.tasks)
+        return [batch for part in parts for batch in self._recall(part) or self._plan_anew(part)]
+
+    def save(self) -> None:
+        """Unless the code was edited meanwhile: then the entries may be of either version."""
+        if self._has_changed and self._version == _code_version():
+            with suppress(OSError):
+                write_text(self._path, json.dumps({self._version: self._entries}))
+
+    def _recall(self, part: Workload) -> list[CellBatch]:
+        digest, *keys = self._entries.get(_request_hash(part), [""])
+        cells = [r.cell for key in keys if (r := self._store.get(key)) and r.is_final]
+        if digest != _cells_hash(cells) or cells[0].task_hash != first_draw(part, part.tasks[0])[1]:
+            return []
+        return [CellBatch(part.suite, list(same)) for _, same in groupby(cells, lambda c: c.seed)]
+
+    def _plan_anew(self, part: Workload) -> list[CellBatch]:
+        batches = plan(part)
+        cells = [cell for batch in batches for cell in batch.cells]
+        if cells and all(cell.prototype is None for cell in cells):
+            self._entries[_request_hash(part)] = [_cells_hash(cells), *(cell.key for cell in cells)]
+            self._has_changed = True
+        return batches
+
+
+def _code_version() -> str:
+    return short_hash(as_json([package_digest(), environment()]))
+
+
+def _request_hash(part: Workload) -> str:
+    suite = part.suite
+    data = [suite.info, suite.options, suite.recipe, suite.edition]
+    return short_hash(repr([data, [v for name, v in vars(part).items() if name != "suite"]]))
+
+
+def _cells_hash(cells: Sequence[Cell]) -> str:
+    return short_hash(as_json([stored_values(cell) for cell in cells]))

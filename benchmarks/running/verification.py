@@ -37,7 +37,7 @@ def sample_records(records: Sequence[Record], size: int, seed: int) -> list[Reco
     n_finished, finished = len(finished), [r for r in finished if _can_be_replayed(r.cell)]
     if len(finished) < n_finished:
         logger.warning(
-            "%d cells are left out: their method or suite was handed over in Python. To check "
+            "%d cells are left out: their method or suite was passed in from Python. To check "
             "them, run that code into another folder and use `viewshift diff`.",
             n_finished - len(finished),
         )
@@ -66,12 +66,12 @@ def verify(records: Sequence[Record], options: Options) -> list[Check]:
 
 
 def _can_be_replayed(cell: Cell) -> bool:
-    return cell.location == "" and has_name_or_recipe(cell.suite, cell.recipe)
+    return cell.location == "" and has_name_or_recipe(cell.suite, cell.suite_config)
 
 
 def _replay(cell: Cell) -> CellBatch:
     """The cell with its recorded settings, on today's code and data."""
-    suite = suite_of(cell.suite, cell.recipe).with_options(cell.suite_options)
+    suite = suite_of(cell.suite, cell.suite_config).with_options(cell.suite_options)
     task = draw_task(suite, cell.task, cell.seed, cell.lost_views)
     assigned = dict(cell.assigned)
     if cell.modules:

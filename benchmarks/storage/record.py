@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from viewshift.benchmarks.planning.cell import Cell, as_json
-from viewshift.benchmarks.planning.environment import environment
+from viewshift.benchmarks.planning.provenance import environment
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
 from viewshift.reports import results
@@ -15,13 +15,16 @@ from viewshift.reports.comparable import Arena, Lineage
 from viewshift.resources import MEMORY_VARIABLE
 
 FORMAT_VERSION = 2
+STORED_NAMES = {"suite_config": "recipe", "suite_hash": "edition", "task_hash": "basis"}
+"""The fields of a cell that have another name in its JSON."""
+_FIELD_NAMES = {stored: name for name, stored in STORED_NAMES.items()}
 
 Status = Literal["ok", "failed", "skipped"]
 
 
 def stored_values(cell: Cell) -> dict[str, Any]:
     names = (each.name for each in fields(cell) if each.name != "prototype")
-    return {name: getattr(cell, name) for name in names}
+    return {STORED_NAMES.get(name, name): getattr(cell, name) for name in names}
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Record:
 
     @cached_property
     def lineage(self) -> Lineage:
+        """The cell's provenance, which decides its table and whether it is superseded."""
         cell = self.cell
         protocol = cell.suite_options if cell.protocol is None else cell.protocol
         release = cell.release or self.environment["viewshift"]
@@ -61,8 +65,8 @@ class Record:
             seed=cell.seed,
             lost_views=as_json(cell.lost_views),
             scoring=cell.scoring,
-            edition=cell.edition,
-            basis=cell.basis or cell.data_version,
+            edition=cell.suite_hash,
+            basis=cell.task_hash or cell.data_version,
             draw=cell.draw,
             code=short_hash(cell.code + cell.live_code) if cell.live_code else cell.code,
             definition=cell.definition,
@@ -87,17 +91,16 @@ class Record:
     def to_json(self) -> str:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         values |= {"format": FORMAT_VERSION, "cell": stored_values(self.cell)}
-        plain = json.loads(as_json(values))
-        # Unsorted: the order of its views and domains is that of a task's columns and rows.
-        plain["cell"]["recipe"] = self.cell.recipe
-        return json.dumps(plain, default=str, separators=(",", ":"))
+        # Unsorted: a suite config's order of views and domains is that of its columns and rows.
+        return as_json(values, sort_keys=False)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Record":
         values = json.loads(text)
         if values.pop("format") > FORMAT_VERSION:
             raise InputError("These results were stored by a later viewshift; upgrade to use them.")
-        return cls(**{**values, "cell": Cell(**values["cell"])})
+        cell = {_FIELD_NAMES.get(name, name): value for name, value in values["cell"].items()}
+        return cls(**{**values, "cell": Cell(**cell)})
 
     def row(self) -> dict[str, Any]:
         """The cell's row of the results table."""

@@ -1,18 +1,20 @@
-"""The folder of records: one file per cell, written whole or not at all."""
+"""The folder of records, one file per cell, and the results table of the current ones."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 from filelock import FileLock
 
 from viewshift.atomic import write_text
 from viewshift.benchmarks.planning.cell import Cell, as_json
-from viewshift.benchmarks.storage.current import current_results, latest_records
 from viewshift.benchmarks.storage.record import Record
 from viewshift.errors import InputError
-from viewshift.reports.results import CELLS_FILE, Results
+from viewshift.reports.comparable import superseded
+from viewshift.reports.results import CELLS_FILE, COLUMNS, DRAW_COLUMNS, LEFT_OUT_COLUMNS, Results
 
 logger = logging.getLogger(__name__)
 
@@ -74,7 +76,7 @@ class Store:
         with self._lock:
             for key, cell in planned.items():
                 record = self.get(key)
-                if record and _standing(record.cell) != _standing(cell):
+                if record and _table_fields(record.cell) != _table_fields(cell):
                     self._write(replace(record, cell=cell, requested=now))
         self.bring_forward(planned, now)
 
@@ -118,16 +120,16 @@ class Store:
             self._final[record.cell.key] = record
 
 
-def _standing(cell: Cell) -> tuple[str, ...]:
+def _table_fields(cell: Cell) -> tuple[str, ...]:
     """What a cell's key leaves out, since it decides the cell's table and not its numbers."""
     return (
         cell.release,
-        cell.edition,
-        cell.basis,
+        cell.suite_hash,
+        cell.task_hash,
         cell.definition,
         cell.scaling,
         cell.shape,
-        as_json(cell.recipe),
+        as_json(cell.suite_config),
     )
 
 
@@ -139,3 +141,27 @@ def open_store(folder: Path) -> Store:
             f"{folder} holds no stored cells. Start with `viewshift run`, or give --out."
         )
     return store
+
+
+def latest_records(records: Iterable[Record]) -> list[Record]:
+    """The current records: one for each table, variant, task and seed, sorted by those."""
+    return _split_superseded(list(records))[0]
+
+
+def current_results(records: Iterable[Record]) -> Results:
+    """The table of the current records, with a count of the others by cause."""
+    current, left_out = _split_superseded(list(records))
+    counts = Counter((*r.lineage.arena, r.cell.variant, cause) for r, cause in left_out)
+    rows = [(*place, n_cells) for place, n_cells in sorted(counts.items())]
+    cells = pd.DataFrame([record.row() for record in current], columns=list(COLUMNS))
+    units = {record.cell.draw: record.units for record in current if record.units}
+    draws = pd.DataFrame(sorted(units.items()), columns=list(DRAW_COLUMNS))
+    frame = pd.DataFrame(rows, columns=list(LEFT_OUT_COLUMNS)).astype(LEFT_OUT_COLUMNS)
+    return Results(cells.astype(COLUMNS), draws.astype(DRAW_COLUMNS), frame)
+
+
+def _split_superseded(records: list[Record]) -> tuple[list[Record], list[tuple[Record, str]]]:
+    causes = superseded(record.lineage for record in records)
+    current = [record for record in records if record.cell.key not in causes]
+    current.sort(key=lambda r: (r.lineage.arena, r.cell.variant, r.cell.task, r.cell.seed))
+    return current, [(r, causes[r.cell.key]) for r in records if r.cell.key in causes]

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 
 from tests.benchmarks.toy import TOY
 from tests.processes import environment, viewshift
+from tests.user_files import city, save
 from viewshift.benchmarks.storage import store
 from viewshift.benchmarks.suites import SUITES
 from viewshift.catalogue.methods import BUILT_IN
@@ -179,3 +181,43 @@ def test_absent_data_is_named_with_status_2(tmp_path):
     assert "USPS_vs_MNIST.mat" in answer.stderr
     assert "Traceback" not in answer.stderr
     assert not (tmp_path / "out").exists()
+
+
+def test_help_lists_every_command(capsys):
+    assert call("--help") == 0
+    listed = re.findall(r"^  ([a-z]+)  ", capsys.readouterr().out, re.MULTILINE)
+    assert set(listed) == {
+        *("list", "run", "study", "reproduce", "report", "diff", "verify", "yardstick", "ui"),
+        *("floors", "shift", "compare", "fit", "predict", "suggest"),
+    }
+
+
+RUN_AND_LIST_MODULES = """
+import sys
+from viewshift.cli import main
+
+for command in sys.argv[1:]:
+    try:
+        main(command.split())
+    except SystemExit as ending:
+        assert ending.code == 0, command
+print(*sys.modules)
+"""
+
+
+def test_the_commands_for_a_user_s_tables_import_no_benchmark_and_no_report(tmp_path):
+    save(city(), tmp_path / "a.csv")
+    save(city(seed=1), tmp_path / "b.csv")
+    commands = [
+        "fit a.csv b.csv --label air --model m.model",
+        "fit a.csv b.csv --label air --model t.model --method tca --set tca.n_components=2",
+        "predict m.model b.csv --output predicted.csv",
+        "suggest m.model b.csv --output suggested.csv",
+        "shift a.csv b.csv --label air --output shift.html",
+    ]
+    program = [sys.executable, "-c", RUN_AND_LIST_MODULES, *commands]
+    answer = subprocess.run(program, capture_output=True, text=True, cwd=tmp_path)
+    assert answer.returncode == 0, answer.stderr
+    imported = answer.stdout.splitlines()[-1].split()
+    assert "viewshift.predictor" in imported
+    assert not [name for name in imported if re.match(r"viewshift\.(benchmarks|reports)", name)]

@@ -64,7 +64,7 @@ def test_a_stored_suite_is_rebuilt_with_its_views_in_their_order(project):
     Path("views.toml").write_text(SUITE + '[views]\nzebra = "x"\nant = "y"\n')
     assert call("run", "views.toml", "--methods", "majority", "--seeds", 1, "--out", "views") == 0
     (record,) = Store(Path("views")).records()
-    task = suite_of(record.cell.suite, record.cell.recipe).draw("a->b", 0)
+    task = suite_of(record.cell.suite, record.cell.suite_config).draw("a->b", 0)
     assert list(task.source.views) == ["zebra", "ant"]
 
 

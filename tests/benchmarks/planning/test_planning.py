@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from tests.benchmarks.toy import TOY, cells_of, toy_batches, toy_suite
+from viewshift.arguments import parse_overrides
 from viewshift.benchmarks.planning import provenance
-from viewshift.benchmarks.planning.batches import study_grids
-from viewshift.benchmarks.planning.request import Request, parse_overrides
-from viewshift.benchmarks.planning.studies import REPRODUCTION_SEEDS, STUDIES
+from viewshift.benchmarks.planning.batches import study_workloads
+from viewshift.benchmarks.planning.request import Request
+from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.lost_views import lose_views
 from viewshift.catalogue import Origin, Setting
@@ -61,7 +62,7 @@ def test_keys_cover_the_code_of_a_lambda_that_a_suite_fixes():
 
 def test_keys_cover_the_code_that_scores(monkeypatch):
     before, read = keys(toy_batches()), provenance._source
-    edits = {"viewshift.benchmarks.running.scoring": b"\nMAX_CURVE_POINTS = 5"}
+    edits = {"viewshift.benchmarks.running.execution": b"\nMAX_CURVE_POINTS = 5"}
     monkeypatch.setattr(provenance, "_source", lambda name: read(name) + edits.get(name, b""))
     assert not before & keys(toy_batches())
 
@@ -131,15 +132,15 @@ def test_lost_views_are_counted_exactly_and_nested(views_lost):
 
 def test_a_studys_cap_on_seeds_binds_only_a_reproduction():
     def seeds(study, **how):
-        return {grid.seeds for grid in study_grids(study, Request(seeds=3), **how)}
+        return {grid.seeds for grid in study_workloads(study, Request(seeds=3), **how)}
 
-    assert seeds("selection", reproducing=True) == {REPRODUCTION_SEEDS["selection"]} == {1}
+    assert seeds("selection", reproducing=True) == {1}
     assert seeds("selection") == seeds("ablation", reproducing=True) == {3}
 
 
 @pytest.mark.parametrize("study", STUDIES)
 def test_studies_name_real_tasks_and_valid_parameters(study):
-    for grid in study_grids(study, Request()):
+    for grid in study_workloads(study, Request()):
         assert set(grid.tasks) <= set(grid.suite.info.tasks)
         for variant in grid.variants:
             build_estimator(variant.method).set_params(**variant.changes)._validate_params()

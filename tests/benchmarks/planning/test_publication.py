@@ -3,7 +3,7 @@ from collections import defaultdict
 import pytest
 
 from viewshift.benchmarks import api
-from viewshift.benchmarks.planning.batches import study_grids
+from viewshift.benchmarks.planning.batches import study_workloads
 from viewshift.benchmarks.planning.publication import (
     LEAN_PANEL,
     only_methods,
@@ -47,7 +47,7 @@ def planned(monkeypatch):
             found.extend(grids)
             raise SystemExit
 
-        monkeypatch.setattr(api, "sweep_grids", stop)
+        monkeypatch.setattr(api, "run_workloads", stop)
         with pytest.raises(SystemExit):
             main(["reproduce", *arguments])
         return found
@@ -94,7 +94,7 @@ def test_a_paper_s_methods_get_every_task_and_the_panel_one_sample(name):
 
 
 def test_only_the_selection_study_is_sampled():
-    depth, selection = (study_grids(name, Request()) for name in ("depth", "selection"))
+    depth, selection = (study_workloads(name, Request()) for name in ("depth", "selection"))
     assert list(published_studies(depth)) == depth
     for grid in published_studies(selection):
         assert len(grid.tasks) == 1

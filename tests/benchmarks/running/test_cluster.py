@@ -10,7 +10,7 @@ import pytest
 
 from tests.benchmarks.sweeps import N_CELLS, SWEEP, Outcome, stored
 from tests.processes import VIEWSHIFT, environment, free_port, running, viewshift, wait_until
-from viewshift.benchmarks.running.cluster import DATA_KEY_PREFIX
+from viewshift.benchmarks.running.workers import DATA_KEY_PREFIX
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow

@@ -1,3 +1,4 @@
+import os
 import pickle
 
 import pytest
@@ -6,7 +7,11 @@ from tests.benchmarks.toy import TOY, toy_batches
 from viewshift.benchmarks.planning.request import Options
 from viewshift.benchmarks.running import execution
 from viewshift.benchmarks.running.execution import run_cell
-from viewshift.benchmarks.running.inside_worker import RowsNotHereError, run_on_draw
+from viewshift.benchmarks.running.inside_worker import (
+    THREAD_VARIABLES,
+    RowsNotHereError,
+    run_on_draw,
+)
 from viewshift.benchmarks.running.runner import compute, run_sweep
 
 
@@ -23,6 +28,30 @@ def test_workers_have_one_thread_and_give_this_process_s_numbers(monkeypatch):
         (cell,) = batch.cells
         assert records[cell.key].predictions == run_cell(cell, batch.draw()).predictions
         assert records[cell.key].curve["threads"] == [1, 1]
+
+
+NOTE_THREADS_AT_NUMPY_S_IMPORT = """
+import os, pathlib, sys
+
+def note(event, arguments):
+    if event == "import" and arguments[0] == "numpy" and not path.exists():
+        path.write_text(" ".join(os.environ[name] for name in {names}))
+
+path = pathlib.Path(__file__).with_name("threads")
+sys.addaudithook(note)
+"""
+
+
+def test_a_worker_limits_its_threads_before_it_imports_numpy(monkeypatch, tmp_path):
+    assert "VECLIB_MAXIMUM_THREADS" in THREAD_VARIABLES
+    for name in THREAD_VARIABLES:
+        monkeypatch.setenv(name, "2")
+    hook = NOTE_THREADS_AT_NUMPY_S_IMPORT.format(names=THREAD_VARIABLES)
+    (tmp_path / "sitecustomize.py").write_text(hook)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    (record,) = compute(one_cell(), Options(jobs=1))
+    assert record.status == "ok"
+    assert (tmp_path / "threads").read_text() == "1 1 1 1"
 
 
 def test_a_failure_stops_nothing_and_only_it_is_computed_again(tmp_path):

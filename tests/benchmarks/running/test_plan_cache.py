@@ -9,7 +9,7 @@ import pytest
 from tests.benchmarks.toy import TOY, toy_suite
 from viewshift.benchmarks import run
 from viewshift.benchmarks.planning import provenance
-from viewshift.benchmarks.storage import plans
+from viewshift.benchmarks.running import runner as plans
 from viewshift.benchmarks.suites.suite import Suite
 
 pytestmark = pytest.mark.usefixtures("inline")
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("inline")
 
 @pytest.fixture
 def planner(monkeypatch):
-    """The toy suite gets an edition, as if it were built in, and viewshift is one small file."""
+    """The toy suite gets a suite hash, as if it were built in, and viewshift is one small file."""
     Path("code.py").write_text("x = 1")
     monkeypatch.setattr(Suite, "edition", "first")
     monkeypatch.setattr(provenance, "_package_files", lambda: [Path("code.py")])
@@ -66,12 +66,12 @@ def test_an_edit_to_a_method_computes_its_cells_again(planner, monkeypatch):
 
 def test_every_source_and_table_of_the_package_counts():
     names = {f"{path.parent.name}/{path.name}" for path in provenance._package_files()}
-    assert {"baselines/tca.py", "numerics/matrices.py", "running/scoring.py"} <= names
+    assert {"baselines/tca.py", "numerics/matrices.py", "running/execution.py"} <= names
     assert {Path(name).suffix for name in names} >= {".py", ".pyi", ".toml"}
     assert not any(name.endswith(".pyc") for name in names)
 
 
-def test_another_library_version_or_edition_is_planned_again(planner, monkeypatch):
+def test_another_library_version_or_suite_hash_is_planned_again(planner, monkeypatch):
     sweep()
     monkeypatch.setattr(plans, "environment", lambda: {"numpy": "99"})
     sweep()
@@ -80,7 +80,7 @@ def test_another_library_version_or_edition_is_planned_again(planner, monkeypatc
     assert planner.call_count == 3
 
 
-def test_a_user_s_method_and_a_suite_without_an_edition_are_always_planned(planner, monkeypatch):
+def test_a_user_s_method_and_a_suite_without_a_hash_are_always_planned(planner, monkeypatch):
     sweep(methods=TOY), sweep(methods=TOY)
     monkeypatch.setattr(Suite, "edition", "")
     sweep(), sweep()
@@ -97,7 +97,7 @@ def test_a_cell_that_was_lost_or_failed_is_computed(planner):
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"a": '])
-def test_damaged_notes_are_passed_over(planner, text):
+def test_a_damaged_cache_is_passed_over(planner, text):
     sweep()
-    Path("results", plans.NOTES_FILE).write_text(text)
+    Path("results", plans.PLANS_FILE).write_text(text)
     assert (len(sweep().cells), planner.call_count) == (4, 2)
