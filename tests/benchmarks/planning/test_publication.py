@@ -43,7 +43,7 @@ def planned(monkeypatch):
     def of(*arguments):
         found = []
 
-        def stop(grids, *_):
+        def stop(grids, *_, **keywords):
             found.extend(grids)
             raise SystemExit
 
