@@ -10,7 +10,7 @@ from viewshift.benchmarks.planning.cell import Cell
 from viewshift.benchmarks.storage.record import Record
 from viewshift.catalogue import CONTROLS
 from viewshift.catalogue.methods import BUILT_IN
-from viewshift.predictor.remarks import BLIND_SPOT, accuracy_text, wide_range
+from viewshift.predictor.warnings import BLIND_SPOT, accuracy_text, wide_range
 from viewshift.trust import ExpectedAccuracy
 
 _SCORE = "label_free_score"

@@ -8,6 +8,7 @@ version. A change to every estimator, or to what lies around them, raises the fi
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 Node: TypeAlias = dict[str, Any]
@@ -22,6 +23,7 @@ def migrated(tree: Any, file_format: int) -> Any:
     """The tree of a file in this format, as it would be written today."""
     if file_format < 5:
         tree = _each_estimator(tree, lambda node: _with_type_name(node, file_format))
+        tree = _predictor_5(tree)
     return _each_estimator(tree, _up_to_date)
 
 
@@ -59,6 +61,50 @@ def _mapping(**entries: Any) -> Node:
     return {"kind": "dict", "keys": list(entries), "values": list(entries.values())}
 
 
+def _entries(mapping: Node) -> dict[Any, Any]:
+    return dict(zip(mapping["keys"], mapping["values"], strict=True))
+
+
+def _with_key_renamed(mapping: Node, old: str, new: str) -> Node:
+    return mapping | {"keys": [new if key == old else key for key in mapping["keys"]]}
+
+
+def _with_state_renamed(node: Node, **new_names: str) -> Node:
+    return node | {"state": {new_names.get(name, name): v for name, v in node["state"].items()}}
+
+
+def _estimator(type_name: str, parameters: Node, state: Node) -> Node:
+    """A node of version 1."""
+    node = {"kind": "estimator", "type": type_name, "version": 1}
+    return node | {"parameters": parameters, "state": state}
+
+
+def _auto_2(node: Node) -> Node:
+    """Release 0.1.0 fitted another method under this name, which has a type of its own."""
+    if "control_" in node["state"]:
+        return _estimator("first-auto", {}, node["state"])
+    evidence = _with_key_renamed(node["state"]["evidence_"], "misfit", "squared_mmd")
+    return node | {"state": node["state"] | {"evidence_": evidence}}
+
+
+def _auto_blend_2(node: Node) -> Node:
+    weights = _with_key_renamed(node["state"]["weights_"], "given", "raw")
+    node = node | {"state": node["state"] | {"weights_": weights}}
+    return _with_state_renamed(node, misfit_="squared_mmd_", survey_="diagnostics_")
+
+
+# Version 2 of Auto's other parts only renames their state.
+_auto_part_2 = partial(
+    _with_state_renamed,
+    sharpness_="inverse_temperature_",
+    steepness_="gamma_",
+    n_dead_="n_dropped_",
+    checked_="held_out_confidence_",
+    right_="held_out_right_",
+)
+_AUTO_PARTS = ("columns", "diagnostics", "kernel", "label-correction", "logistic", "trees")
+
+
 def _mvt_dae_2(node: Node) -> Node:
     """Version 1 took non-negative codes with no ridge."""
     return _with_defaults(node, coding_=_mapping(non_negative=True, ridge=0.0, thin_products=False))
@@ -79,6 +125,9 @@ def _floral_2(node: Node) -> Node:
 
 
 MIGRATIONS: dict[str, list[Migration]] = {
+    "auto": [_auto_2],
+    "auto.blend": [_auto_blend_2],
+    **{f"auto.{part}": [_auto_part_2] for part in _AUTO_PARTS},
     "floral": [_floral_2],
     "mvt-dae": [_mvt_dae_2, _mvt_dae_3],
     "mvt-dae-plus": [_mvt_dae_2, _mvt_dae_3],
@@ -118,3 +167,55 @@ def _with_type_name(node: Node, file_format: int) -> Node:
     module = path.partition(":")[0].removeprefix("baselines.")
     name = _TYPES_BY_PATH.get(path, module.replace("_", "-"))
     return node | {"type": name, "version": _VERSIONS_BY_FORMAT.get(name, {}).get(file_format, 1)}
+
+
+def _predictor_5(tree: Node) -> Node:
+    """Formats 1 to 4 hold a `Predictor`'s method, scaling and calibration side by side.
+
+    Format 1 has no calibration, no expected accuracy and no record of the columns' ranges.
+    """
+    if tree["keys"][:6] != ["method", "estimator", "schema", "scaler", "classes", "summary"]:
+        return tree
+    old = _entries(tree)
+    schema = {"encoders": _mapping(), "naming": _mapping(label="label"), "sparse_views": []}
+    parameters = {
+        "estimator": old["estimator"],
+        "scaler": old["scaler"],
+        "schema": _mapping(**schema | _entries(old["schema"])),
+    }
+    shares, seen = old.get("class_shares"), old.get("seen") or _mapping()
+    state = {
+        "accuracy_range_": old.get("expected_accuracy"),
+        "class_shares_": shares["values"] if shares else None,
+        "explanation_": [],
+    }
+    classifier = _estimator("scaled", parameters, state)
+    if calibration := old.get("calibration"):
+        classifier = _estimator("calibrated", parameters, state | _calibration_state(calibration))
+    columns = [_with_key_renamed(each, "gap_share", "missing_share") for each in seen["values"]]
+    return _mapping(
+        method=old["method"],
+        classifier=classifier,
+        classes=old["classes"],
+        source_shares=old.get("source_shares"),
+        seen=seen | {"values": columns},
+        summary=old["summary"],
+    )
+
+
+def _calibration_state(calibration: Node) -> Node:
+    old = _entries(calibration)
+    forest = _entries(old["witness"])
+    forest_state = {
+        "forest_": forest["forest"],
+        "inverse_temperature_": forest["sharpness"],
+        "fill_values_": forest["fill"],
+        "factors_": forest["slopes"],
+        "offsets_": forest["intercepts"],
+    }
+    return {
+        "forest_": _estimator("auxiliary-forest", {}, forest_state),
+        "inverse_temperature_": old["own_sharpness"],
+        "offset_": old["offset"],
+        "error_scale_": old["doubt"],
+    }

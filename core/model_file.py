@@ -35,7 +35,10 @@ TYPES = {
     "label-free-search": "viewshift.selection.search:LabelFreeSearch",
     "source-only": "viewshift.baselines.source_only:SourceOnly",
     "skada-adapter": "viewshift.baselines.skada_adapter:SkadaAdapter",
-    "first-auto": "viewshift.algorithms.auto.first:FirstAuto",
+    "scaled": "viewshift.predictor.calibration:ScaledClassifier",
+    "calibrated": "viewshift.predictor.calibration:CalibratedClassifier",
+    "auxiliary-forest": "viewshift.predictor.auxiliary_forest:AuxiliaryForest",
+    "first-auto": "viewshift.algorithms.auto.retired:RetiredAuto",
     "auto.blend": "viewshift.algorithms.auto.blend:SourceBlend",
     "auto.clusters": "viewshift.algorithms.auto.clusters:ClusterVote",
     "auto.columns": "viewshift.algorithms.auto.columns:UsableColumns",
@@ -43,7 +46,7 @@ TYPES = {
     "auto.kernel": "viewshift.algorithms.auto.source_models:CalibratedKernel",
     "auto.logistic": "viewshift.algorithms.auto.source_models:CalibratedLogistic",
     "auto.trees": "viewshift.algorithms.auto.source_models:CalibratedTrees",
-    "auto.diagnostics": "viewshift.algorithms.auto.survey:SourceSurvey",
+    "auto.diagnostics": "viewshift.algorithms.auto.alignment:ShiftDiagnostics",
 }
 """The only classes that a file can name. A method's type is its name; none may ever change."""
 _TYPE_NAMES = {location: name for name, location in TYPES.items()}

@@ -1,4 +1,4 @@
-"""Which of the target's rows are worth labelling."""
+"""Active learning: which of the target's rows are worth labelling."""
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +25,7 @@ def suggest_rows(probabilities: Floats, features: Matrix, n: int, seed: int = 0)
     probabilities : array of shape (n_rows, n_classes)
         Any method's probabilities for the rows.
     features : array or sparse matrix of shape (n_rows, n_columns)
-        The rows, at any scale. NaN marks a gap.
+        The rows, at any scale. NaN marks a missing value.
     n : int
         How many rows to pick. With fewer rows than that, all are picked.
     seed : int, default=0

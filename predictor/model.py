@@ -3,13 +3,12 @@
 import logging
 import os
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, field, fields
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from viewshift.base import PREDICTION_BLOCK_ROWS
 from viewshift.datasets.tables.cells import distinct_keys, value_key
 from viewshift.datasets.tables.encoding import Encoded, encode, scalable, scaled
 from viewshift.datasets.tables.inputs import read_later
@@ -20,26 +19,28 @@ from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError
 from viewshift.model_file import load_model, save_model
 from viewshift.numerics.matrices import side_by_side
-from viewshift.predictor import confidence, remarks
-from viewshift.predictor.training import votes_of
-from viewshift.preprocessing import ViewScaler, fit_scaler
+from viewshift.predictor.calibration import Labelling, ScaledClassifier
+from viewshift.predictor.warnings import (
+    BLIND_SPOT,
+    Seen,
+    accuracy_text,
+    collapse,
+    departures,
+    wide_range,
+)
+from viewshift.preprocessing import fit_scaler
 from viewshift.progress import step
-from viewshift.shift.batches import Seen
 from viewshift.suggestions import suggest_rows
 from viewshift.trust import ExpectedAccuracy
 from viewshift.types import Booleans, Floats, Integers, Matrix
 
 logger = logging.getLogger(__name__)
 
-
-class Labelling(NamedTuple):
-    labels: Integers
-    probabilities: Floats
-    chances: Floats
-    """Of each label being right."""
+# For a batch to get an expected accuracy of its own.
+FEWEST_ROWS = 50
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Predictor:
     """A fitted method, and all that is needed to give it the rows of another table.
 
@@ -58,8 +59,8 @@ class Predictor:
     expected_accuracy : ExpectedAccuracy
         Its `estimate`, `low` and `high`, from 0 to 1, for the target that it was fitted on.
     class_shares : dict
-        Each class's estimated share of that target. Like `expected_accuracy`, it is None in a
-        model that version 0.1.0 saved.
+        Each class's estimated share of that target. Like `expected_accuracy`, it is None if the
+        model's file holds no calibration.
     class_values : list
         The classes as the source has them, in the order of the probabilities' columns.
 
@@ -75,18 +76,18 @@ class Predictor:
     """
 
     method: str
-    estimator: Any
-    schema: Schema = field(repr=False)
-    scaler: ViewScaler = field(repr=False)
+    classifier: ScaledClassifier
+    """The method with its scaling and its calibration."""
     classes: dict[str, Any]
     """By the name that the estimator knows: the user's own value."""
-    summary: list[str] = field(repr=False)
-    expected_accuracy: ExpectedAccuracy | None = None
-    class_shares: dict[Any, float] | None = None
-    source_shares: Floats | None = field(default=None, repr=False)
-    seen: dict[str, Seen] | None = field(default=None, repr=False)
-    calibration: confidence.Calibration | None = field(default=None, repr=False)
-    """None if the method calibrates itself."""
+    source_shares: Floats | None
+    seen: dict[str, Seen]
+    """By column: what fitting saw of it."""
+    summary: list[str]
+
+    def __repr__(self) -> str:
+        shown = ("method", "estimator", "expected_accuracy", "class_shares")
+        return f"Predictor({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
     @step("Labelling the rows")
     def predict(
@@ -144,16 +145,16 @@ class Predictor:
             self._require_probabilities()
         views = self._encode(table).views
         found, classes = self.label(views), self.class_values
-        self._remark(views, found)
+        self._log_expected_accuracy(views, found)
         columns: dict[str, Any] = {"prediction": [classes[code] for code in found.labels]}
-        sureness = found.probabilities[np.arange(len(table)), found.labels]
-        if self._has_probabilities:
-            columns["confidence"] = sureness.round(4)
+        confidence = found.probabilities[np.arange(len(table)), found.labels]
+        if self.classifier.has_probabilities:
+            columns["confidence"] = confidence.round(4)
         if probabilities:
             names = (f"probability_{name}" for name in classes)
             columns |= zip(names, found.probabilities.round(4).T, strict=True)
         if review_share is not None:
-            ranks = np.argsort(np.argsort(sureness, kind="stable"))
+            ranks = np.argsort(np.argsort(confidence, kind="stable"))
             columns["review"] = ranks < np.ceil(round(review_share * len(table), 6))
         return pd.DataFrame(columns, index=table.frame.index)
 
@@ -250,7 +251,7 @@ class Predictor:
             )
         views = {name: view[offered] for name, view in encoded.views.items()}
         probabilities = self.label(views).probabilities
-        if self.schema.get("sparse_views"):
+        if self.schema["sparse_views"]:
             # `suggest_rows` standardises a dense matrix only.
             numbers = scalable(views, self.schema)
             views = scaled(views, "target", fit_scaler("source", numbers, numbers), self.schema)
@@ -284,21 +285,35 @@ class Predictor:
             The model, which predicts as it did when it was saved.
         """
         contents = load_model(path)
-        required = {field.name for field in fields(cls) if field.default is MISSING}
-        if not required <= set(contents) <= {field.name for field in fields(cls)}:
+        if set(contents) != {field.name for field in fields(cls)}:
             raise InputError(f"{path} holds no columns and scaling; `viewshift fit` saves those.")
-        if expected := contents.get("expected_accuracy"):
-            contents["expected_accuracy"] = ExpectedAccuracy(*expected)
         return cls(**contents)
 
     @property
+    def estimator(self) -> Any:
+        return self.classifier.estimator
+
+    @property
+    def schema(self) -> Schema:
+        return self.classifier.schema
+
+    @property
+    def expected_accuracy(self) -> ExpectedAccuracy | None:
+        return self.classifier.expected_accuracy_
+
+    @property
+    def class_shares(self) -> dict[Any, float] | None:
+        if (shares := self.classifier.class_shares_) is None:
+            return None
+        return dict(zip(self.class_values, map(float, shares), strict=True))
+
+    @property
     def class_values(self) -> list[Any]:
-        """The classes as the user wrote them, in the estimator's order."""
         return [self.classes.get(name, name) for name in self.estimator.classes_.tolist()]
 
     @property
     def label_column(self) -> str:
-        return str(self.schema.get("naming", {}).get("label", "label"))
+        return str(self.schema["naming"]["label"])
 
     def label(self, views: Mapping[str, Matrix]) -> Labelling:
         """Label rows that have been encoded already.
@@ -313,22 +328,7 @@ class Predictor:
         Labelling
             Each row's position in `class_values`, its probabilities and its chance of being right.
         """
-        n_rows, parts = next(iter(views.values())).shape[0], []
-        starts = range(0, n_rows, PREDICTION_BLOCK_ROWS)
-        with step(f"Labelling {n_rows:,} rows", len(starts)) as labelling:
-            for start in labelling.counting(starts):
-                rows = slice(start, start + PREDICTION_BLOCK_ROWS)
-                parts.append(self._label_block({name: view[rows] for name, view in views.items()}))
-        return Labelling(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _label_block(self, views: Mapping[str, Matrix]) -> Labelling:
-        given = scaled(views, "target", self.scaler, self.schema)
-        votes = votes_of(self.estimator, given, self.estimator.classes_)
-        if self.calibration is None:
-            return Labelling(*votes, votes.probabilities.max(axis=1))
-        seconded = confidence.witnessed(self.calibration["witness"], list(views.values()))
-        chances, probabilities = confidence.judge(self.calibration, votes, seconded)
-        return Labelling(votes.labels, probabilities, chances)
+        return self.classifier.label(views)
 
     def expectation(self, views: Mapping[str, Matrix], found: Labelling) -> ExpectedAccuracy:
         """Say what accuracy to expect of the labels that `label` gave.
@@ -345,17 +345,10 @@ class Predictor:
         ExpectedAccuracy
             An estimate and a range.
         """
-        if self.calibration is not None:
-            return confidence.expected_accuracy(self.calibration, found.chances)
-        given = scaled(views, "target", self.scaler, self.schema)
-        return ExpectedAccuracy(*self.estimator.expected_accuracy(given))
-
-    @property
-    def _has_probabilities(self) -> bool:
-        return self.calibration is not None or hasattr(self.estimator, "predict_proba")
+        return self.classifier.expected_accuracy(views, found)
 
     def _require_probabilities(self) -> None:
-        if not self._has_probabilities:
+        if not self.classifier.has_probabilities:
             raise InputError("This model was saved without probabilities; fit it again.")
 
     @step("Examining the columns")
@@ -368,21 +361,18 @@ class Predictor:
                 "Note: %s: rows with no value in any view get a mere guess (%d of %d).",
                 table.place(int(empty.argmax())), empty.sum(), len(table),
             )  # fmt: skip
-        for warning in (
-            remarks.departures(self.schema, self.seen, encoded.views) if self.seen else ()
-        ):
+        for warning in departures(self.schema, self.seen, encoded.views):
             logger.warning("%s", warning)
         return encoded
 
-    def _remark(self, views: Mapping[str, Matrix], found: Labelling) -> None:
+    def _log_expected_accuracy(self, views: Mapping[str, Matrix], found: Labelling) -> None:
         n_rows = len(found.labels)
-        if self.source_shares is None or n_rows < remarks.FEWEST_ROWS:
+        if self.source_shares is None or n_rows < FEWEST_ROWS:
             return
         expected = self.expectation(views, found)
-        text = remarks.accuracy_text(expected)
-        logger.info("Expected accuracy on these rows: %s.\n%s", text, remarks.BLIND_SPOT)
-        collapse = remarks.collapse(found.labels, self.class_values, self.source_shares)
-        for warning in remarks.wide_range(expected, n_rows) + collapse:
+        logger.info("Expected accuracy on these rows: %s.\n%s", accuracy_text(expected), BLIND_SPOT)
+        collapsed = collapse(found.labels, self.class_values, self.source_shares)
+        for warning in wide_range(expected, n_rows) + collapsed:
             logger.warning("%s", warning)
 
     def _has_label(self, table: UserTable) -> Booleans:

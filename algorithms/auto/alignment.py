@@ -1,27 +1,117 @@
-"""Moving the target's columns onto the source's scale, and how far to believe in the move."""
+"""Diagnosing the shift without target labels, and aligning the target's columns with the source's.
 
-from typing import TypedDict
+Label shift changes only the class shares, and aligning would erase the signs of it. A drift of the
+columns calls for aligning. `ShiftDiagnostics` tells the two apart.
+"""
+
+from typing import Self, TypedDict
 
 import numpy as np
-from scipy.special import expit
+from scipy import linalg, optimize
+from scipy.special import expit, softmax
+from sklearn.base import BaseEstimator
 
+from viewshift.algorithms.auto.columns import N_COMPARED_AXES, SharedScaling, rescale
+from viewshift.numerics.matrices import class_means, one_hot
+from viewshift.numerics.neighbours import squared_distances
+from viewshift.numerics.subspaces import sketched_axes
 from viewshift.types import Floats, Integers
+
+# The maximum mean discrepancy (MMD) is a mean over pairs of rows, for which this many are enough.
+MAX_COMPARED_ROWS = 1000
+COVARIANCE_SHRINKAGE = 0.2
+# The variances tried for a move of the class shares, and for a drift of the columns.
+SHARE_VARIANCES = np.array([0.003, 0.03, 0.3, 1.0])
+DRIFT_OVER_NOISE = np.geomspace(1, 1e8, 49)
 
 # With two classes, a column that must move by this many deviations is moved half of the way.
 HALF_WAY_MOVE = 1.2
 # A deviation that must change by a factor of e counts as a move of this many deviations.
 STRETCH_AS_MOVE = 0.7
-# The log-odds of the aligned rows' weight: at the start, for each unit by which aligning lowers the
-# root of the misfit, and for each factor of e by which it spreads the rows over the classes.
-ALIGNMENT_PRIOR, FIT_WORTH, SPREAD_WORTH = -3.6, 4.5, 0.6
+# The log-odds of the aligned input's weight: at the start, for each unit by which aligning lowers
+# the MMD, and for each factor of e by which it spreads the rows over the classes.
+ALIGNMENT_PRIOR, MMD_COEFFICIENT, SPREAD_COEFFICIENT = -3.6, 4.5, 0.6
 LEAST_SPREAD = 1e-3
 # Class shares seldom change a column's deviation by more than this factor, but other units do.
 # Each factor of e beyond it, in the columns' root mean square, adds to the log-odds.
-USUAL_STRETCH, STRETCH_WORTH = 3.0, 2.0
+USUAL_STRETCH, STRETCH_COEFFICIENT = 3.0, 2.0
 # A restrained alignment risks less, which adds to the log-odds too.
-RESTRAINT_WORTH = 0.5
-# A target of this many rows says half of what a large one would.
+RESTRAINT_COEFFICIENT = 0.5
+# What a target of this many rows shows counts half as much as a large one's.
 FEW_ROWS = 10
+
+
+class ShiftDiagnostics(BaseEstimator):  # type: ignore[misc]
+    """Compares target rows with the source's classes, along the leading principal axes."""
+
+    def __init__(self, scaling: SharedScaling) -> None:
+        self.scaling = scaling
+
+    def fit(self, source: Floats, labels: Integers, target: Floats) -> Self:
+        domains = [rescale(self.scaling, rows) for rows in (source, target)]
+        self.axes_ = sketched_axes(
+            np.vstack([X - X.mean(axis=0) for X in domains]), N_COMPARED_AXES
+        )
+        self.points_, self.labels_ = domains[0] @ self.axes_, labels
+        self.gamma_ = 1 / (float(self.points_.var(axis=0).sum()) or 1.0)
+        self.class_kernel_ = self._averages().T @ self._kernel(self.points_) @ self._averages()
+        return self
+
+    def squared_mmd(self, rows: Floats) -> float:
+        """The squared maximum mean discrepancy from the nearest mixture of the source's classes.
+
+        It is 0 if only the class shares moved.
+        """
+        points = self._project(rows[:MAX_COMPARED_ROWS])
+        between = self._kernel(points).mean(axis=0) @ self._averages()
+        shares = _on_simplex(self.class_kernel_, between)
+        # Leaving out each row's likeness to itself makes the estimate unbiased.
+        n_rows, counts = len(points), np.bincount(self.labels_)
+        own = np.diag((1 - np.diag(self.class_kernel_)) / np.maximum(counts - 1, 1))
+        within = (self._kernel(points, points).sum() - n_rows) / max(n_rows * (n_rows - 1), 1)
+        estimate = shares @ (self.class_kernel_ - own) @ shares - 2 * shares @ between + within
+        return max(0.0, float(estimate))
+
+    def shares_despite_drift(self, rows: Floats) -> Floats:
+        """The class shares behind the move of the mean, allowing for a drift of the columns.
+
+        In whitened columns, move = (shares - source's shares) @ class means + drift. The part of
+        the move that no shares could cause shows how large a drift is likely in the other part.
+        """
+        counts = np.bincount(self.labels_)
+        prior, centre = counts / counts.sum(), self.points_.mean(axis=0)
+        means = class_means(self.points_, self.labels_, len(counts))
+        residuals = self.points_ - means[self.labels_]
+        scatter = (1 - COVARIANCE_SHRINKAGE) * residuals.T @ residuals / len(residuals)
+        ridge = COVARIANCE_SHRINKAGE * float(residuals.var(axis=0).mean()) + 1e-9
+        root = linalg.cholesky(scatter + ridge * np.eye(len(scatter)), lower=True)
+        means = linalg.solve_triangular(root, (means - centre).T, lower=True).T
+        move = linalg.solve_triangular(root, self._project(rows).mean(axis=0) - centre, lower=True)
+
+        between, directions = linalg.eigh((means.T * prior) @ means)
+        drifts = (1 / len(residuals) + 1 / len(rows)) * DRIFT_OVER_NOISE
+        variances = drifts[:, None, None] + SHARE_VARIANCES[:, None] * np.maximum(between, 0)
+        posterior = softmax(
+            -0.5 * (np.log(variances) + (move @ directions) ** 2 / variances).sum(2)
+        )
+        shares = np.zeros(len(prior))
+        for drift, spread in np.argwhere(posterior > posterior.max() / 20):
+            pull = drifts[drift] / SHARE_VARIANCES[spread]
+            fitted = _on_simplex(means @ means.T + np.diag(pull / prior), means @ move + pull)
+            shares += posterior[drift, spread] * fitted
+        return np.asarray(shares / shares.sum())
+
+    def _project(self, rows: Floats) -> Floats:
+        return np.asarray(rescale(self.scaling, rows) @ self.axes_)
+
+    def _kernel(self, points: Floats, others: Floats | None = None) -> Floats:
+        distances = squared_distances(points, self.points_ if others is None else others)
+        return np.asarray(np.exp(-self.gamma_ * distances))
+
+    def _averages(self) -> Floats:
+        """n x C: multiplying by it averages over each class's rows."""
+        counts = np.bincount(self.labels_)
+        return np.asarray(one_hot(self.labels_, len(counts)) / counts)
 
 
 class Alignment(TypedDict):
@@ -49,8 +139,8 @@ def restrained(alignment: Alignment, source: Floats, target: Floats, n_classes: 
     """The same alignment for the columns that must move far, and almost none for the others.
 
     In a narrow table a drift usually strikes a few columns. The small moves of the others are what
-    is left to show the class shares, and aligning would erase them. More classes leave less doubt
-    about which is which, so smaller moves are then made too.
+    is left to show the class shares, and aligning would erase them. With more classes a drift is
+    easier to tell from label shift, so smaller moves are then made too.
     """
     factors, means = alignment["factors"], target.mean(axis=0)
     moves = align(alignment, means) - means
@@ -68,24 +158,35 @@ def align(alignment: Alignment, rows: Floats) -> Floats:
 
 
 def weigh_alignment(
-    tables: tuple[Floats, Floats],
-    misfits: tuple[float, float],
+    probabilities: tuple[Floats, Floats],
+    squared_mmds: tuple[float, float],
     factors: Floats,
     is_restrained: bool = False,
 ) -> float:
-    """The aligned reading's weight, from the probabilities and misfits as given and aligned.
+    """The aligned input's weight. Each pair has the raw input's figure and the aligned one's.
 
     Among few classes, a drift is easily taken for a move of the shares, and aligning then undoes
     that move. With more classes the two look less alike, so the same evidence counts for more.
     """
-    n_rows, n_classes = tables[0].shape
-    before, after = (np.log(table.var(axis=0).sum() + LEAST_SPREAD) for table in tables)
+    n_rows, n_classes = probabilities[0].shape
+    before, after = (np.log(table.var(axis=0).sum() + LEAST_SPREAD) for table in probabilities)
     stretch = np.maximum(np.abs(np.log(factors[factors > 0])) - np.log(USUAL_STRETCH), 0)
+    mmd_fall = squared_mmds[0] ** 0.5 - squared_mmds[1] ** 0.5
     odds = (
         ALIGNMENT_PRIOR
-        + FIT_WORTH * (misfits[0] ** 0.5 - misfits[1] ** 0.5) * max(2, np.log2(n_classes))
-        + SPREAD_WORTH * (after - before) * np.log2(n_classes)
-        + STRETCH_WORTH * np.sqrt(stretch @ stretch / len(factors))
-        + RESTRAINT_WORTH * is_restrained
+        + MMD_COEFFICIENT * mmd_fall * max(2, np.log2(n_classes))
+        + SPREAD_COEFFICIENT * (after - before) * np.log2(n_classes)
+        + STRETCH_COEFFICIENT * np.sqrt(stretch @ stretch / len(factors))
+        + RESTRAINT_COEFFICIENT * is_restrained
     )
     return float(n_rows / (n_rows + FEW_ROWS) * expit(odds))
+
+
+def _on_simplex(quadratic: Floats, linear: Floats) -> Floats:
+    """The shares p that minimise p'Qp / 2 - l'p. A heavy extra equation makes them sum to 1."""
+    size = float(np.trace(quadratic))
+    root = linalg.cholesky(quadratic + 1e-8 * size * np.eye(len(linear)))
+    heavy = 30 * np.sqrt(size)
+    sides = np.append(linalg.solve_triangular(root, linear, trans="T"), heavy)
+    shares = optimize.nnls(np.vstack([root, np.full(len(linear), heavy)]), sides)[0]
+    return np.asarray(shares / shares.sum())

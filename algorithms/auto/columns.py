@@ -1,35 +1,42 @@
-"""Which columns `Auto` reads, and what it puts in place of a view that a row lacks."""
+"""How `Auto` prepares its input: choosing columns, imputing missing views, scaling and sampling."""
 
-from typing import Self
+from typing import Literal, Self, TypedDict
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from viewshift.algorithms.auto.scaling import rescale, standard_scaling
 from viewshift.numerics.graphs import neighbour_average
-from viewshift.numerics.matrices import dense
-from viewshift.types import Booleans, Floats, Side
+from viewshift.numerics.matrices import dense, unit_rows
+from viewshift.types import Booleans, Floats, Integers, Matrix, Side
 from viewshift.views import Views
 
+# From this width on, columns are usually of one kind: pixels, words or a network's features.
+WIDE = 100
 MAX_COLUMNS = 5000
+# The domains are compared along this many principal axes.
+N_COMPARED_AXES = 40
+# Beyond about this many deviations, a scaled value grows as its logarithm.
+TAIL = 3.0
+# A donor is a row from which a view that another row lacks is imputed.
 MAX_DONORS = 1000
 # With fewer donors that have all of a row's views, any that share one of them will do.
 LEAST_WHOLE_DONORS = 20
-# A target column is dead if it holds one value, in this many rows, that is rare in the source.
-LEAST_DEAD_ROWS, RARE = 20, 0.05
+# A target column is stuck if it holds one value, in this many rows, that is rare in the source.
+LEAST_STUCK_ROWS, RARE = 20, 0.05
 
 
 class UsableColumns(BaseEstimator):  # type: ignore[misc]
-    """Leaves out the columns that say nothing of the target, and completes rows that lack views.
+    """Leaves out the columns that say nothing of the target, and imputes the views that rows lack.
 
-    A missing view is estimated from the rows of the same domain that have it and are nearest in
+    A missing view is imputed from the rows of the same domain that have it and are nearest in
     the other views. The domain's mean would look like a real, and very ordinary, measurement.
 
     Attributes
     ----------
     kept_ : array of int
         The columns that are read, counted over the views side by side.
-    n_dead_ : int
+    n_dropped_ : int
         How many were left out for holding nothing in the target, or a view that a domain lacks.
     """
 
@@ -41,14 +48,14 @@ class UsableColumns(BaseEstimator):  # type: ignore[misc]
         kept = np.sort(np.argsort(-counts, kind="stable")[:MAX_COLUMNS])
         rows = {"source": dense(source.matrix[:, kept]), "target": dense(target.matrix[:, kept])}
         shared = np.asarray(source.present.any(axis=0) & target.present.any(axis=0))
-        alive = shared[view_of[kept]] & ~_dead(rows["source"], rows["target"])
-        alive = alive if alive.any() else ~alive
-        self.kept_, self.view_of_ = kept[alive], view_of[kept[alive]]
-        self.n_dead_ = int((~alive).sum())
+        usable = shared[view_of[kept]] & ~_is_stuck(rows["source"], rows["target"])
+        usable = usable if usable.any() else ~usable
+        self.kept_, self.view_of_ = kept[usable], view_of[kept[usable]]
+        self.n_dropped_ = int((~usable).sum())
         self.donors_: dict[str, tuple[Floats, Booleans]] = {}
         if len(np.unique(self.view_of_)) > 1:
             for side, views in (("source", source), ("target", target)):
-                self.donors_[side] = rows[side][:MAX_DONORS, alive], views.present[:MAX_DONORS]
+                self.donors_[side] = rows[side][:MAX_DONORS, usable], views.present[:MAX_DONORS]
             self.scaling_ = standard_scaling(*(donors for donors, _ in self.donors_.values()))
         return self
 
@@ -78,6 +85,57 @@ class UsableColumns(BaseEstimator):  # type: ignore[misc]
         return X
 
 
-def _dead(source: Floats, target: Floats) -> Booleans:
-    is_constant = (target == target[0]).all(axis=0) & (len(target) >= LEAST_DEAD_ROWS)
+def _is_stuck(source: Floats, target: Floats) -> Booleans:
+    is_constant = (target == target[0]).all(axis=0) & (len(target) >= LEAST_STUCK_ROWS)
     return np.asarray(is_constant & ((source == target[0]).mean(axis=0) < RARE))
+
+
+class SharedScaling(TypedDict):
+    """One scaling for both domains."""
+
+    kind: Literal["standard", "unit rows"]
+    centres: Floats
+    deviations: Floats
+
+
+def standard_scaling(source: Floats, target: Floats) -> SharedScaling:
+    """Robust z-scores.
+
+    Deviations pool both domains, so a column that barely varies in one cannot blow up.
+    Columns are centred on the median, which keeps a sparse matrix sparse. One with two values is
+    scaled by their distance, or a rare category would outweigh every other column.
+    """
+    rows = np.vstack([source, target])
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    has_two_values = ((rows == low) | (rows == high)).all(axis=0)
+    pooled = np.sqrt((source.var(axis=0) + target.var(axis=0)) / 2)
+    deviations = np.where(has_two_values, (high - low) / 2, pooled)
+    varies = deviations > 1e-12 * np.maximum(np.abs(low), np.abs(high))
+    return SharedScaling(
+        kind="standard",
+        centres=np.median(source, axis=0),
+        deviations=np.where(varies, deviations, np.inf),
+    )
+
+
+def unit_row_scaling() -> SharedScaling:
+    """The scaling for columns that share a unit, such as pixels: it gives each row length 1."""
+    return SharedScaling(kind="unit rows", centres=np.zeros(0), deviations=np.zeros(0))
+
+
+def rescale(scaling: SharedScaling, X: Matrix) -> Matrix:
+    if scaling["kind"] == "unit rows":
+        return unit_rows(X)
+    factors = 1 / (TAIL * scaling["deviations"])
+    if not sparse.issparse(X):
+        rows = (X - scaling["centres"]) * factors
+        return np.multiply(TAIL, np.arcsinh(rows, out=rows), out=rows)
+    centres = sparse.csr_array(np.ones((X.shape[0], 1))) @ sparse.csr_array([scaling["centres"]])
+    return TAIL * sparse.csr_array((X - centres) @ sparse.diags_array(factors)).arcsinh()
+
+
+def sample_of_each_class(labels: Integers, n_rows: int) -> Integers:
+    """The first rows of each class, about `n_rows` in all, in proportion and rounded up."""
+    classes = (np.flatnonzero(labels == label) for label in np.unique(labels))
+    kept = [rows[: -(-len(rows) * n_rows // len(labels))] for rows in classes]
+    return np.sort(np.concatenate(kept))

@@ -1,29 +1,28 @@
-"""One estimator with nothing to set."""
+"""`Auto`: its steps in order, and the accuracy that it expects of itself."""
 
 import numpy as np
-from scipy import sparse
+from scipy import optimize, sparse
 from sklearn.utils.validation import check_is_fitted
 
-from viewshift.algorithms.auto.blend import Opinion, SourceBlend
+from viewshift.algorithms.auto.blend import Prediction, SourceBlend
 from viewshift.algorithms.auto.clusters import ClusterVote
-from viewshift.algorithms.auto.columns import UsableColumns
-from viewshift.algorithms.auto.expectation import expect, sharpness_for
+from viewshift.algorithms.auto.columns import WIDE, UsableColumns, sample_of_each_class
 from viewshift.algorithms.auto.explanation import explain, member_weights
-from viewshift.algorithms.auto.first import FirstAuto, members
 from viewshift.algorithms.auto.known_labels import LabelCorrection
-from viewshift.algorithms.auto.sampling import sample_of_each_class
 from viewshift.baselines.told_labels import ToldLabelsClassifier
-from viewshift.errors import InputError
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.matrices import dense
 from viewshift.numerics.neighbours import row_blocks
 from viewshift.problem import Problem
-from viewshift.trust import ExpectedAccuracy, sharpened
+from viewshift.trust import (
+    NO_LABELS,
+    ExpectedAccuracy,
+    HeldOut,
+    estimate_accuracy,
+    temperature_scaled,
+)
 from viewshift.types import Floats, Integers, Matrix, Side, ViewsLike
 from viewshift.views import Views, conform
-
-# `members` belongs to `FirstAuto`. Version 0.1.0 offered it here, so it is still exported.
-__all__ = ["MAX_ROWS", "Auto", "members", "sample_of_each_class"]
 
 # The steps that hold n x n matrices see about this many rows of each domain at most.
 MAX_ROWS = 2000
@@ -32,15 +31,28 @@ SPARSE_SHARE = 0.05
 # A sparse source with more cells than this stays sparse, however full it is.
 MAX_DENSE_CELLS = 20_000_000
 
+# The rest describe the error in the confidence, in log-odds. Its bias starts under 0, since a mean
+# of calibrated models is underconfident, and rises as they disagree more than on the source.
+LEAST_BIAS, BIAS_PER_DISAGREEMENT = -0.1, 4.5
+# Its scale with no shift, and what each unit of MMD adds to that, up to a limit.
+LEAST_SCALE, SCALE_PER_MMD, MOST_SCALE_FROM_MMD = 0.18, 0.6, 0.14
+# Among many columns the MMD is small even when the shift is harmful.
+SCALE_IF_WIDE = 0.17
+# The more rows get one class, the more the accuracy hangs on that class's unknown share.
+SCALE_PER_IMBALANCE = 1.2
+# Leaving out a suggested row leaves its whole cluster without a label. So at this many labels, the
+# held-out predictions say least about the model that has them all, and the margin is widest.
+LABELS_AT_WIDEST_MARGIN = 20
+
 
 class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
     """Blends source models, adapts as far as the target bears out, and says how far to trust it.
 
     Give it the columns unscaled, with categories as 0 and 1. Calibrated trees, logistic regression
     and kernel models label the target's rows twice: as they are, and moved onto the source's scale.
-    The second reading counts as far as it makes the rows look like the source's classes. A change
-    of the class shares is allowed for, with caution. On wide data whose classes are clusters, MEDA
-    and CMMS vote too.
+    The second set of labels counts as far as the move makes the rows look like the source's
+    classes. Label shift, a change of the class shares, is allowed for with caution. On wide data
+    whose classes are clusters, MEDA and CMMS vote too.
 
     `fit` takes `known_target_labels`, a dict from positions in `X_target` to labels. They both
     improve the model and narrow the expected accuracy's range. There is nothing to set, and the
@@ -65,7 +77,7 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
     source_classes_ : ndarray of int
         The positions in `classes_` of the source's classes. Known target labels may add others.
     columns_ : object
-        Which columns it reads, and how it completes a row that lacks a view.
+        Which columns it reads, and how it imputes a view that a row lacks.
     blend_ : object
         The source's models, their weights, and the move onto the source's scale.
     vote_ : object
@@ -75,7 +87,7 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
     accuracy_range_ : tuple of float
         `expected_accuracy_`, as a model file holds it.
     sharpness_ : float
-        The power that brings the target's mean confidence to the expected accuracy.
+        The inverse temperature that brings the target's mean confidence to the expected accuracy.
 
     References
     ----------
@@ -119,54 +131,74 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
             An estimate and a range. A small batch gets a wider range.
         """
         check_is_fitted(self, "classes_")
-        if not hasattr(self, "blend_"):
-            raise InputError("A model of version 0.1.0 has no expected accuracy. Fit it again.")
         views = Views.filled(conform(X, self.layout_), self.fill_values_["target"])
         sample = np.random.default_rng(0).permutation(len(views))[:MAX_ROWS]
         rows = self.columns_.rows(views.take(sample), "target")
-        return expect(rows, self._opinion(rows), self.blend_, self.correction_)
+        return self._expect(rows, self._prediction(rows))
 
     def _fit(self, problem: Problem) -> None:
         self._fit_told(problem, np.zeros(0, np.intp), np.zeros(0, np.intp))
 
-    def _fit_told(self, problem: Problem, told: Integers, told_labels: Integers) -> None:
-        # Told labels may name classes that the source lacks.
+    def _fit_told(self, problem: Problem, known: Integers, known_labels: Integers) -> None:
+        # The target's labels may name classes that the source lacks.
         self.source_classes_, labels = np.unique(problem.labels, return_inverse=True)
         few, sample = sample_of_each_class(labels, MAX_ROWS), problem.capped(MAX_ROWS).target
         self.columns_ = UsableColumns().fit(problem.source.take(few), sample)
         X, target = self._source_rows(problem.source), self.columns_.rows(sample, "target")
 
         self.blend_ = SourceBlend()
-        readings = self.blend_.fit_and_read(X, labels, target)
-        guesses = self.blend_.combine(*readings).probabilities
+        both = self.blend_.fit_predict(X, labels, target)
+        guesses = self.blend_.combine(*both).probabilities
         self.vote_ = ClusterVote().fit(dense(X[few]), labels[few], target, self.blend_, guesses)
         self.correction_: LabelCorrection | None = None
-        if len(told):
-            rows = self.columns_.rows(problem.target.take(told), "target")
-            opinions, _ = self._unaided(rows, self.blend_.readings(rows))
+        if len(known):
+            rows = self.columns_.rows(problem.target.take(known), "target")
+            unsupervised, _ = self._unsupervised(rows, self.blend_.predict_both(rows))
             self.correction_ = LabelCorrection(self.blend_.scaling_).fit(
-                (X, problem.labels), (rows, told_labels), opinions, target
+                (X, problem.labels), (rows, known_labels), unsupervised, target
             )
 
-        opinion = self._opinion(target, readings)
-        # The model has seen the told rows' labels, so its confidence in them says nothing.
-        untold = ~np.isin(np.arange(len(target)), told)
-        unseen = Opinion(*(part[untold] for part in opinion)) if untold.any() else opinion
-        expected = expect(target, unseen, self.blend_, self.correction_)
+        found = self._prediction(target, both)
+        # The model has seen the labelled rows, so its confidence in them says nothing.
+        unlabelled = ~np.isin(np.arange(len(target)), known)
+        unseen = Prediction(*(part[unlabelled] for part in found)) if unlabelled.any() else found
+        expected = self._expect(target, unseen)
         self.accuracy_range_ = tuple(expected)
-        self.sharpness_ = sharpness_for(unseen.probabilities, expected.estimate)
-        self.class_shares_ = opinion.probabilities.mean(axis=0)
+        self.sharpness_ = _inverse_temperature_for(unseen.probabilities, expected.estimate)
+        self.class_shares_ = found.probabilities.mean(axis=0)
         self.weights_ = member_weights(self.blend_, self.vote_, self.correction_)
         self.explanation_ = explain(self.columns_, self.blend_, self.vote_, self.correction_)
         self.evidence_ = {
             **self.vote_.evidence_,
             "source_accuracy": self.blend_.source_accuracy_,
             "aligned_weight": self.blend_.aligned_weight_,
-            "misfit": self.blend_.misfit_,
-            "disagreement": float(opinion.disagreement.mean()),
+            "squared_mmd": self.blend_.squared_mmd_,
+            "disagreement": float(found.disagreement.mean()),
         }
 
+    def _expect(self, rows: Floats, found: Prediction) -> ExpectedAccuracy:
+        """The accuracy of what was found for these target rows."""
+        excess = max(0.0, float(found.disagreement.mean()) - self.blend_.source_disagreement_)
+        bias = LEAST_BIAS + BIAS_PER_DISAGREEMENT * excess
+
+        mmd, shares = (
+            self.blend_.diagnostics_.squared_mmd(rows) ** 0.5,
+            found.probabilities.mean(axis=0),
+        )
+        imbalance, is_wide = shares.max() - shares.mean(), rows.shape[1] >= WIDE
+        scale = LEAST_SCALE + min(MOST_SCALE_FROM_MMD, SCALE_PER_MMD * mmd)
+        scale += SCALE_PER_IMBALANCE * imbalance + SCALE_IF_WIDE * is_wide
+
+        labelled = NO_LABELS
+        if (correction := self.correction_) is not None:
+            labelled = HeldOut(correction.held_out_confidence_, correction.held_out_right_)
+        ratio = len(labelled.right) / LABELS_AT_WIDEST_MARGIN
+        margin = scale * (ratio if ratio < 1 else ratio**-0.5)
+        confidence = found.probabilities.max(axis=1)
+        return estimate_accuracy(confidence, labelled, error_scale=scale, bias=bias, margin=margin)
+
     def _source_rows(self, source: Views) -> Matrix:
+        """The kept columns, sparse if that is faster or smaller."""
         if self.columns_.lacks_views(source):
             return self.columns_.rows(source, "source")
         X = source.matrix[:, self.columns_.kept_]
@@ -175,35 +207,47 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
         is_sparse = is_sparse or (X != 0).sum() < SPARSE_SHARE * n_cells
         return sparse.csr_array(X) if is_sparse else dense(X)
 
-    def _unaided(
-        self, rows: Floats, readings: tuple[Opinion, Opinion]
+    def _unsupervised(
+        self, rows: Floats, both: tuple[Prediction, Prediction]
     ) -> tuple[list[Floats], Floats]:
-        """Without target labels: the result and its two readings, and the models' disagreement."""
-        result, disagreement = self.blend_.combine(*readings)
+        """Without target labels: the final, raw and aligned probabilities, and the disagreement."""
+        result, disagreement = self.blend_.combine(*both)
         if self.vote_.weight_:
             result = result + self.vote_.weight_ * (self.vote_.shares(rows) - result)
-        tables = (result, *(reading.probabilities for reading in readings))
+        tables = (result, *(each.probabilities for each in both))
         return [self._over_all_classes(table) for table in tables], disagreement
 
-    def _opinion(self, rows: Floats, readings: tuple[Opinion, Opinion] | None = None) -> Opinion:
-        opinions, disagreement = self._unaided(rows, readings or self.blend_.readings(rows))
+    def _prediction(
+        self, rows: Floats, both: tuple[Prediction, Prediction] | None = None
+    ) -> Prediction:
+        unsupervised, disagreement = self._unsupervised(
+            rows, both or self.blend_.predict_both(rows)
+        )
         if self.correction_ is None:
-            return Opinion(opinions[0], disagreement)
-        return Opinion(self.correction_.probabilities(rows, opinions), disagreement)
+            return Prediction(unsupervised[0], disagreement)
+        return Prediction(self.correction_.probabilities(rows, unsupervised), disagreement)
 
     def _over_all_classes(self, table: Floats) -> Floats:
+        """With a column of zeros for each class that only the target's labels have."""
         whole = np.zeros((len(table), len(self.classes_)))
         whole[:, self.source_classes_] = table
         return whole
 
     def _probabilities(self, views: Views, domain: Side) -> Floats:
-        if not hasattr(self, "blend_"):
-            return FirstAuto.saved_as(self)._probabilities(views, domain)
         blocks = row_blocks(len(views), len(self.columns_.kept_))
         return np.vstack([self._calibrated(views.take(rows), domain) for rows in blocks])
 
     def _calibrated(self, views: Views, domain: Side) -> Floats:
         rows = self.columns_.rows(views, domain)
         if domain == "source":
-            return self._over_all_classes(self.blend_.ask(rows, "source").probabilities)
-        return sharpened(self._opinion(rows).probabilities, self.sharpness_)
+            return self._over_all_classes(self.blend_.predict(rows, "source").probabilities)
+        return temperature_scaled(self._prediction(rows).probabilities, self.sharpness_)
+
+
+def _inverse_temperature_for(probabilities: Floats, accuracy: float) -> float:
+    """The one at which the probabilities' mean confidence is nearest to `accuracy`."""
+
+    def error(power: float) -> float:
+        return abs(float(temperature_scaled(probabilities, power).max(axis=1).mean()) - accuracy)
+
+    return float(optimize.minimize_scalar(error, bounds=(0.1, 3), method="bounded").x)

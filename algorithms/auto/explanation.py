@@ -1,8 +1,8 @@
 """What `Auto` chose, as weights and in plain sentences."""
 
-from viewshift.algorithms.auto.blend import WIDE, SourceBlend
+from viewshift.algorithms.auto.blend import SourceBlend
 from viewshift.algorithms.auto.clusters import ClusterVote
-from viewshift.algorithms.auto.columns import UsableColumns
+from viewshift.algorithms.auto.columns import WIDE, UsableColumns
 from viewshift.algorithms.auto.known_labels import LabelCorrection
 
 _NAMES = {
@@ -12,18 +12,18 @@ _NAMES = {
     "kernel": "a kernel model",
     "angle kernel": "a kernel model on the unscaled rows' angles",
 }
-# Under this misfit, the target passes for a mixture of the source's classes.
-SMALL_MISFIT = 0.02
+# Under this squared MMD, the target passes for a mixture of the source's classes.
+SMALL_SQUARED_MMD = 0.02
 
 
 def member_weights(
     blend: SourceBlend, vote: ClusterVote, correction: LabelCorrection | None
 ) -> dict[str, float]:
     """Each member's share of the result. They sum to 1."""
-    whole, given, aligned, trees = (1, 0, 0, 0) if correction is None else correction.weights_
-    given += whole * (1 - vote.weight_) * (1 - blend.aligned_weight_)
+    whole, raw, aligned, trees = (1, 0, 0, 0) if correction is None else correction.weights_
+    raw += whole * (1 - vote.weight_) * (1 - blend.aligned_weight_)
     aligned += whole * (1 - vote.weight_) * blend.aligned_weight_
-    weights = {name: given * share for name, share in blend.weights_["given"].items()}
+    weights = {name: raw * share for name, share in blend.weights_["raw"].items()}
     weights |= {f"{name}, aligned": aligned * w for name, w in blend.weights_["aligned"].items()}
     weights |= {name: whole * vote.weight_ * share for name, share in vote.members_.items()}
     if correction is not None:
@@ -37,7 +37,7 @@ def explain(
     vote: ClusterVote,
     correction: LabelCorrection | None,
 ) -> list[str]:
-    ranked = sorted(blend.weights_["given"].items(), key=lambda pair: -pair[1])
+    ranked = sorted(blend.weights_["raw"].items(), key=lambda pair: -pair[1])
     models = ", ".join(f"{_NAMES[name]} ({weight:.0%})" for name, weight in ranked)
     sentences = [
         f"It blends {models}, weighted by how well each predicts held-out source rows. "
@@ -49,16 +49,16 @@ def explain(
         else "The source's classes are clusters, so methods that follow the target's clusters "
         f"get {vote.weight_:.0%} of the say.",
     ]
-    if columns.n_dead_:
+    if columns.n_dropped_:
         sentences.append(
             f"Columns that are empty in a domain, or stuck at one value in the target, are left "
-            f"out: {columns.n_dead_:,} of them."
+            f"out: {columns.n_dropped_:,} of them."
         )
     if correction is not None:
+        right = correction.held_out_right_
         sentences.append(
             "The target's labels reweigh the models and correct their errors nearby. Each left "
-            f"out in turn, {correction.right_.sum():,} of {len(correction.right_):,} are predicted "
-            "right."
+            f"out in turn, {right.sum():,} of {len(right):,} are predicted right."
         )
     return sentences
 
@@ -79,6 +79,6 @@ def _on_scaling(aligned: float, is_wide: bool) -> str:
 def _on_shares(blend: SourceBlend) -> str:
     if blend.class_factors_.max() < 1.25 * blend.class_factors_.min():
         return "It finds no safe reason to favour any class more than the source does."
-    if blend.misfit_ < SMALL_MISFIT:
+    if blend.squared_mmd_ < SMALL_SQUARED_MMD:
         return "The target looks like the source's classes in other shares, and it allows for them."
     return "The class shares seem to differ. It allows for that in part, since more has changed."

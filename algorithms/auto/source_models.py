@@ -8,14 +8,14 @@ from scipy import linalg
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
 
-from viewshift.algorithms.auto.scaling import SharedScaling, rescale
+from viewshift.algorithms.auto.columns import SharedScaling, rescale
 from viewshift.numerics.cost_search import held_out_scores
 from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import dense, one_hot, squared_row_norms
 from viewshift.numerics.neighbours import squared_distances
 from viewshift.numerics.trees import fit_forest, forest_probabilities
-from viewshift.trust import fit_sharpness
+from viewshift.trust import fit_inverse_temperature
 from viewshift.types import Floats, Integers, Matrix
 
 N_FOREST_FOLDS = 5
@@ -24,9 +24,9 @@ LEAST_SHARE = 0.02
 N_LINEAR_FOLDS = 3
 # C for rows whose variances sum to 1.
 COSTS = (1.0, 10.0, 100.0, 1000.0)
-# A freer model must lower the log loss by this much.
+# A less regularised model must lower the log loss by this much.
 LEAST_IMPROVEMENT = 0.005
-# The kernel's steepness, for rows at a mean squared distance of 1, and the ridge penalty.
+# The kernel's gamma, for rows at a mean squared distance of 1, and the ridge penalty.
 KERNEL_SETTINGS = ((1.0, 1.0), (1.0, 0.1), (3.0, 0.1))
 
 
@@ -37,6 +37,8 @@ class CalibratedModel(BaseEstimator, ABC):  # type: ignore[misc]
     ----------
     loss_ : float
         The log loss on held-out source rows.
+    inverse_temperature_ : float
+        What the scores are multiplied by before the softmax.
     """
 
     # The search ends after this many settings in a row that do not improve on the best.
@@ -51,27 +53,28 @@ class CalibratedModel(BaseEstimator, ABC):  # type: ignore[misc]
 
     def probabilities(self, X: Floats) -> Floats:
         """n x C."""
-        return np.asarray(softmax(self.sharpness_ * self._scores(X), axis=1))
+        return np.asarray(softmax(self.inverse_temperature_ * self._scores(X), axis=1))
 
     def _calibrate(self, trials: Iterable[Floats], labels: Integers) -> tuple[int, Floats]:
-        """Take held-out scores, from the stiffest setting on, while they keep improving.
+        """Take held-out scores, the most regularised first, while they keep improving.
 
         Returns the best one's position and its probabilities.
         """
         self.loss_, best = np.inf, (0, np.zeros(0))
         for position, scores in enumerate(trials):
-            sharpness = fit_sharpness(scores, labels)
-            probabilities = softmax(sharpness * scores, axis=1)
+            inverse_temperature = fit_inverse_temperature(scores, labels)
+            probabilities = softmax(inverse_temperature * scores, axis=1)
             chances = np.maximum(probabilities[np.arange(len(labels)), labels], 1e-3)
             if (loss := float(-np.log(chances).mean())) < self.loss_ - LEAST_IMPROVEMENT:
-                self.loss_, self.sharpness_, best = loss, sharpness, (position, probabilities)
+                self.loss_, self.inverse_temperature_ = loss, inverse_temperature
+                best = position, probabilities
             elif position - best[0] >= self._patience:
                 break
         return best
 
 
 class CalibratedTrees(CalibratedModel):
-    """Extra trees. Each fifth of them leaves out a fifth of the rows, so calibrating is free."""
+    """Extra trees. Each fifth of them leaves out a fifth of the rows, so none is grown twice."""
 
     def __init__(
         self, n_trees: int = 200, min_leaf_rows: int = 1, column_share: float | None = None
@@ -143,11 +146,11 @@ class CalibratedKernel(CalibratedModel):
             return np.asarray(members - solutions[-1] / squared_row_norms(root.T)[:, None])
 
         best, held_out = self._calibrate(map(left_out_scores, KERNEL_SETTINGS), labels)
-        self.steepness_, self.coefficients_ = KERNEL_SETTINGS[best][0] / unit, solutions[best]
+        self.gamma_, self.coefficients_ = KERNEL_SETTINGS[best][0] / unit, solutions[best]
         return held_out
 
     def _scores(self, X: Floats) -> Floats:
-        kernel = np.exp(-self.steepness_ * squared_distances(rescale(self.scaling, X), self.rows_))
+        kernel = np.exp(-self.gamma_ * squared_distances(rescale(self.scaling, X), self.rows_))
         return np.asarray(kernel @ self.coefficients_ + self.shares_)
 
 

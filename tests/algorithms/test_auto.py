@@ -11,11 +11,20 @@ from viewshift import load_model, save_model
 from viewshift.algorithms.auto import estimator
 from viewshift.algorithms.auto.alignment import align, fit_alignment, restrained, weigh_alignment
 from viewshift.algorithms.auto.blend import class_factors
+from viewshift.algorithms.auto.clusters import (
+    directions,
+    kappa,
+    merit,
+    neighbour_walk,
+    principal_frame,
+    smooth,
+)
+from viewshift.algorithms.auto.columns import rescale, sample_of_each_class, standard_scaling
 from viewshift.algorithms.auto.estimator import Auto
 from viewshift.algorithms.auto.known_labels import AMPLITUDES, regress_errors
-from viewshift.algorithms.auto.scaling import rescale, standard_scaling
 from viewshift.algorithms.auto.source_models import CalibratedKernel
 from viewshift.baselines import SourceLinear, SourceTrees
+from viewshift.numerics.graphs import neighbour_average
 
 
 def blobs(counts, seed, width=12, spread=1.0):
@@ -52,7 +61,9 @@ def test_other_class_shares_do_no_harm_and_are_found(source, target, width):
 def test_a_weak_model_and_a_small_drift_do_not_give_one_class_all_the_rows():
     margins = np.random.default_rng(0).normal(0.15, 0.5, 2000)
     probabilities = softmax(np.c_[margins, np.zeros(2000)], axis=1)
-    tilted = probabilities * class_factors(probabilities, np.array([0.5, 0.5]), misfit=0.1, drift=0)
+    tilted = probabilities * class_factors(
+        probabilities, np.array([0.5, 0.5]), squared_mmd=0.1, drift=0
+    )
     assert np.mean(margins > 0) < np.mean(tilted.argmax(axis=1) == 0) < 0.75
 
 
@@ -207,7 +218,7 @@ def test_known_labels_expose_and_mend_a_change_in_their_meaning(unshifted):
     assert model.expected_accuracy(Xt).estimate == pytest.approx(accuracy, abs=0.15)
 
 
-def test_labels_that_are_noise_do_not_vouch_for_the_model_that_learned_them(unshifted):
+def test_labels_that_are_noise_give_the_model_that_learned_them_a_low_estimate(unshifted):
     _, Xs, ys, Xt, _ = unshifted
     noise = np.random.default_rng(0).integers(3, size=450)
     known = {row: noise[row] for row in range(0, 450, 5)}
@@ -226,12 +237,12 @@ def test_the_kernels_held_out_scores_are_those_of_refitting():
     X, y = blobs([10, 10], 1, width=3)
     model = CalibratedKernel(standard_scaling(X, X))
     held_out = model.fit_held_out(X, y, 2)
-    kernel = np.exp(-model.steepness_ * ((model.rows_[:, None] - model.rows_) ** 2).sum(axis=2))
+    kernel = np.exp(-model.gamma_ * ((model.rows_[:, None] - model.rows_) ** 2).sum(axis=2))
     sides = np.eye(2)[y] - 0.5
     ridge = ((sides - kernel @ model.coefficients_) / model.coefficients_).mean()
     scores = kernel[0, 1:] @ np.linalg.solve(kernel[1:, 1:] + ridge * np.eye(19), sides[1:])
     found = np.log(held_out[0, 0] / held_out[0, 1])
-    assert found == pytest.approx(model.sharpness_ * (scores[0] - scores[1]))
+    assert found == pytest.approx(model.inverse_temperature_ * (scores[0] - scores[1]))
 
 
 def test_a_left_out_error_is_predicted_from_the_other_rows_alone(monkeypatch):
@@ -246,3 +257,42 @@ def test_sparse_rows_are_scaled_as_dense_ones():
     X = np.maximum(np.random.default_rng(0).normal([-1, -1, 3], size=(30, 3)), 0)
     scaling = standard_scaling(X, X)
     np.testing.assert_allclose(rescale(scaling, sparse.csr_array(X)).toarray(), rescale(scaling, X))
+
+
+def test_a_handful_of_target_rows_is_not_clustered():
+    model = fit(Auto(), shifted_blobs(120, 8, widths=120, n_classes=4))
+    assert "too few rows" in model.evidence_["objection"]
+
+
+def test_the_source_sample_keeps_a_rare_class():
+    labels = np.r_[np.zeros(999, dtype=int), 1]
+    assert np.bincount(labels[sample_of_each_class(labels, 100)]).tolist() == [100, 1]
+
+
+def test_merit_prefers_the_truth_to_noise_misnamed_clusters_and_one_class():
+    Xs, ys, Xt, yt = shifted_blobs(90, 90)
+    frame = principal_frame(Xt)
+    source, target = directions(Xs, *frame), directions(Xt, *frame)
+    noisy = np.where(np.arange(90) % 4, yt, (yt + 1) % 3)
+    truth, *others = (
+        merit(np.eye(3)[guess], neighbour_walk(target), target, source, ys)
+        for guess in (yt, noisy, (yt + 1) % 3, 0 * yt)
+    )
+    assert truth > max(others) + 0.1
+
+
+def test_smoothing_solves_its_equation():
+    _, _, Xt, yt = shifted_blobs(noise=2)
+    walk, votes = neighbour_walk(Xt), np.eye(3)[yt]
+    expected = np.linalg.solve(2 * np.eye(50) - walk.toarray(), votes)
+    np.testing.assert_allclose(smooth(votes, walk), expected, atol=1e-5)
+
+
+def test_kappa_discounts_chance():
+    first, second = np.eye(2)[[0, 0, 0, 1]], np.eye(2)[[0, 0, 1, 1]]
+    assert kappa(first, second) == pytest.approx(0.5)
+
+
+def test_tied_neighbours_share_the_vote():
+    shares = neighbour_average(np.ones((1, 2)), np.zeros((30, 2)), np.eye(2)[[0] * 20 + [1] * 10])
+    np.testing.assert_allclose(shares, [[2 / 3, 1 / 3]])

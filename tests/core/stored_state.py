@@ -11,12 +11,15 @@ import zipfile
 from collections import defaultdict
 from pathlib import Path
 
+import pandas as pd
+
 from tests.contract.methods import NAMES, quick_estimator
 from viewshift import LabelFreeSearch, save_model
 from viewshift.baselines import TCA
 from viewshift.contract import problems
 from viewshift.contract.trial import Trial
 from viewshift.model_file import FORMAT_VERSION
+from viewshift.predictor.fitting import fit_predictor
 from viewshift.preprocessing import ViewScaler
 
 SNAPSHOT = Path(__file__).with_suffix(".json")
@@ -32,6 +35,9 @@ def fitted_estimators():
     yield ViewScaler().fit({"all": example.source}, {"all": example.target})
     search = LabelFreeSearch(TCA(), random_state=0)
     yield search.fit(example.source, example.source_labels, X_target=example.target)
+    table = pd.DataFrame({"size": [1, 2, 3, 7, 8, 9] * 5, "label": list("aaabbb") * 5})
+    for method in ("auto", "source-nn"):
+        yield fit_predictor(table, table, method=method).classifier
 
 
 def state_keys(estimators):

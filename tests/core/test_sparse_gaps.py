@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 from viewshift.catalogue import Scaling
-from viewshift.predictor.confidence import grow_witness, witnessed
+from viewshift.predictor.auxiliary_forest import AuxiliaryForest
 from viewshift.preprocessing import scale_rows, unscaled_task
 from viewshift.tasks import Domain
 from viewshift.views import Views, column_means, count_gaps
@@ -48,13 +48,14 @@ def test_numbers_among_indicators_are_centred(mode, numbers):
         np.testing.assert_allclose(found.toarray(), expected, atol=1e-12)
 
 
-def test_the_witness_rescales_numbers_among_indicators():
+def test_the_auxiliary_forest_aligns_numbers_among_indicators():
     source, target = numbers_and_indicators(0), numbers_and_indicators(1, 50)
     labels = (source[:, 5] > 10).astype(int)
-    expected = grow_witness([source], labels, [target], 2, 0).witness
-    found = grow_witness([sparse.csr_array(source)], labels, [sparse.csr_array(target)], 2, 0)
-    for line in ("slopes", "intercepts"):
-        np.testing.assert_allclose(found.witness[line], expected[line])
+    expected, found = AuxiliaryForest(), AuxiliaryForest()
+    expected.fit_held_out([source], labels, [target], 2, 0)
+    found.fit_held_out([sparse.csr_array(source)], labels, [sparse.csr_array(target)], 2, 0)
+    np.testing.assert_allclose(found.factors_, expected.factors_)
+    np.testing.assert_allclose(found.offsets_, expected.offsets_)
     np.testing.assert_allclose(
-        witnessed(expected, [sparse.csr_array(target)]), witnessed(expected, [target])
+        expected.probabilities([sparse.csr_array(target)]), expected.probabilities([target])
     )

@@ -13,10 +13,10 @@ from viewshift.predictor.fitting import fit_predictor
 from viewshift.predictor.model import Predictor
 
 
-def blobs(n_rows, seed, gap=2.0, moved=0.0):
+def blobs(n_rows, seed, apart=2.0, moved=0.0):
     """Three classes. The sensor "age" is on a scale of its own, and says nothing."""
     rng, codes = np.random.default_rng(seed), np.arange(n_rows) % 3
-    rows = pd.DataFrame(rng.normal(size=(n_rows, 3)) + gap * np.eye(3)[codes]).add_prefix("x")
+    rows = pd.DataFrame(rng.normal(size=(n_rows, 3)) + apart * np.eye(3)[codes]).add_prefix("x")
     rows["x0"] += moved
     return rows.assign(age=rng.integers(20, 80, n_rows), y=np.array(["a", "b", "c"])[codes])
 
@@ -52,8 +52,8 @@ def test_a_method_without_probabilities_gets_a_confidence_that_ranks_its_errors(
 
 @pytest.mark.parametrize("method", ["auto", "source-linear", "tca"])
 def test_classes_that_are_far_apart_are_labelled_with_confidence(method):
-    target = blobs(60, 1, gap=12)
-    found = fitted(blobs(90, 0, gap=12), target, method).predict(target)
+    target = blobs(60, 1, apart=12)
+    found = fitted(blobs(90, 0, apart=12), target, method).predict(target)
     assert (found["prediction"] == target["y"]).all()
     assert found["confidence"].mean() > 0.93
 
@@ -119,26 +119,28 @@ def test_labels_that_were_fitted_to_still_expose_a_change_of_meaning(method):
     """The nearest neighbour gets every labelled row right, which must not count."""
     target = TARGET[:240].replace({"y": {"a": "b", "b": "c", "c": "a"}})
     partly = target.assign(y=target["y"].where(target.index < 30))
-    told = fitted(SOURCE[:150], partly, method, use_target_labels=True)
-    accuracy = (told.predict(target)["prediction"] == target["y"])[30:].mean()
-    assert told.expected_accuracy.estimate == pytest.approx(accuracy, abs=0.2)
-    assert told.estimate_accuracy(target[30:]).estimate == pytest.approx(accuracy, abs=0.2)
+    labelled = fitted(SOURCE[:150], partly, method, use_target_labels=True)
+    accuracy = (labelled.predict(target)["prediction"] == target["y"])[30:].mean()
+    assert labelled.expected_accuracy.estimate == pytest.approx(accuracy, abs=0.2)
+    assert labelled.estimate_accuracy(target[30:]).estimate == pytest.approx(accuracy, abs=0.2)
 
 
 def test_labels_reach_a_method_as_source_rows_and_narrow_its_range():
     target = blobs(300, 1, moved=3)
     partly = target.assign(y=target["y"].where(target.index < 45))
-    blind, told = (fitted(target=partly, use_target_labels=flag) for flag in (False, True))
-    right = [(m.predict(target)["prediction"] == target["y"])[45:].mean() for m in (blind, told)]
+    blind, labelled = (fitted(target=partly, use_target_labels=flag) for flag in (False, True))
+    right = [
+        (m.predict(target)["prediction"] == target["y"])[45:].mean() for m in (blind, labelled)
+    ]
     assert right[1] > right[0] + 0.1
-    assert np.ptp(told.expected_accuracy) < np.ptp(blind.expected_accuracy)
-    assert told.expected_accuracy.low < right[1] < told.expected_accuracy.high
+    assert np.ptp(labelled.expected_accuracy) < np.ptp(blind.expected_accuracy)
+    assert labelled.expected_accuracy.low < right[1] < labelled.expected_accuracy.high
 
 
 def test_a_method_that_needs_labels_can_be_fitted_with_them():
     partly = TARGET[:90].assign(y=TARGET["y"].where(TARGET.index < 30))
-    told = fitted(SOURCE[:90], partly, "target-only", use_target_labels=True)
-    assert (told.predict(TARGET)["prediction"] == TARGET["y"]).mean() > 0.7
+    labelled = fitted(SOURCE[:90], partly, "target-only", use_target_labels=True)
+    assert (labelled.predict(TARGET)["prediction"] == TARGET["y"]).mean() > 0.7
 
 
 def test_suggestions_are_distinct_rows_that_have_no_label_yet(model):
@@ -154,8 +156,8 @@ def test_suggestions_are_distinct_rows_that_have_no_label_yet(model):
     ("method", "scale", "mode"),
     [("auto", "auto", "none"), ("auto", "source", "source"), ("source-nn", "auto", "source")],
 )
-def test_a_method_that_chooses_its_scaling_gets_raw_columns_unless_told(method, scale, mode):
-    assert fitted(SOURCE[:30], TARGET[:15], method, scale=scale).scaler.mode == mode
+def test_a_method_that_chooses_its_scaling_gets_raw_columns_by_default(method, scale, mode):
+    assert fitted(SOURCE[:30], TARGET[:15], method, scale=scale).classifier.scaler.mode == mode
 
 
 def test_a_source_too_small_to_hold_rows_out_says_so():
@@ -166,9 +168,9 @@ def test_a_source_too_small_to_hold_rows_out_says_so():
 
 def test_a_class_that_only_the_target_s_labels_have_is_learned_from_them():
     target = TARGET[:90].assign(y=TARGET["y"].where(TARGET.index < 30))
-    told = fitted(SOURCE[SOURCE["y"] != "c"][:80], target, use_target_labels=True)
-    assert list(told.predict_proba(target)) == list(told.class_shares) == ["a", "b", "c"]
-    assert "c" in set(told.predict(TARGET[90:150])["prediction"])
+    labelled = fitted(SOURCE[SOURCE["y"] != "c"][:80], target, use_target_labels=True)
+    assert list(labelled.predict_proba(target)) == list(labelled.class_shares) == ["a", "b", "c"]
+    assert "c" in set(labelled.predict(TARGET[90:150])["prediction"])
 
 
 def test_sparse_text_with_blanks_gets_a_confidence_and_suggestions():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.shifted_tables import columns
-from viewshift.shift.batches import departure, seen_in_columns
+from viewshift.predictor.warnings import departure, seen_in_columns
 from viewshift.shift.columns import ColumnPair
 
 AGES = np.random.default_rng(0).integers(29, 78, (3, 200)).astype(float)
@@ -61,11 +61,15 @@ def test_what_is_seen_of_many_columns_is_what_their_tallies_hold():
     source, target = rng.integers(9, size=(20, 30)) / 2, rng.normal(size=(20, 7)).round()
     source[rng.random(source.shape) < 0.3] = source[0] = target[:2] = np.nan
     found = seen_in_columns(source, target, [False] * 20)
-    assert (found[0]["bounds"], found[0]["gap_share"], found[0]["commonest_share"]) == ([], 1, 0)
+    assert (found[0]["bounds"], found[0]["missing_share"], found[0]["commonest_share"]) == (
+        [],
+        1,
+        0,
+    )
     for seen, was, now in zip(found[1:], source[1:], target[1:], strict=True):
         tally = ColumnPair("x", was, now).tally()
         sides = np.flatnonzero(tally.present)
         deciles = np.array([tally.quantiles(side, [0.1, 0.9]) for side in sides])
         assert seen["bounds"] == [tally.values[0], deciles.min(), deciles.max(), tally.values[-1]]
-        assert seen["gap_share"] == (tally.missing / tally.rows).max()
+        assert seen["missing_share"] == (tally.missing / tally.rows).max()
         assert seen["commonest_share"] == (tally.counts[sides] / tally.present[sides, None]).max()

@@ -37,7 +37,7 @@ def test_one_row_gets_the_label_that_it_gets_in_a_batch(tmp_path, scale):
 
 def test_a_column_that_was_empty_in_the_target_is_scaled_as_the_source_s():
     predictor = fitted(target=TARGET.assign(pressure=np.nan), scale="per-domain")
-    assert predictor.scaler.means_["target"]["weather"][0] == pytest.approx(
+    assert predictor.classifier.scaler.means_["target"]["weather"][0] == pytest.approx(
         SOURCE["pressure"].mean()
     )
 
