@@ -57,7 +57,7 @@ Categories = Annotated[
 Ignore = Annotated[list[str] | None, Option("--ignore", help="Columns to leave out.")]
 Gaps = Annotated[
     list[str] | None,
-    Option("--gap", help="A value that marks a gap, in place of NA, NULL and the like in text."),
+    Option("--gap", help="What marks a missing value, in place of NA, NULL and the like in text."),
 ]
 Unlabelled = Annotated[
     list[str] | None, Option("--unlabelled", help="A label that means no label, such as -1.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from viewshift.benchmarks.planning.request import parse_overrides
+from viewshift.arguments import parse_overrides
 from viewshift.catalogue import DEFAULT_METHOD
 from viewshift.cli import file_options as own
 from viewshift.cli import options as flag

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from viewshift.benchmarks.planning.request import split_names
+from viewshift.arguments import split_names
 from viewshift.cli import options as flag
 
 

@@ -184,7 +184,7 @@ def _predictor_5(tree: Node) -> Node:
         "schema": _mapping(**schema | _entries(old["schema"])),
     }
     shares, seen = old.get("class_shares"), old.get("seen") or _mapping()
-    state = {
+    state: Node = {
         "accuracy_range_": old.get("expected_accuracy"),
         "class_shares_": shares["values"] if shares else None,
         "explanation_": [],

@@ -280,9 +280,9 @@ def _held_out_source(
             model = fit_method(clone(fitted), Task(rest, target, ""), given)
         except _TOO_FEW_ROWS:
             continue
-        found = _own_labelling(model, target.views, fitted.classes_)
+        labels, probabilities, chances = _own_labelling(model, target.views, fitted.classes_)
         rows.append(held[~given])
-        parts.append(Labelling(*(part[~given] for part in found)))
+        parts.append(Labelling(labels[~given], probabilities[~given], chances[~given]))
         if sum(map(len, rows)) >= _ENOUGH_HELD_OUT:
             break
     return np.concatenate(rows), _joined(parts)
