@@ -3,18 +3,21 @@
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
+from scipy import sparse
 from scipy.special import log_softmax
 
 from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_scores
 from viewshift.numerics.linear_path import Loss, scores_along_path, weights_at
-from viewshift.numerics.logistic import is_fitted_in_span
 from viewshift.numerics.row_span import RowSpan
 from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats, Integers, Matrix
 
 FoldSolver = Callable[[Matrix, Integers, int, Loss, Sequence[float], Booleans], Iterator[Floats]]
 """What fits the folds of a search, with the arguments and results of `scores_along_path`."""
+
+# With more rows than this, fitting each fold from cold at each cost takes too long.
+FEW_ROWS = 256
 
 
 @shared_stage
@@ -45,7 +48,8 @@ def fit_linear_by_log_loss(
         return fit_linear(X, labels, n_classes, "logistic", costs[0])
     # The folds should judge the model that is then fitted. Few, wide rows are separable, so their
     # gradient vanishes and `fit_linear` stops far short of the minimum that the warm path finds.
-    is_few = is_fitted_in_span(X, len(labels) - len(labels) // n_folds)
+    n_rows = len(labels) - len(labels) // n_folds
+    is_few = not sparse.issparse(X) and n_rows <= min(X.shape[1] / 2, FEW_ROWS)
     solver = _scores_of_fits if is_few else scores_along_path
     means, limit = [], np.inf
     for scores in held_out_scores(X, labels, n_classes, "logistic", costs, n_folds, solver):

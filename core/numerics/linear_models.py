@@ -4,10 +4,10 @@ from typing import TypedDict
 
 import numpy as np
 from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
-from viewshift.numerics.linear_path import Loss
-from viewshift.numerics.logistic import fit_logistic
+from viewshift.numerics.linear_path import MAX_STEPS, Loss
 from viewshift.numerics.matrices import with_narrow_indices
 from viewshift.types import Floats, Integers, Matrix
 
@@ -34,27 +34,37 @@ def fit_linear(
     `weights` multiplies each row's loss.
     """
     seen, codes = np.unique(labels, return_inverse=True)
-    slopes, intercepts = np.zeros((X.shape[1], n_classes)), np.full(n_classes, -np.inf)
+    coefficients, intercepts = np.zeros((X.shape[1], n_classes)), np.full(n_classes, -np.inf)
     intercepts[seen] = 0
     if len(seen) == 1:
-        return LinearModel(weights=slopes, intercepts=intercepts, cost=cost)
+        return LinearModel(weights=coefficients, intercepts=intercepts, cost=cost)
     # With two classes there is one score, that of the second against the first.
     scored = seen[1:] if len(seen) == 2 else seen
-    fit = _fit_svm if loss == "squared hinge" else fit_logistic
+    fit = _fit_svm if loss == "squared hinge" else _fit_logistic
     if loss == "one-vs-rest logistic":
         parts = [
             fit(X, (labels == label).astype(np.intp), cost, intercept, weights) for label in scored
         ]
     else:
         parts = [fit(X, codes, cost, intercept, weights)]
-    slopes[:, scored], intercepts[scored] = map(np.hstack, zip(*parts, strict=True))
-    return LinearModel(weights=slopes, intercepts=intercepts, cost=cost)
+    coefficients[:, scored], intercepts[scored] = map(np.hstack, zip(*parts, strict=True))
+    return LinearModel(weights=coefficients, intercepts=intercepts, cost=cost)
+
+
+def _fit_logistic(
+    X: Matrix, labels: Integers, cost: float, intercept: bool, weights: Floats | None
+) -> tuple[Floats, Floats]:
+    model = LogisticRegression(C=cost, fit_intercept=intercept, max_iter=MAX_STEPS)
+    model.fit(X.astype(np.float64, copy=False), labels, weights)
+    return model.coef_.T, model.intercept_
 
 
 def _fit_svm(
     X: Matrix, labels: Integers, cost: float, intercept: bool, weights: Floats | None
 ) -> tuple[Floats, Floats]:
-    model = LinearSVC(C=cost, fit_intercept=intercept, dual=False, max_iter=5000, random_state=0)
+    model = LinearSVC(
+        C=cost, fit_intercept=intercept, dual=False, max_iter=MAX_STEPS, random_state=0
+    )
     model.fit(with_narrow_indices(X), labels, weights)
     return model.coef_.T, np.atleast_1d(model.intercept_)
 
