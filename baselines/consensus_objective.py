@@ -39,16 +39,16 @@ def objective(
     value, gradients = 0.0, []
     for view, A in zip(terms, parts, strict=True):
         reached = slice(-view.source.shape[1], None)
-        slack = np.maximum(1 - view.signs * _scores(view.source, A[reached]), 0)
+        slack = np.maximum(1 - view.signs * (view.source @ A[reached]).T, 0)
         gradients.append(view.penalties[:, None] * A)
         value += np.vdot(A, gradients[-1]) / 2 + cost * np.vdot(slack, slack)
-        gradients[-1][reached] -= 2 * cost * _sums(view.signs * slack, view.source)
+        gradients[-1][reached] -= 2 * cost * ((view.signs * slack) @ view.source).T
     if weight > 0:
-        scores = np.stack([_scores(view.target, A) for view, A in zip(terms, parts, strict=True)])
+        scores = np.stack([(view.target @ A).T for view, A in zip(terms, parts, strict=True)])
         rewards, slopes = consensus(np.ascontiguousarray(scores), shares, anchor)
         value -= weight * rewards.sum()
         for gradient, view, slope in zip(gradients, terms, slopes, strict=True):
-            gradient -= weight * _sums(slope, view.target)
+            gradient -= weight * (slope @ view.target).T
     return float(value), np.concatenate([gradient.ravel() for gradient in gradients])
 
 
@@ -64,21 +64,6 @@ def consensus(
     weighted *= pull - np.einsum("vcn,cn->vn", per_view, pull)[:, None]
     weighted *= 2 * n_classes / (n_classes - 1)
     return (n_classes * squares - 1) / (n_classes - 1), weighted
-
-
-def _scores(X: Matrix, A: Floats) -> Floats:
-    """(X A)'."""
-    return np.asarray(np.matvec(X, A.T.copy()) if _by_class(X, A.shape[1]) else (X @ A).T)
-
-
-def _sums(slopes: Floats, X: Matrix) -> Floats:
-    """(slopes X)'."""
-    return np.asarray(np.vecmat(slopes, X) if _by_class(X, len(slopes)) else slopes @ X).T
-
-
-def _by_class(X: Matrix, n_classes: int) -> bool:
-    """A matrix product first copies X into panels, which costs more than reading it a few times."""
-    return isinstance(X, np.ndarray) and n_classes <= 4
 
 
 def unpack(flat: Floats, terms: Sequence[ViewTerms], n_classes: int) -> list[Floats]:

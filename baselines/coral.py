@@ -1,19 +1,21 @@
 """Correlation alignment."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from viewshift.heads import FeatureLearner
 from viewshift.numerics.cost_search import fit_scaled_linear
 from viewshift.numerics.linear_models import linear_scores
 from viewshift.numerics.matrices import squared_row_norms
-from viewshift.numerics.subspaces import SINGLE_PRECISION_RATIO, is_large_and_dense, principal_axes
+from viewshift.numerics.subspaces import principal_axes
 from viewshift.parameters import POSITIVE
 from viewshift.problem import Problem
 from viewshift.resources import require_memory
 from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views
+
+# Single precision is used from this many rows and columns, while the ridge bounds the ratio of the
+# largest variance to the smallest.
+SINGLE_PRECISION_SIZE, SINGLE_PRECISION_RATIO = 200, 1e4
 
 
 class CORAL(FeatureLearner):
@@ -75,10 +77,7 @@ class CORAL(FeatureLearner):
             covariance_power(problem.source.matrix, self.regularisation, -0.5),
             covariance_power(problem.target.matrix, self.regularisation, 0.5),
         ]
-        if heights[0] < width:
-            aligned = self._embed(problem.source, "source")
-        else:
-            aligned = _through_product(self.roots_, problem.source.array)
+        aligned = self._embed(problem.source, "source")
         self.model_ = fit_scaled_linear(
             aligned, problem.labels, problem.n_classes, "squared hinge", self.cost
         )
@@ -97,22 +96,10 @@ class CORAL(FeatureLearner):
         return np.asarray(linear_scores(self.model_, rows).argmax(axis=1))
 
 
-def _through_product(roots: Sequence[tuple[Floats, Floats]], rows: Floats) -> Floats:
-    """rows (I + W)(I + C), with the roots multiplied out first, which suits many rows."""
-    W, C = (_weighted_scatter(*root) for root in roots)
-    change = W @ C + W + C
-    return np.asarray(rows + rows.astype(change.dtype, copy=False) @ change)
-
-
-def _weighted_scatter(axes: Floats, gains: Floats) -> Floats:
-    """V diag(g) V' for gains of one sign, as a symmetric product, which takes half the work."""
-    scaled = axes * np.sqrt(np.abs(gains))
-    return np.asarray(scaled @ scaled.T * np.sign(gains.sum()))
-
-
 def covariance_power(X: Matrix, ridge: float, power: float) -> tuple[Floats, Floats]:
     """V and g with (cov(X) / ridge + I)^power = I + V diag(g) V'. The scale cancels in A."""
-    if is_large_and_dense(X) and squared_row_norms(X).mean() <= SINGLE_PRECISION_RATIO * ridge:
+    is_large = isinstance(X, np.ndarray) and min(X.shape) >= SINGLE_PRECISION_SIZE
+    if is_large and squared_row_norms(X).mean() <= SINGLE_PRECISION_RATIO * ridge:
         X, ridge = (X / np.sqrt(ridge)).astype(np.float32), 1
     scatter, axes = principal_axes(X)
     return axes, (1 + scatter / (ridge * max(X.shape[0] - 1, 1))) ** power - 1

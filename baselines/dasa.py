@@ -3,7 +3,7 @@
 import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
-from viewshift.numerics.subspaces import quick_principal_axes
+from viewshift.numerics.subspaces import principal_axes
 from viewshift.parameters import COUNT
 from viewshift.problem import Problem
 from viewshift.types import Floats, Side
@@ -55,8 +55,8 @@ class DASA(EmbeddingClassifier):
         self.n_components = n_components
 
     def _fit_embedding(self, problem: Problem) -> None:
-        source_axes = quick_principal_axes(problem.source.matrix, self.n_components)
-        target_axes = quick_principal_axes(problem.target.matrix, self.n_components)
+        source_axes = principal_axes(problem.source.matrix, self.n_components)[1]
+        target_axes = principal_axes(problem.target.matrix, self.n_components)[1]
         aligned = source_axes @ (source_axes.T @ target_axes)
         self.projections_ = {"source": aligned, "target": target_axes}
         self.n_components_ = target_axes.shape[1]

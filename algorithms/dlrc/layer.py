@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.linalg import vector_norm
 
 from viewshift.algorithms.dlrc.denoiser import Denoiser
-from viewshift.algorithms.dlrc.frames import Frame, SourceFrame
+from viewshift.algorithms.dlrc.frames import Frame
 from viewshift.algorithms.dlrc.gram import lower_gram, shifted_root
 from viewshift.algorithms.dlrc.growing_frame import GrowingFrame
 from viewshift.algorithms.dlrc.thresholding import WarmThresholder
@@ -26,10 +26,9 @@ MAX_PENALTY = 1e6
 SINGLE_PRECISION_PENALTY = 50.0
 # The share of |W X| that a growing frame may leave out.
 MAP_TOLERANCE = 1e-5
-# Where each of the other frames starts to cost less than the plain one.
+# Where a growing frame starts to cost less than the plain one.
 SOURCE_ROWS_PER_MAP_ROW = 4
 MIN_GROWING_SOURCE = 400
-INPUTS_PER_SOURCE_ROW = 1.4
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ def solve_layer(
     frame, penalties = _choose_frame(X, P, H, settings), settings.penalties
     alpha, lam = settings.structure_weight, settings.denoising_weight
 
-    WR, Y1 = frame.first_WX(), X.new_zeros((len(P), X.shape[1]))
+    WR, Y1 = frame.P @ frame.X, X.new_zeros((len(P), X.shape[1]))
     # `scaled_Y2` is Y2 / mu. These two are large, so they change in place.
     Z, scaled_Y2 = (X.new_zeros((len(frame.H), X.shape[1])) for _ in range(2))
     # Outside the frame they are z H and y H.
@@ -125,7 +124,6 @@ def solve_layer(
             break
 
     def by_sample(M: Tensor) -> Floats:
-        M = frame.turned_back(M)
         if expansion is not None:
             M = torch.hstack([M[:, :n_labelled], M[:, n_labelled:] @ expansion])
         return M.float().cpu().numpy()
@@ -134,12 +132,10 @@ def solve_layer(
 
 
 def _choose_frame(X: Tensor, P: Tensor, H: Tensor, settings: LayerSettings) -> Frame:
-    """The cheapest for W's shape. All give the same codes."""
+    """The cheaper for W's shape. Both give the same codes."""
     if len(H) >= max(SOURCE_ROWS_PER_MAP_ROW * len(P), MIN_GROWING_SOURCE):
         # mu Z + Y2 holds at most sum(mu) H, and J keeps its singular values above 1.
         return GrowingFrame(X, P, H, level=0.5 / sum(settings.penalties))
-    if len(H) == H.shape[1] and len(X) >= INPUTS_PER_SOURCE_ROW * len(H):
-        return SourceFrame(X, P, H)
     return Frame(X, P, H)
 
 

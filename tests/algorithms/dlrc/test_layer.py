@@ -12,7 +12,7 @@ from tests.synthetic import shifted_blobs
 from viewshift.algorithms.dlrc import layer, thresholding
 from viewshift.algorithms.dlrc.denoiser import fit_denoiser
 from viewshift.algorithms.dlrc.estimator import DLRC
-from viewshift.algorithms.dlrc.frames import Frame, SourceFrame
+from viewshift.algorithms.dlrc.frames import Frame
 from viewshift.algorithms.dlrc.growing_frame import GrowingFrame
 from viewshift.algorithms.dlrc.structure import structure_matrix
 from viewshift.algorithms.dlrc.thresholding import WarmThresholder
@@ -43,7 +43,6 @@ def force(monkeypatch):
     def run(kind):
         monkeypatch.setattr(layer, "SOURCE_ROWS_PER_MAP_ROW", 0)
         monkeypatch.setattr(layer, "MIN_GROWING_SOURCE", 0 if kind is GrowingFrame else np.inf)
-        monkeypatch.setattr(layer, "INPUTS_PER_SOURCE_ROW", 0 if kind is SourceFrame else np.inf)
         return made
 
     return run
@@ -80,13 +79,11 @@ def test_the_fast_layer_equals_the_literal_one_in_every_frame(force, shape, para
 
 @pytest.mark.parametrize("parameters", VARIANTS, ids=str)
 @pytest.mark.parametrize("n_target", [60, 120])
-def test_a_first_layer_on_wide_data_runs_in_the_span_of_the_source(force, n_target, parameters):
+def test_a_first_layer_on_wide_data_may_repeat_a_sample(n_target, parameters):
     (X, H), settings = blob_input(45, n_target, 70), settings_of(**parameters)
     # With a repeated sample, the source spans fewer directions than it has samples.
     X[:, 1] = X[:, 0]
-    made = force(SourceFrame)
     assert_equal_layers(fast_layer(X, H, settings), literal_layer(X, H, settings))
-    assert type(made[-1]) is SourceFrame
 
 
 @pytest.mark.parametrize("parameters", VARIANTS, ids=str)
@@ -168,11 +165,10 @@ def test_the_thresholder_stops_soon_on_a_matrix_of_very_low_rank(monkeypatch):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-@pytest.mark.parametrize("kind", [*FRAMES, SourceFrame])
+@pytest.mark.parametrize("kind", FRAMES)
 @pytest.mark.parametrize("shape", [*WIDTHS, "deep"])
 def test_cuda_agrees_with_the_cpu(force, shape, kind):
-    n_pseudo = 0 if kind is SourceFrame else 20
-    X, H = blob_input(45, 60, WIDTHS[shape], n_pseudo) if shape in WIDTHS else deep_input()
+    X, H = blob_input(45, 60, WIDTHS[shape], 20) if shape in WIDTHS else deep_input()
     force(kind)
     on_cpu, on_cuda = (fast_layer(X, H, settings_of(), device).Z for device in ("cpu", "cuda"))
     assert relative_error(on_cuda, on_cpu) < 1e-4
