@@ -1,5 +1,6 @@
 """The estimator that every method extends."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
@@ -9,8 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
-from viewshift.errors import InputError
-from viewshift.misuse import are_source_rows, check_pipeline, warn_of_source_rows
+from viewshift.errors import DomainWarning, InputError
 from viewshift.numerics.fingerprints import Fingerprints, row_fingerprints
 from viewshift.parameters import check_parameters
 from viewshift.problem import Callback, Problem
@@ -20,6 +20,8 @@ from viewshift.views import Views, column_means, conform, layout_of
 PREDICTION_BLOCK_ROWS = 4096
 # Ratings such as 3.5 are classes. More values than this, with fractions, are measurements.
 MOST_FRACTIONAL_CLASSES = 20
+# Fewer rows than this may all be copies of source rows by chance.
+LEAST_SOURCE_COPIES = 10
 
 
 class DomainClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -171,7 +173,6 @@ class TransferClassifier(DomainClassifier, ABC):
         self, X: ViewsLike, y: Any, X_target: ViewsLike, callback: Callback | None
     ) -> Problem:
         check_parameters(self)
-        check_pipeline(X, X_target)
         self.layout_ = layout_of(X)
         self.n_features_in_ = sum(view["width"] for view in self.layout_)
         source_blocks = conform(X, self.layout_)
@@ -218,11 +219,26 @@ class TransferClassifier(DomainClassifier, ABC):
         if (
             domain is None
             and self._fitted_rows is not None
-            and are_source_rows(row_fingerprints(matrices), *self._fitted_rows)
+            and _are_source_rows(row_fingerprints(matrices), *self._fitted_rows)
             and not np.allclose(answers, answer("source"))
         ):
-            warn_of_source_rows(type(self).__name__)
+            warnings.warn(
+                f"{type(self).__name__} took rows of the source for rows of the target, and it "
+                'treats the two differently. Pass domain="source"; in cross_val_score or '
+                "GridSearchCV, pass scoring=viewshift.source_scorer(). If they are target rows, "
+                'pass domain="target".',
+                DomainWarning,
+                stacklevel=3,
+            )
         return answers
+
+
+def _are_source_rows(rows: Fingerprints, source: Fingerprints, target: Fingerprints) -> bool:
+    """Whether all these rows were fitted as the source's, and most of them not as the target's."""
+    if np.isin(rows, target).mean() > 0.5:
+        return False
+    enough = min(LEAST_SOURCE_COPIES, len(np.unique(source)))
+    return bool(np.isin(rows, source).all()) and len(np.unique(rows)) >= enough
 
 
 def encode_labels(y: Any, n_rows: int) -> tuple[Labels, Integers]:

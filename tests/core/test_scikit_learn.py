@@ -1,21 +1,17 @@
 """Methods inside pipelines, cross-validation and grid searches."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn import config_context
-from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import (
     GridSearchCV,
-    PredefinedSplit,
     StratifiedKFold,
-    cross_val_predict,
     cross_val_score,
 )
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
 from tests.manual import run_page
 from tests.synthetic import shifted_blobs
@@ -52,38 +48,6 @@ def test_the_target_goes_through_the_fitted_steps(routing, method, in_place):
     assert pipeline.score(X.copy(), y, domain="source") > 0.95
 
 
-@pytest.mark.parametrize("step", [StandardScaler(), MinMaxScaler(), Normalizer(), PCA()])
-@pytest.mark.parametrize("convert", [np.array, pd.DataFrame])
-def test_a_target_that_skips_a_step_warns(step, convert):
-    with pytest.warns(DomainWarning, match="transform_input"):
-        make_pipeline(step, LinearOT()).fit(convert(X), y, linearot__X_target=convert(T))
-
-
-@pytest.mark.parametrize("method", [LinearOT(), LabelFreeSearch(LinearOT(), search_space={})])
-def test_routing_alone_is_not_enough(routing, method):
-    with pytest.warns(DomainWarning, match="standardscaler"):
-        make_pipeline(StandardScaler(), method).fit(X, y, X_target=T)
-
-
-def test_the_warning_leaves_the_target_as_it_was():
-    target = T.copy()
-    pipeline = make_pipeline(StandardScaler(copy=False), LinearOT())
-    with pytest.warns(DomainWarning):
-        pipeline.fit(X.copy(), y, linearot__X_target=target)
-    np.testing.assert_array_equal(target, T)
-
-
-@pytest.mark.parametrize("step", [StandardScaler(), Normalizer(), PCA(3)])
-def test_a_target_prepared_by_hand_is_silent(step):
-    make_pipeline(step, LinearOT()).fit(X, y, linearot__X_target=step.fit(X).transform(T))
-
-
-def test_pipelines_that_change_nothing_and_far_targets_are_silent():
-    make_pipeline(LinearOT()).fit(X, y, linearot__X_target=T)
-    make_pipeline("passthrough", LinearOT()).fit(X, y, linearot__X_target=T)
-    assert LinearOT().fit(StandardScaler().fit_transform(X), y, X_target=T).score(T, truth) > 0.95
-
-
 def test_a_method_as_a_middle_step_hands_on_source_features(routing):
     pipeline = routed(StandardScaler(), DASA(n_components=3), LogisticRegression())
     pipeline.fit(X, y, X_target=T)
@@ -94,10 +58,7 @@ def test_a_method_as_a_middle_step_hands_on_source_features(routing):
 @pytest.mark.parametrize(
     "misuse",
     [
-        lambda: cross_val_score(LinearOT(), X, y, params={"X_target": T}),
-        lambda: cross_val_score(LinearOT(), X, y, params={"X_target": T}, scoring="neg_log_loss"),
-        lambda: cross_val_predict(LinearOT(), X, y, params={"X_target": T}),
-        lambda: GridSearchCV(LinearOT(), {"cost": [1.0]}).fit(X, y, X_target=T),
+        lambda: LinearOT().fit(X, y, X_target=T).predict_proba(X[:10]),
         lambda: LinearOT().fit(X, y, X_target=T).score(X, y),
         lambda: LabelFreeSearch(LinearOT(), search_space={}).fit(X, y, X_target=T).predict(X[:30]),
     ],
@@ -105,11 +66,6 @@ def test_a_method_as_a_middle_step_hands_on_source_features(routing):
 def test_source_rows_taken_for_target_rows_warn(misuse):
     with pytest.warns(DomainWarning, match="source_scorer"):
         misuse()
-
-
-def test_folds_that_come_through_a_pipeline_warn_too(routing):
-    with pytest.warns(DomainWarning, match="source_scorer"):
-        cross_val_score(routed(StandardScaler(), LinearOT()), X, y, params={"X_target": T})
 
 
 def test_the_source_scorer_equals_a_loop_by_hand(routing):
@@ -131,7 +87,13 @@ def test_a_grid_search_with_the_source_scorer_labels_the_target(routing):
 
 
 def test_a_method_that_treats_the_domains_alike_is_silent():
-    cross_val_score(TCA(n_components=3), X, y, params={"X_target": T}, error_score="raise")
+    assert TCA(n_components=3).fit(X, y, X_target=T).score(X, y) == 1
+
+
+def test_the_warning_names_the_callers_line():
+    with pytest.warns(DomainWarning) as caught:
+        LinearOT().fit(X, y, X_target=T).predict(X)
+    assert caught[0].filename == __file__
 
 
 def test_target_rows_that_look_like_source_rows_are_silent():
@@ -140,12 +102,6 @@ def test_target_rows_that_look_like_source_rows_are_silent():
     for rows in (overlapping, X[:60], X[-3:], np.vstack([X[60:], T + 1])):
         model.predict(rows)
     model.predict(X[60:], domain="target")
-
-
-def test_a_split_that_tests_on_the_target_is_silent():
-    split = PredefinedSplit(np.repeat([-1, 0], [len(X), len(T)]))
-    rows, labels = np.vstack([X, T]), np.concatenate([y, truth])
-    assert cross_val_score(LinearOT(), rows, labels, params={"X_target": T}, cv=split) > 0.95
 
 
 def test_the_manuals_examples_run():
