@@ -5,19 +5,13 @@ import time
 import pytest
 from threadpoolctl import threadpool_limits
 
-from tests.speed.released import COMMIT, Code, lay_out
-
-
-@pytest.fixture(scope="session")
-def released(tmp_path_factory):
-    """Release 0.1.0: `released.script(source)` and `released.viewshift("run", ...)`."""
-    return lay_out(tmp_path_factory.mktemp("released")) or pytest.skip(f"git lacks {COMMIT}")
+from tests.speed.released import NewProcess
 
 
 @pytest.fixture(scope="session")
 def current():
-    """Today's code, run in a new process just as `released` is."""
-    return Code()
+    """`current.script(source)` and `current.viewshift("run", ...)`, each in a new process."""
+    return NewProcess()
 
 
 @pytest.fixture

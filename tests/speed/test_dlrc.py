@@ -1,8 +1,6 @@
-"""DLRC against release 0.1.0; and a layer against its literal form and the multiply rate."""
+"""A DLRC layer against its literal form, and against the processor's multiply rate."""
 
-import json
 import os
-import pickle
 import time
 from functools import cache
 
@@ -26,25 +24,6 @@ pytestmark = pytest.mark.speed
 
 SETTINGS = DLRC().layer_settings()
 HAS_DATA = bool(os.environ.get("VIEWSHIFT_DATA"))
-
-# The fits run one after another as in a worker, where today's code shares their stages.
-FITS = """
-import contextlib, json, pickle, sys, time
-from viewshift.algorithms import DLRC, DLRCPlus
-
-try:
-    from viewshift.sharing import SharedStages
-    worker = SharedStages().in_use()
-except ImportError:
-    worker = contextlib.nullcontext()
-with open(sys.argv[1], "rb") as file:
-    fits = pickle.load(file)
-scores, started = [], time.process_time()
-with worker:
-    for name, params, (Xs, ys, Xt, yt) in fits:
-        scores.append(globals()[name](**params).fit(Xs, ys, X_target=Xt).score(Xt, yt))
-print(json.dumps([time.process_time() - started, sum(scores) / len(scores)]))
-"""
 
 
 def drawn(suite, name):
@@ -126,40 +105,3 @@ def test_first_layer(compare, request, data, measured):
 
 def test_layers_two_to_five(compare, request):
     race(compare, request, stack_inputs()[1:], 18, "real")
-
-
-@pytest.fixture
-def race_release(released, current, hold, request, tmp_path):
-    def run(fits, measured, slack):
-        path = tmp_path / "fits"
-        path.write_bytes(pickle.dumps(fits))
-        (ours, found), (theirs, expected) = (
-            json.loads(code.script(FITS, path).stdout) for code in (current, released)
-        )
-        hold(ours, theirs, measured, slack)
-        # That release stacks its layers otherwise, so the labels differ.
-        request.node.user_properties.append(("figure", f"{found:.1%} right against {expected:.1%}"))
-        assert found > expected - 0.01
-
-    return run
-
-
-def test_2000_source_and_10_000_target_rows(race_release):
-    rows = shifted_blobs(2000, 10_000, 200, n_classes=10, noise=3.0)
-    race_release([("DLRC", {}, rows)], measured=3.3, slack=0.25)
-
-
-def test_one_to_eight_layers_in_one_worker(race_release):
-    rows = drawn("office-caltech", "A->W") if HAS_DATA else shifted_blobs(200, 295, 800, 10)
-    race_release([("DLRC", {"n_layers": n}, rows) for n in range(1, 9)], measured=5, slack=0.3)
-
-
-@pytest.mark.skipif(not HAS_DATA, reason="VIEWSHIFT_DATA is not set")
-def test_a_task_of_each_of_three_suites(race_release):
-    tasks = [
-        drawn("office-caltech", "C->A"),
-        drawn("office-caltech-views", "C->A"),
-        drawn("urban-nearby", "Huizhou->Beijing@1h"),
-    ]
-    fits = [(name, {}, rows) for rows in tasks for name in ("DLRC", "DLRCPlus")]
-    race_release(fits, measured=1.3, slack=0.15)

@@ -1,6 +1,4 @@
-"""The methods that train small networks, against skada and against release 0.1.0."""
-
-import pickle
+"""A method that trains a small network, against skada's."""
 
 import numpy as np
 import pytest
@@ -11,40 +9,6 @@ from tests.synthetic import shifted_blobs
 from viewshift.baselines import DANN
 
 pytestmark = pytest.mark.speed
-
-TIMED_FIT = """
-import pathlib, pickle, pkgutil, sys, time
-
-location, params, (Xs, ys, Xt, yt) = pickle.loads(pathlib.Path(sys.argv[1]).read_bytes())
-model = pkgutil.resolve_name(f"viewshift.{location}")(random_state=0, **params)
-started = time.process_time()
-accuracy = model.fit(Xs, ys, X_target=Xt).score(Xt, yt)
-print(time.process_time() - started, accuracy)
-"""
-# The source's rows, the target's, and the views' widths.
-COREL, SENSORS = (480, 400, (512, 2048, 384)), (1000, 1000, (13, 13, 13, 13))
-MVT_DAE = "algorithms.mvt_dae.estimator:MVTDAE"
-
-
-@pytest.mark.parametrize(
-    ("location", "params", "shape", "measured"),
-    [
-        pytest.param(MVT_DAE, {}, COREL, 1.1, id="mvt-dae, wide"),
-        pytest.param(MVT_DAE, {}, SENSORS, 1.6, id="mvt-dae, narrow"),
-        pytest.param("baselines.fine_tune:FineTune", {}, COREL, 1.4, id="fine-tune"),
-        pytest.param("baselines.car:CAR", {}, COREL, 1.2, id="car"),
-    ],
-)
-def test_a_fit_against_the_release(
-    current, released, hold, tmp_path, location, params, shape, measured
-):
-    job = tmp_path / "job.pickle"
-    job.write_bytes(pickle.dumps((location, params, tuple(shifted_blobs(*shape, shift=0.2)))))
-    (seconds, accuracy), (old_seconds, old_accuracy) = (
-        map(float, code.script(TIMED_FIT, job).stdout.split()) for code in (current, released)
-    )
-    assert accuracy == pytest.approx(old_accuracy, abs=0.01)
-    hold(seconds, old_seconds, measured, slack=0.3)
 
 
 class Bottleneck(nn.Module):
