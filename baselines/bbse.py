@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from viewshift.baselines.reweighting import ReweightedLinear
+from viewshift.baselines.source_linear import ReweightedLinear
 from viewshift.numerics.cost_search import held_out_log_probabilities
 from viewshift.numerics.linear_models import linear_scores
 from viewshift.numerics.matrices import one_hot

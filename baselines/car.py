@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit, softmax
 
-from viewshift.baselines.agreement import Anchor
 from viewshift.baselines.car_objective import (
     Objective,
     Weights,
@@ -16,6 +15,7 @@ from viewshift.baselines.car_objective import (
     reconstructing,
     view_shares,
 )
+from viewshift.baselines.consensus_svm import Anchor
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
 from viewshift.numerics.linear_models import fit_linear
 from viewshift.numerics.matrices import dense, one_hot

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from viewshift.baselines.agreement import Anchor, agreement
+from viewshift.baselines.consensus_svm import Anchor, agreement
 from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats
 

@@ -4,13 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from viewshift.heads import FeatureLearner
-from viewshift.numerics.eigenproblems import top_generalised, unit_columns
 from viewshift.numerics.graphs import directed_graph, laplacian
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import class_means, one_hot, stack_rows, unit_rows
 from viewshift.numerics.neighbours import nearest_centres, nearest_others
 from viewshift.numerics.proximal import project_on_simplex
-from viewshift.numerics.row_span import RowSpan
+from viewshift.numerics.subspaces import RowSpan, top_generalised, unit_columns
 from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT, POSITIVE, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.resources import require_memory

@@ -1,17 +1,16 @@
 """One SVM per view, trained to agree on the target."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, sparse
 from scipy.special import softmax
 
-from viewshift.baselines.agreement import Anchor
-from viewshift.baselines.consensus_basis import balanced_basis, spanning_basis
-from viewshift.baselines.consensus_objective import ViewTerms, objective, unpack
 from viewshift.heads import ProbabilisticClassifier
-from viewshift.numerics.matrices import dense, one_hot, side_by_side, stack_rows
-from viewshift.numerics.pooling import pooled_moments
+from viewshift.numerics.matrices import dense, one_hot, pooled_moments, side_by_side, stack_rows
+from viewshift.numerics.subspaces import RowSpan, principal_axes
 from viewshift.parameters import COUNT, FLAG, NON_NEGATIVE, POSITIVE
 from viewshift.problem import Problem
 from viewshift.types import Booleans, Floats, Matrix, Side
@@ -20,6 +19,29 @@ from viewshift.views import Views
 STEPS_PER_STAGE = 25
 # About the share of source rows inside the margin. It affects the solver's speed only.
 ACTIVE_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class ViewTerms:
+    """One view in coordinates that suit L-BFGS: W = basis A, with an intercept as A's last row."""
+
+    source: Matrix
+    """The source rows that have this view, less any first coordinates in which all are zero."""
+    signs: Floats
+    """C x n_v: +1 for a row's class, -1 for the others."""
+    target: Matrix
+    """nt x (r + 1)."""
+    penalties: Floats
+    """r + 1 weights, such that |W|^2 = sum_i penalty_i |A_i|^2 for the standardised view."""
+    basis: Matrix
+    """(d + 1) x (r + 1): takes A to weights on the raw columns, then the intercept."""
+
+
+class Anchor(NamedTuple):
+    """The target's mean probability for each class at the start, and the pull back to it."""
+
+    class_shares: Floats
+    weight: float
 
 
 class ConsensusSVM(ProbabilisticClassifier):
@@ -189,6 +211,109 @@ class ConsensusSVM(ProbabilisticClassifier):
                 for block, W, share in zip(views.blocks, self.weights_, shares, strict=True)
             )
         )
+
+
+def agreement(mean: Floats, anchor: Anchor | None) -> tuple[Floats, Floats]:
+    """Each row's |p|^2, and half of their sum's gradient. `mean` holds a p per column, C x n.
+
+    Giving every row one class earns the full reward. So an anchor charges each row
+    weight * |mean p - its class shares|^2.
+    """
+    squares = (mean**2).sum(axis=0)
+    if anchor is None:
+        return squares, mean
+    drift = mean.mean(axis=1) - anchor.class_shares
+    return squares - anchor.weight * drift @ drift, mean - anchor.weight * drift[:, None]
+
+
+def balanced_basis(source: Matrix, scales: Floats, curvature: float) -> tuple[Matrix, Floats]:
+    """A change of variables that brings the Hessian I + curvature X'X near to I, and its penalties.
+
+    A tall dense view is whitened. Other views are only rescaled, which keeps sparse ones sparse.
+    """
+    n_rows, width = source.shape
+    intercept = (curvature * n_rows) ** -0.5
+    centre = np.zeros(width) if sparse.issparse(source) else source.mean(axis=0)
+    if sparse.issparse(source) or width > n_rows:
+        spread = pooled_moments(source, source[:0])[1] * scales
+        lengths = np.full(width, (1 + curvature * n_rows * np.mean(spread**2)) ** -0.5)
+        weights = sparse.diags_array(scales * lengths)
+        blocks = [[weights, None], [-centre[None] @ weights, [[intercept]]]]
+        return sparse.block_array(blocks, format="csr"), np.append(lengths**2, 0)
+    centred = (source - centre) * scales
+    squares, axes = np.linalg.eigh(centred.T @ centred)
+    lengths = (1 + curvature * squares.clip(min=0)) ** -0.5
+    weights = scales[:, None] * axes * lengths
+    return _with_intercept(weights, centre, intercept), np.append(lengths**2, 0)
+
+
+def spanning_basis(
+    source: Floats, target: Floats, scales: Floats, curvature: float
+) -> tuple[Floats, Floats, int]:
+    """`balanced_basis` for a wide dense view, and how many last coordinates the source has.
+
+    The best weights lie in the span of both domains' rows. Its first coordinates span what the
+    target has beyond the source, and the rest are the source's principal axes, whitened.
+    """
+    centre = source.mean(axis=0)
+    squares, axes = principal_axes(source * scales)
+    beyond = (target - centre) * scales
+    span = RowSpan(beyond - beyond @ axes @ axes.T)
+    others = span.lift(np.eye(span.coordinates.shape[1]))
+    others -= axes @ (axes.T @ others)
+    lengths = np.append(np.ones(others.shape[1]), (1 + curvature * squares) ** -0.5)
+    weights = scales[:, None] * np.hstack([others, axes]) * lengths
+    basis = _with_intercept(weights, centre, (curvature * len(source)) ** -0.5)
+    return basis, np.append(lengths**2, 0), len(squares) + 1
+
+
+def _with_intercept(weights: Floats, centre: Floats, length: float) -> Floats:
+    return np.block([[weights, np.zeros((len(weights), 1))], [-centre @ weights, length]])
+
+
+def objective(
+    flat: Floats,
+    terms: Sequence[ViewTerms],
+    shares: Floats,
+    cost: float,
+    weight: float,
+    anchor: Anchor | None = None,
+) -> tuple[float, Floats]:
+    """The whole objective and its gradient, for all views' A in one vector."""
+    parts = unpack(flat, terms, len(terms[0].signs))
+    value, gradients = 0.0, []
+    for view, A in zip(terms, parts, strict=True):
+        reached = slice(-view.source.shape[1], None)
+        slack = np.maximum(1 - view.signs * (view.source @ A[reached]).T, 0)
+        gradients.append(view.penalties[:, None] * A)
+        value += np.vdot(A, gradients[-1]) / 2 + cost * np.vdot(slack, slack)
+        gradients[-1][reached] -= 2 * cost * ((view.signs * slack) @ view.source).T
+    if weight > 0:
+        scores = np.stack([(view.target @ A).T for view, A in zip(terms, parts, strict=True)])
+        rewards, slopes = consensus(np.ascontiguousarray(scores), shares, anchor)
+        value -= weight * rewards.sum()
+        for gradient, view, slope in zip(gradients, terms, slopes, strict=True):
+            gradient -= weight * (slope @ view.target).T
+    return float(value), np.concatenate([gradient.ravel() for gradient in gradients])
+
+
+def consensus(
+    scores: Floats, shares: Floats, anchor: Anchor | None = None
+) -> tuple[Floats, Floats]:
+    """Each row's (C |p|^2 - 1)/(C - 1), and their sum's gradient in the scores (K x C x n)."""
+    n_classes = scores.shape[1]
+    per_view = softmax(scores, axis=1)
+    weighted = per_view * shares[:, None]
+    mean = weighted.sum(axis=0)
+    squares, pull = agreement(mean, anchor)
+    weighted *= pull - np.einsum("vcn,cn->vn", per_view, pull)[:, None]
+    weighted *= 2 * n_classes / (n_classes - 1)
+    return (n_classes * squares - 1) / (n_classes - 1), weighted
+
+
+def unpack(flat: Floats, terms: Sequence[ViewTerms], n_classes: int) -> list[Floats]:
+    ends = np.cumsum([len(view.penalties) for view in terms])
+    return np.split(flat.reshape(-1, n_classes), ends[:-1])
 
 
 def vote_shares(present: Booleans, trained: Booleans) -> Floats:

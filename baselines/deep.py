@@ -6,16 +6,40 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import softmax
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from viewshift import parameters
 from viewshift.baselines.deep_network import Bottleneck, Terms, descend
-from viewshift.baselines.network_head import NetworkClassifier
+from viewshift.heads import FeatureLearner, ProbabilisticClassifier
+from viewshift.numerics.networks import Layers, apply_layer
 from viewshift.problem import Problem
 from viewshift.resources import require_memory, torch_device
+from viewshift.types import Floats, Side
+from viewshift.views import Views
 
 N_UNITS, N_STEPS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 256, 300, 64, 0.03, 1e-3
+
+
+class NetworkClassifier(ProbabilisticClassifier, FeatureLearner):
+    """A subclass fits `layers_`, which holds the `_hidden_layers` and the softmax's "label"."""
+
+    layers_: Layers
+
+    @abstractmethod
+    def _hidden_layers(self) -> Sequence[str]:
+        """Their names, from the input onwards."""
+
+    def _embed(self, views: Views, domain: Side) -> Floats:
+        hidden: Floats = views.matrix
+        for name in self._hidden_layers():
+            hidden = np.maximum(apply_layer(self.layers_[name], hidden), 0)
+        return hidden
+
+    def _probabilities(self, views: Views, domain: Side) -> Floats:
+        logits = apply_layer(self.layers_["label"], self._embed(views, domain))
+        return np.asarray(softmax(logits, axis=1))
 
 
 class DeepClassifier(NetworkClassifier):

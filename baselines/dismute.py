@@ -4,9 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from viewshift.heads import ProbabilisticClassifier
-from viewshift.numerics.matrices import one_hot, squared_row_norms, stack_rows
+from viewshift.numerics.matrices import one_hot, pooled_moments, squared_row_norms, stack_rows
 from viewshift.numerics.mmd import mean_gap
-from viewshift.numerics.pooling import pooled_moments
 from viewshift.numerics.proximal import project_on_simplex
 from viewshift.numerics.ridge import WeightedRidge
 from viewshift.parameters import COUNT, NON_NEGATIVE, POSITIVE

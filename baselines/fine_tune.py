@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from viewshift import parameters
-from viewshift.baselines.network_head import NetworkClassifier
+from viewshift.baselines.deep import NetworkClassifier
 from viewshift.numerics.matrices import dense, one_hot
 from viewshift.numerics.networks import (
     Dense,

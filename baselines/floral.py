@@ -1,27 +1,44 @@
 """FLORAL: flexible multimodal transfer learning (a reconstruction)."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypedDict
 
 import numpy as np
+from sklearn import config_context
+from sklearn.tree import DecisionTreeClassifier
 
-from viewshift.baselines.floral_boosting import Voter, elected, round_votes, tradaboost, vote
 from viewshift.baselines.floral_clusters import related_dictionaries
 from viewshift.baselines.target_only import fit_told_rows
 from viewshift.baselines.told_labels import ToldLabelsClassifier
+from viewshift.baselines.tradaboost import boost_for_target, later_half
 from viewshift.heads import FeatureLearner
-from viewshift.numerics.boosting import later_half
 from viewshift.numerics.cost_search import held_out_scores
 from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.lasso import sparse_codes
 from viewshift.numerics.linear_models import LinearModel, linear_scores
-from viewshift.numerics.matrices import dense
-from viewshift.numerics.pooling import pooled_moments
+from viewshift.numerics.matrices import dense, one_hot, pooled_moments
 from viewshift.parameters import COUNT, FLAG, OPTIONAL_COUNT, POSITIVE, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views, pooled
 
 N_FOLDS = 3
+
+
+class Tree(TypedDict):
+    """One entry per node. Node 0 is the root, and a leaf's children are -1."""
+
+    left: Integers
+    right: Integers
+    column: Integers
+    threshold: Floats
+    label: Integers
+
+
+class Voter(TypedDict):
+    tree: Tree
+    error: float
+    say: float
 
 
 class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
@@ -205,6 +222,65 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
     def _standardised(self, views: Views) -> list[Floats]:
         pairs = zip(views.blocks, self.moments_, strict=True)
         return [(dense(block) - mean) / deviation for block, (mean, deviation) in pairs]
+
+
+def fit_tree(X: Floats, labels: Integers, weights: Floats, depth: int) -> Tree:
+    # The seed only settles equally good splits.
+    model = DecisionTreeClassifier(max_depth=depth, random_state=0)
+    with config_context(skip_parameter_validation=True):
+        nodes = model.fit(X.astype(np.float32), labels, weights, check_input=False).tree_
+    return Tree(
+        left=nodes.children_left.copy(),
+        right=nodes.children_right.copy(),
+        column=np.maximum(nodes.feature, 0),
+        threshold=nodes.threshold.copy(),
+        label=model.classes_[nodes.value[:, 0].argmax(axis=1)],
+    )
+
+
+def tree_labels(tree: Tree, X: Floats) -> Integers:
+    rows, node = np.arange(len(X)), np.zeros(len(X), dtype=np.intp)
+    while (inner := tree["left"][node] >= 0).any():
+        # The tree was grown on single-precision values.
+        goes_left = X[rows, tree["column"][node]].astype(np.float32) <= tree["threshold"][node]
+        node = np.where(inner, np.where(goes_left, tree["left"][node], tree["right"][node]), node)
+    return tree["label"][node]
+
+
+def tradaboost(
+    source: Floats,
+    source_labels: Integers,
+    target: Floats,
+    target_labels: Integers,
+    n_classes: int,
+    n_rounds: int,
+    depth: int,
+) -> Iterator[Voter]:
+    """Multi-class TrAdaBoost with trees: each round's tree, its target error and its say."""
+    X, labels = np.vstack([source, target]), np.concatenate([source_labels, target_labels])
+    is_target, weights = np.arange(len(X)) >= len(source), np.ones(len(X))
+
+    def learn(weights: Floats) -> tuple[Tree, Integers]:
+        tree = fit_tree(X, labels, weights, depth)
+        return tree, tree_labels(tree, X)
+
+    for tree, error, say in boost_for_target(
+        learn, labels, is_target, weights, n_classes, n_rounds
+    ):
+        yield Voter(tree=tree, error=error, say=say)
+
+
+def vote(rounds: Sequence[Sequence[Voter]], codes: Floats, n_classes: int) -> Integers:
+    return elected([round_votes(voters, codes, n_classes) for voters in rounds])
+
+
+def round_votes(voters: Sequence[Voter], codes: Floats, n_classes: int) -> Floats:
+    ballots = [v["say"] * one_hot(tree_labels(v["tree"], codes), n_classes) for v in voters]
+    return np.asarray(sum(ballots))
+
+
+def elected(votes: Sequence[Floats]) -> Integers:
+    return np.asarray(np.asarray(sum(votes)).argmax(axis=1))
 
 
 def even_moments(source: Sequence[Matrix], target: Sequence[Matrix]) -> list[tuple[Floats, Floats]]:

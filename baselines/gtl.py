@@ -11,8 +11,13 @@ from scipy import sparse
 from viewshift.heads import TransductiveClassifier
 from viewshift.numerics.graphs import cosine_graph, degrees
 from viewshift.numerics.linear_models import fit_linear, linear_scores
-from viewshift.numerics.matrices import one_hot, times, unit_rows, weighted_sums
-from viewshift.numerics.pooling import split_signed_columns
+from viewshift.numerics.matrices import (
+    one_hot,
+    split_signed_columns,
+    times,
+    unit_rows,
+    weighted_sums,
+)
 from viewshift.numerics.proximal import multiplicative_step
 from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT, SEED, MaxIterMixin, one_of
 from viewshift.problem import Problem

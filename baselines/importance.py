@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from viewshift.baselines.reweighting import ReweightedLinear
+from viewshift.baselines.source_linear import ReweightedLinear
 from viewshift.numerics.cost_search import fit_linear_by_log_loss, held_out_log_probabilities
 from viewshift.numerics.matrices import squared_row_norms, stack_rows
 from viewshift.parameters import OPTIONAL_COUNT, SHARE

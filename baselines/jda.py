@@ -4,9 +4,8 @@ import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.matrices import stack_rows, unit_rows
-from viewshift.numerics.mmd import joint_mmd_factor, marginal_mmd_factor
+from viewshift.numerics.mmd import MeanMatching, joint_mmd_factor, marginal_mmd_factor
 from viewshift.numerics.neighbours import nearest_labels
-from viewshift.numerics.transfer_components import MeanMatching
 from viewshift.parameters import COUNT, OPTIONAL_COUNT, POSITIVE, MaxIterMixin, one_of
 from viewshift.problem import Problem
 from viewshift.types import Floats, Side

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.optimize import Bounds, brentq, minimize
 
-from viewshift.baselines.reweighting import ReweightedLinear
+from viewshift.baselines.source_linear import ReweightedLinear
 from viewshift.numerics.neighbours import row_blocks, squared_distances
 from viewshift.parameters import AT_LEAST_ONE, COUNT, POSITIVE
 from viewshift.problem import Problem

@@ -8,7 +8,7 @@ from viewshift.heads import FeatureLearner, ProbabilisticClassifier
 from viewshift.numerics.cost_search import fit_scaled_linear
 from viewshift.numerics.linear_models import linear_probabilities
 from viewshift.numerics.matrices import squared_row_norms, stack_rows
-from viewshift.numerics.row_span import RowSpan
+from viewshift.numerics.subspaces import RowSpan
 from viewshift.parameters import POSITIVE, SHARE
 from viewshift.problem import Problem
 from viewshift.resources import require_memory

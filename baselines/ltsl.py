@@ -8,9 +8,9 @@ import numpy as np
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.matrices import class_means, squared_row_norms
 from viewshift.numerics.neighbours import nearest_labels
-from viewshift.numerics.pooling import pooled_axes, project_unit_rows
 from viewshift.numerics.proximal import shrink_rows, shrink_singular_values
 from viewshift.numerics.ridge import ridge_towards
+from viewshift.numerics.subspaces import pooled_axes, project_unit_rows
 from viewshift.parameters import COUNT, FLAG, NON_NEGATIVE, OPTIONAL_COUNT
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Side

@@ -13,7 +13,7 @@ from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_sco
 from viewshift.numerics.linear_path import scores_along_path
 from viewshift.numerics.matrices import dense, squared_row_norms, stack_rows
 from viewshift.numerics.neighbours import nearest_labels, squared_distances, vote_among_nearest
-from viewshift.numerics.row_span import RowSpan
+from viewshift.numerics.subspaces import RowSpan
 from viewshift.parameters import COUNT, FLAG, SHARE_BELOW_ONE, one_of
 from viewshift.problem import Problem
 from viewshift.resources import require_memory

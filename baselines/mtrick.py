@@ -7,8 +7,14 @@ from scipy import sparse
 
 from viewshift.heads import TransductiveClassifier
 from viewshift.numerics.linear_models import fit_linear, linear_probabilities
-from viewshift.numerics.matrices import one_hot, squared_row_norms, stack_rows, times, weighted_sums
-from viewshift.numerics.pooling import split_signed_columns
+from viewshift.numerics.matrices import (
+    one_hot,
+    split_signed_columns,
+    squared_row_norms,
+    stack_rows,
+    times,
+    weighted_sums,
+)
 from viewshift.numerics.proximal import multiplicative_step
 from viewshift.parameters import COUNT, NON_NEGATIVE, POSITIVE, SEED
 from viewshift.problem import Problem

@@ -4,10 +4,9 @@ import numpy as np
 from scipy.special import softmax
 
 from viewshift.heads import FeatureLearner
-from viewshift.numerics.eigenproblems import top_generalised
 from viewshift.numerics.matrices import class_means, one_hot, stack_rows, unit_rows
 from viewshift.numerics.neighbours import refine_centres, squared_distances
-from viewshift.numerics.subspaces import principal_axes
+from viewshift.numerics.subspaces import principal_axes, top_generalised
 from viewshift.parameters import COUNT, OPTIONAL_COUNT, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.types import Booleans, Floats, Integers, Side

@@ -1,4 +1,4 @@
-"""The control for methods that are told some target labels."""
+"""The control for methods that take some labelled target rows."""
 
 from viewshift.baselines.source_linear import N_FOLDS, SourceLinear
 from viewshift.baselines.told_labels import ToldLabelsClassifier

@@ -4,8 +4,7 @@ import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.matrices import stack_rows, unit_rows
-from viewshift.numerics.mmd import marginal_mmd_factor
-from viewshift.numerics.transfer_components import MeanMatching, WeightedKernelMatching
+from viewshift.numerics.mmd import MeanMatching, WeightedKernelMatching, marginal_mmd_factor
 from viewshift.parameters import COUNT, FLAG, POSITIVE, one_of
 from viewshift.problem import Problem
 from viewshift.types import Floats, Side

@@ -6,8 +6,8 @@ import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.matrices import squared_row_norms, stack_rows, unit_rows
+from viewshift.numerics.mmd import WeightedKernelMatching
 from viewshift.numerics.neighbours import nearest_labels
-from viewshift.numerics.transfer_components import WeightedKernelMatching
 from viewshift.parameters import COUNT, OPTIONAL_COUNT, POSITIVE, MaxIterMixin
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix, Side

@@ -1,4 +1,4 @@
-"""The base of the methods that are told some of the target's labels."""
+"""The base of the methods that take some labelled target rows."""
 
 from abc import abstractmethod
 from collections.abc import Mapping

@@ -1,5 +1,5 @@
 from .base import TransferClassifier as TransferClassifier
-from .contract.checks import check_method as check_method
+from .contract import check_method as check_method
 from .contract.trial import ContractError as ContractError
 from .errors import DomainWarning as DomainWarning
 from .errors import InputError as InputError
@@ -12,7 +12,7 @@ from .model_file import load_model as load_model
 from .model_file import save_model as save_model
 from .problem import Problem as Problem
 from .problem import Stage as Stage
-from .selection.scorers import source_scorer as source_scorer
+from .selection.search import source_scorer as source_scorer
 from .selection.search import LabelFreeSearch as LabelFreeSearch
 from .toy import make_shifted_blobs as make_shifted_blobs
 from .views import Views as Views

@@ -18,7 +18,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from viewshift.numerics.matrices import dense, squared_row_norms
-from viewshift.numerics.row_span import gram_root
+from viewshift.numerics.subspaces import gram_root
 from viewshift.types import Floats, Matrix
 
 RIDGE = 1e-5

@@ -2,10 +2,8 @@
 
 from functools import partial
 
-from viewshift.algorithms.dlrc.encoder import extend, fit_encoder
-from viewshift.algorithms.dlrc.joined import JoinedCodes
-from viewshift.algorithms.dlrc.stack import LayerStack
-from viewshift.algorithms.dlrc.structure import NO_PSEUDO_LABELS, closest_rows
+from viewshift.algorithms.dlrc.codes import JoinedCodes, extend, fit_encoder
+from viewshift.algorithms.dlrc.stack import NO_PSEUDO_LABELS, LayerStack, closest_rows
 from viewshift.numerics.matrices import squared_row_norms, stack_rows, unit_rows
 from viewshift.numerics.neighbours import vote_among_nearest
 from viewshift.parameters import AT_LEAST_ONE, FLAG, POSITIVE, SHARE, one_of

@@ -15,10 +15,8 @@ from torch import Tensor
 from torch.linalg import vector_norm
 
 from viewshift.algorithms.dlrc.denoiser import Denoiser
-from viewshift.algorithms.dlrc.frames import Frame
-from viewshift.algorithms.dlrc.gram import lower_gram, shifted_root
-from viewshift.algorithms.dlrc.growing_frame import GrowingFrame
-from viewshift.algorithms.dlrc.thresholding import WarmThresholder
+from viewshift.algorithms.dlrc.frames import Frame, GrowingFrame
+from viewshift.algorithms.dlrc.linear_algebra import WarmThresholder, lower_gram, shifted_root
 from viewshift.types import Floats
 
 MAX_PENALTY = 1e6

@@ -1,20 +1,21 @@
 """DLRC on centred domains, with smoothed votes in place of the nearest neighbour."""
 
 import numpy as np
+from scipy.special import softmax
 
-from viewshift.algorithms.dlrc.encoder import ridge_weights
-from viewshift.algorithms.dlrc.joined import JoinedCodes
-from viewshift.algorithms.dlrc.scoring import class_scores, smoothed
-from viewshift.algorithms.dlrc.stack import LayerStack
-from viewshift.algorithms.dlrc.structure import NO_PSEUDO_LABELS, surest_rows
-from viewshift.numerics.graphs import cosine_graph
-from viewshift.numerics.matrices import unit_rows
+from viewshift.algorithms.dlrc.codes import JoinedCodes, ridge_weights
+from viewshift.algorithms.dlrc.stack import NO_PSEUDO_LABELS, LayerStack, surest_rows
+from viewshift.numerics.graphs import cosine_graph, propagate, random_walk
+from viewshift.numerics.matrices import one_hot, unit_rows
 from viewshift.numerics.neighbours import nearest_labels
 from viewshift.parameters import COUNT, POSITIVE, SHARE_BELOW_ONE
 from viewshift.problem import Problem
-from viewshift.types import Floats, Integers, Side
+from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views
 
+N_VOTERS = 10
+VOTE_SHARPNESS = 20.0
+N_SMOOTHING_STEPS = 10
 PSEUDO_LABEL_SHARE = 0.5
 
 
@@ -177,6 +178,22 @@ class DLRCPlus(LayerStack):
     def _predict(self, views: Views, domain: Side) -> Integers:
         codes = self._embed(views, domain)
         return nearest_labels(codes, self.codes_[domain], self.fitted_labels_[domain])
+
+
+def class_scores(cosines: Floats, labels: Integers) -> Floats:
+    """Each class's share of the votes, nt x C, from the target's cosines to the source, nt x ns.
+
+    The most similar source rows vote, each with the weight exp(sharpness * cosine).
+    """
+    k = min(N_VOTERS, len(labels))
+    voters = cosines >= np.partition(cosines, -k, axis=1)[:, -k, None]
+    weights = softmax(np.where(voters, VOTE_SHARPNESS * cosines, -np.inf), axis=1)
+    return np.asarray(weights @ one_hot(labels, int(labels.max()) + 1))
+
+
+def smoothed(scores: Floats, graph: Matrix, smoothing: float) -> Floats:
+    """Steps of Y <- s D^-1 G Y + (1 - s) scores, which lend each row its neighbours' scores."""
+    return propagate(scores, random_walk(graph), smoothing, N_SMOOTHING_STEPS)
 
 
 def _mean(rows: Floats) -> Floats:

@@ -1,26 +1,35 @@
-"""Stage 4: two auto-encoders that share their middle layers.
+"""Stage 4: two auto-encoders that share their middle layers, with their loss and training.
 
 source codes (KQ) -> source_encoder -> label -> rebuild -> source_decoder -> KQ
 pooled codes (Q)  -> target_encoder -> label -> rebuild -> target_decoder -> Q
 """
 
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import torch
 from scipy.special import softmax
 from torch import Tensor
 
-from viewshift.algorithms.mvt_dae.jmmd import jmmd, signed_weights
 from viewshift.numerics.networks import (
     Layers,
     Network,
     apply_layer,
+    batches_of,
     cross_entropy,
+    is_stage,
     random_layers,
     through_relu,
 )
-from viewshift.types import Floats, Side
+from viewshift.sharing import shared_steps
+from viewshift.types import Booleans, Floats, Side
+
+BANDWIDTH_ROWS = 16
+# Under this, distances are rounding errors, which dividing by them would blow up.
+LEAST_BANDWIDTH = 1e-6
+Stages: TypeAlias = Iterator[tuple[dict[str, float], Layers]]
+"""After each twentieth of the steps: the step and the terms of its loss, and the weights."""
 
 
 class Batch(NamedTuple):
@@ -38,6 +47,16 @@ class Batch(NamedTuple):
     """n x Q."""
     guesses: Tensor | None = None
     """n x C, for self-training: the weight of each class in each target row's cross-entropy."""
+
+
+class Schedule(NamedTuple):
+    n_steps: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    jmmd_weight: float
+    anchored: bool
+    device: str
 
 
 def starting_layers(
@@ -130,3 +149,67 @@ class JointAutoEncoders:
         layers["source_encoder"].learn(slope[source])
         layers["target_encoder"].learn(slope[n:])
         return terms
+
+
+def bandwidth(layer: Tensor) -> Tensor:
+    """The median squared distance among about 16 evenly spaced rows, which span both domains.
+
+    The rows of a batch are in random order, so these pairs are a fair sample of all.
+    """
+    sample = layer[:: max(layer.shape[0] // BANDWIDTH_ROWS, 1)]
+    return torch.pdist(sample).median().square_().clamp_(min=LEAST_BANDWIDTH)
+
+
+def signed_weights(batch_size: int, device: torch.device) -> Tensor:
+    """e e', where e is 1 / n for the n source rows of a batch and -1 / n for its target rows."""
+    signs = torch.tensor([1.0, -1.0], device=device).repeat_interleave(batch_size) / batch_size
+    return torch.outer(signs, signs)
+
+
+def jmmd(layers: Sequence[Tensor], weights: Tensor) -> tuple[Tensor, Sequence[Tensor]]:
+    """The joint MMD (Long, Zhu, Wang and Jordan, ICML 2017), and its gradient in each layer h_l.
+
+    It is sum_ij weights_ij prod_l exp(-|h_li - h_lj|^2 / b_l).
+
+    The product of Gaussian kernels is one Gaussian kernel on z = [h_l / sqrt(b_l)], the layers
+    side by side. With P = weights * kernel, the slope in z is 4 (P z - diag(P 1) z). The
+    bandwidths b_l count as constants.
+    """
+    widths = [layer.shape[1] for layer in layers]
+    scales = torch.cat([bandwidth(layer).expand(layer.shape[1]) for layer in layers]).rsqrt_()
+    joint = torch.cat(list(layers), dim=1)
+    joint.sub_(joint.mean(dim=0)).mul_(scales)
+    terms = torch.mm(joint, joint.T)
+    halves = terms.diagonal() * 0.5
+    terms.sub_(halves).sub_(halves.unsqueeze(1)).mul_(2).clamp_(min=-50, max=0).exp_().mul_(weights)
+    totals = terms.sum(dim=1)
+    terms.diagonal().sub_(totals)
+    slope = torch.mm(terms, joint).mul_(scales.mul_(4))
+    return totals.sum(), slope.split_with_sizes(widths, dim=1)
+
+
+@torch.inference_mode()
+def train(start: Layers, batches: Iterable[Batch], schedule: Schedule) -> Stages:
+    """One step for each batch."""
+    network = Network(start, torch.device(schedule.device))
+    auto_encoders = JointAutoEncoders(network, schedule.batch_size, schedule.anchored)
+    for step, batch in enumerate(batches, start=1):
+        measure = is_stage(step, schedule.n_steps)
+        losses = auto_encoders.set_gradient(batch, schedule.jmmd_weight, measure)
+        network.update(schedule.learning_rate, schedule.weight_decay)
+        if losses:
+            yield {"step": step, **losses}, network.arrays()
+
+
+@shared_steps
+def train_on_codes(
+    start: Layers,
+    source: Sequence[Floats | Booleans],
+    pooled_target: Floats,
+    schedule: Schedule,
+    rng: np.random.Generator,
+) -> Stages:
+    """`train` on random rows. `source` holds the first four fields of a `Batch`, for every row."""
+    draw = schedule.batch_size, schedule.n_steps, rng, torch.device(schedule.device)
+    pairs = zip(batches_of(source, *draw), batches_of([pooled_target], *draw), strict=True)
+    return train(start, (Batch(*labelled, *target) for labelled, target in pairs), schedule)

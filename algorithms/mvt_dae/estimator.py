@@ -4,9 +4,12 @@ import numpy as np
 
 from viewshift import parameters
 from viewshift.algorithms.mvt_dae.auto_encoders import (
+    Schedule,
+    Stages,
     class_probabilities,
     encode,
     starting_layers,
+    train_on_codes,
 )
 from viewshift.algorithms.mvt_dae.codes import (
     Coding,
@@ -16,7 +19,6 @@ from viewshift.algorithms.mvt_dae.codes import (
     view_codes,
 )
 from viewshift.algorithms.mvt_dae.dictionaries import learn_dictionaries
-from viewshift.algorithms.mvt_dae.training import Schedule, Stages, train_on_codes
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
 from viewshift.numerics.matrices import one_hot
 from viewshift.parameters import MaxIterMixin

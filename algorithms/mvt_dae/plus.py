@@ -7,14 +7,15 @@ import numpy as np
 import torch
 
 from viewshift import parameters
-from viewshift.algorithms.mvt_dae.auto_encoders import Batch, class_probabilities
+from viewshift.algorithms.mvt_dae.auto_encoders import (
+    Batch,
+    Schedule,
+    Stages,
+    class_probabilities,
+    train,
+)
 from viewshift.algorithms.mvt_dae.codes import divided
 from viewshift.algorithms.mvt_dae.estimator import MVTDAE
-from viewshift.algorithms.mvt_dae.neighbourhood import (
-    Neighbourhood,
-    neighbourhoods,
-    with_neighbours,
-)
 from viewshift.algorithms.mvt_dae.ordinal import (
     OrdinalModel,
     fit_ordinal,
@@ -22,12 +23,14 @@ from viewshift.algorithms.mvt_dae.ordinal import (
     ordinal_probabilities,
 )
 from viewshift.algorithms.mvt_dae.self_training import (
+    Neighbourhood,
     guesses_from,
+    neighbourhoods,
     smoothed,
     walk_across_views,
+    with_neighbours,
     with_views_hidden,
 )
-from viewshift.algorithms.mvt_dae.training import Schedule, Stages, train
 from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.linear_models import (
     LinearModel,

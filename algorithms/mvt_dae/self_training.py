@@ -1,6 +1,7 @@
-"""For MVT-DAE+: guesses at the target's labels, and batches with views hidden."""
+"""How MVT-DAE+ uses the target: label propagation, pseudo-labels, and batches with views hidden."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TypedDict
 
 import numpy as np
 import torch
@@ -8,15 +9,16 @@ from scipy import sparse
 from torch import Tensor
 
 from viewshift.algorithms.mvt_dae.auto_encoders import Batch
-from viewshift.numerics.graphs import cosine_graph, propagate, random_walk
-from viewshift.numerics.matrices import one_hot
+from viewshift.numerics.graphs import cosine_graph, neighbour_average, propagate, random_walk
+from viewshift.numerics.matrices import one_hot, unit_rows
 from viewshift.numerics.networks import to_tensor
 from viewshift.types import Floats, Matrix
 from viewshift.views import Views
 
-NEIGHBOURS_SHARE = 0.9
+PSEUDO_LABEL_SMOOTHING = 0.9
 N_SMOOTHINGS = 20
 CLASS_ROWS_PER_NEIGHBOUR = 4
+PREDICTION_SMOOTHING = 0.5
 
 
 def walk_across_views(views: Views, n_neighbours: int, n_classes: int) -> Matrix:
@@ -30,10 +32,6 @@ def walk_across_views(views: Views, n_neighbours: int, n_classes: int) -> Matrix
     return random_walk(graph)
 
 
-# Its released name, which auto gives to a walk on one matrix.
-neighbour_walk = walk_across_views
-
-
 def neighbours_among(n_rows: int, n_neighbours: int, n_classes: int) -> int:
     """A view with few rows gets fewer neighbours, or a walk would run from class to class."""
     return min(n_neighbours, n_rows // (CLASS_ROWS_PER_NEIGHBOUR * n_classes))
@@ -41,7 +39,7 @@ def neighbours_among(n_rows: int, n_neighbours: int, n_classes: int) -> int:
 
 def smoothed(probabilities: Floats, walk: Matrix) -> Floats:
     """Guesses for self-training, which lean on the neighbours heavily."""
-    return propagate(probabilities, walk, NEIGHBOURS_SHARE, N_SMOOTHINGS)
+    return propagate(probabilities, walk, PSEUDO_LABEL_SMOOTHING, N_SMOOTHINGS)
 
 
 def guesses_from(probabilities: Floats) -> Floats:
@@ -75,3 +73,43 @@ def with_views_hidden(
 def _pooled(codes: Tensor, shown: Tensor) -> Tensor:
     """`views.pooled`, on the device."""
     return codes.masked_fill(shown == 0, -torch.inf).amax(dim=1).nan_to_num_(neginf=0)
+
+
+class Neighbourhood(TypedDict):
+    """The fitted target rows that have one view."""
+
+    directions: Matrix
+    probabilities: Floats
+    n_neighbours: int
+
+
+def neighbourhoods(target: Views, probabilities: Floats, n_neighbours: int) -> list[Neighbourhood]:
+    """One for each view, holding the probabilities after label propagation over all views."""
+    n_classes = probabilities.shape[1]
+    walk = walk_across_views(target, n_neighbours, n_classes)
+    settled = propagate(probabilities, walk, PREDICTION_SMOOTHING, N_SMOOTHINGS)
+    return [
+        Neighbourhood(
+            directions=unit_rows(block[present]),
+            probabilities=settled[present],
+            n_neighbours=neighbours_among(int(present.sum()), n_neighbours, n_classes),
+        )
+        for block, present in zip(target.blocks, target.present.T, strict=True)
+    ]
+
+
+def with_neighbours(views: Views, own: Floats, fitted: list[Neighbourhood]) -> Floats:
+    """One more step of the propagation, from any rows to the fitted ones."""
+    total, n_views = np.zeros_like(own), np.zeros((len(own), 1))
+    for block, present, near in zip(views.blocks, views.present.T, fitted, strict=True):
+        if near["n_neighbours"] and present.any():
+            # A fitted row finds itself first.
+            total[present] += neighbour_average(
+                unit_rows(block[present]),
+                near["directions"],
+                near["probabilities"],
+                near["n_neighbours"] + 1,
+            )
+            n_views[present] += 1
+    theirs = np.divide(total, n_views, out=own.copy(), where=n_views > 0)
+    return np.asarray((1 - PREDICTION_SMOOTHING) * own + PREDICTION_SMOOTHING * theirs)

@@ -1,4 +1,4 @@
-"""Choosing a linear classifier's cost by cross-validation."""
+"""Choosing a linear classifier's cost (scikit-learn's C) by cross-validation."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -9,15 +9,19 @@ from scipy.special import log_softmax
 from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_scores
 from viewshift.numerics.linear_path import Loss, scores_along_path, weights_at
-from viewshift.numerics.row_span import RowSpan
+from viewshift.numerics.subspaces import RowSpan
 from viewshift.sharing import shared_stage
 from viewshift.types import Booleans, Floats, Integers, Matrix
 
 FoldSolver = Callable[[Matrix, Integers, int, Loss, Sequence[float], Booleans], Iterator[Floats]]
 """What fits the folds of a search, with the arguments and results of `scores_along_path`."""
-
 # With more rows than this, fitting each fold from cold at each cost takes too long.
 FEW_ROWS = 256
+# C for rows of length 1. Rows that are s times as long need C / s^2 for the same classifier.
+# The squared hinge is steeper than the logistic loss, so it needs less.
+HINGE_COSTS = (0.03, 0.3, 3.0)
+LOGISTIC_COSTS = (0.1, 1.0, 10.0, 100.0)
+N_FOLDS = 2
 
 
 @shared_stage
@@ -121,13 +125,6 @@ def held_out_log_probabilities(
         model = fit_linear(X[seen], labels[seen], n_classes, cost=cost / seen.mean())
         scores[fold] = linear_scores(model, X[fold])
     return np.asarray(log_softmax(scores, axis=1))
-
-
-# C for rows of length 1. Rows that are s times as long need C / s^2 for the same classifier.
-# The squared hinge is steeper than the logistic loss, so it needs less.
-HINGE_COSTS = (0.03, 0.3, 3.0)
-LOGISTIC_COSTS = (0.1, 1.0, 10.0, 100.0)
-N_FOLDS = 2
 
 
 def fit_scaled_linear(

@@ -1,4 +1,4 @@
-"""A 64-bit name for each row, taken from its values alone."""
+"""A 64-bit hash of each row, taken from its values alone."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Dealing rows into the folds of a cross-validation."""
+"""Stratified folds for cross-validation."""
 
 from collections.abc import Iterator
 

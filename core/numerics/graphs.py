@@ -1,4 +1,4 @@
-"""Sparse neighbour graphs and their Laplacians."""
+"""Sparse neighbour graphs, their Laplacians, and label propagation."""
 
 import numpy as np
 from scipy import sparse

@@ -80,3 +80,24 @@ def times(X: Matrix, A: Floats) -> Floats:
 def weighted_sums(weights: Floats, X: Matrix) -> Floats:
     """weights X, computed in the precision of X."""
     return np.asarray(weights.astype(X.dtype, copy=False) @ X, dtype=np.float64)
+
+
+def pooled_moments(source: Matrix, target: Matrix) -> tuple[Floats, Floats]:
+    """Each column's mean and deviation over both domains. Sparse input stays sparse."""
+    X = stack_rows([source, target])
+    if not sparse.issparse(X):
+        return column_moments(X)
+    means = X.mean(axis=0)
+    variances = X.multiply(X).mean(axis=0) - means**2
+    return means, np.sqrt(np.where(variances > 1e-12 * means**2, variances, 1.0))
+
+
+def split_signed_columns(source: Matrix, target: Matrix) -> tuple[Matrix, Matrix]:
+    """Non-negative features: every positive part, then the negative parts that either one has."""
+    X = stack_rows([source, target])
+    signed = np.flatnonzero((X < 0).sum(axis=0))
+    if sparse.issparse(X):
+        parts = sparse.hstack([X.maximum(0), (-X[:, signed]).maximum(0)], format="csr")
+    else:
+        parts = np.hstack([np.maximum(X, 0), np.maximum(-X[:, signed], 0)])
+    return parts[: source.shape[0]], parts[source.shape[0] :]

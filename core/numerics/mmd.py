@@ -1,9 +1,22 @@
-"""Maximum mean discrepancy as a thin factor, so that the n x n matrix M is never formed."""
+"""Maximum mean discrepancy (MMD), and the eigenproblems of TCA, TJM and JDA that minimise it.
+
+The n x n MMD matrix is never formed: it is held as a thin factor E, with M = E E'.
+"""
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import aslinearoperator
 
 from viewshift.numerics.matrices import one_hot
-from viewshift.types import Floats, Integers
+from viewshift.numerics.subspaces import (
+    RowSpan,
+    gram_root,
+    top_eigenvectors_of,
+    top_generalised_low_rank,
+    unit_columns,
+)
+from viewshift.resources import require_memory
+from viewshift.types import Floats, Integers, Matrix
 
 
 def mean_gap(n_source: int, n_target: int) -> Floats:
@@ -36,3 +49,83 @@ def joint_mmd_factor(
 
 def _normalised(factor: Floats) -> Floats:
     return np.asarray(factor / np.sqrt(np.linalg.norm(factor.T @ factor)))
+
+
+class MeanMatching:
+    """Solves F'H F w = v (F'E E'F + lam I) w for many E, with F = X, or F = K = X X'.
+
+    If L L' = X'X, the features X L (n x rank) have K's inner products, and stand in for it.
+    """
+
+    def __init__(self, X: Matrix, kernel: str) -> None:
+        require_memory("Matching means", 3 * (X.shape[0] + 3 * min(X.shape)) * min(X.shape))
+        self._span = RowSpan(X)
+        rows = self._span.coordinates
+        self._root = gram_root(rows.T @ rows) if kernel == "linear" else None
+        self.features = rows if self._root is None else rows @ self._root
+        centred = self.features - self.features.mean(axis=0)
+        self._scatter = centred.T @ centred
+
+    def solve(self, mmd_factor: Floats, regularisation: float, k: int) -> Floats:
+        """The top k vectors, of length 1, to be applied to `features`."""
+        gaps = self.features.T @ mmd_factor
+        return top_generalised_low_rank(self._scatter, gaps, regularisation, k)
+
+    def projection(self, vectors: Floats) -> Floats:
+        """P (d x k) with X P = features @ vectors."""
+        return self._span.lift(vectors if self._root is None else self._root @ vectors)
+
+
+class WeightedKernelMatching:
+    """Solves K H K w = v (q q' + lam diag(g)) w for many g, with K = X X' and q = K E.
+
+    With L L' = X'H X, K H K = (X L)(X L)'. So w = A^(-1) X L u, where A is the right-hand matrix
+    and u an eigenvector of L'X' A^(-1) X L. Lanczos finds a few of those from products alone, and
+    Sherman-Morrison gives A^(-1). g is 1 on target rows. Sparse input stays sparse.
+    """
+
+    def __init__(self, X: Matrix, n_source: int) -> None:
+        self._span = None if sparse.issparse(X) else RowSpan(X)
+        self._rows = X = X if self._span is None else self._span.coordinates
+        self._source, target = X[:n_source], X[n_source:]
+        mean = np.asarray(X.mean(axis=0)).reshape(-1, 1)
+        if self._span is None:
+            source_gram = aslinearoperator(self._source.T) @ aslinearoperator(self._source)
+            self._target_gram = aslinearoperator(target.T) @ aslinearoperator(target)
+            means = aslinearoperator(mean) @ aslinearoperator(np.ones((1, X.shape[0])))
+            self._root = aslinearoperator(X.T) - means
+            self._gram = source_gram + self._target_gram
+        else:
+            self._target_gram = target.T @ target
+            self._gram = self._source.T @ self._source + self._target_gram
+            self._root = gram_root(self._gram - len(X) * mean @ mean.T)
+        self._gap = X @ (X.T @ marginal_mmd_factor(n_source, target.shape[0]))
+
+    def solve(
+        self, regularisation: float, k: int, source_penalties: Floats | None = None
+    ) -> Floats:
+        """W (n x k), with columns of length 1. `source_penalties` is g on source rows, or all 1."""
+        X, n_source = self._rows, self._source.shape[0]
+        weights = np.ones((X.shape[0], 1))
+        if source_penalties is not None:
+            weights[:n_source, 0] = 1 / source_penalties
+        # lam A^(-1) = diag(weights) - c c'
+        correction = weights * self._gap / np.sqrt(regularisation + (weights * self._gap**2).sum())
+        pulled_back = X.T @ correction
+
+        def apply(vectors: Floats) -> Floats:
+            directions = self._root @ vectors
+            if source_penalties is None:
+                product = self._gram @ directions
+            else:
+                product = self._source.T @ (weights[:n_source] * (self._source @ directions))
+                product += self._target_gram @ directions
+            return np.asarray(self._root.T @ (product - pulled_back @ (pulled_back.T @ directions)))
+
+        images = X @ (self._root @ top_eigenvectors_of(apply, self._root.shape[1], k))
+        return unit_columns(weights * images - correction @ (correction.T @ images))
+
+    def projection(self, coefficients: Floats) -> Floats:
+        """P = X'W (d x k), so that X P = K W."""
+        directions = np.asarray(self._rows.T @ coefficients)
+        return directions if self._span is None else self._span.lift(directions)

@@ -1,4 +1,4 @@
-"""Nearest neighbours, in blocks of rows so that no n x n matrix is held."""
+"""Nearest neighbours and k-means, in blocks of rows so that no n x n matrix is held."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from viewshift.types import Floats, Integers, Matrix
 BLOCK_VALUES = 2**21
 # Distances this close, relative to the rows' squared lengths, differ by rounding alone.
 TIE_TOLERANCE = 1e-11
+MAX_PASSES = 100
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Floats:
@@ -62,9 +63,6 @@ def nearest_others(X: Matrix, n_neighbours: int) -> tuple[Integers, Floats]:
         positions[rows] = np.take_along_axis(nearest, order, axis=1)
         squared[rows] = np.take_along_axis(kept, order, axis=1)
     return positions, squared
-
-
-MAX_PASSES = 100
 
 
 def nearest_centres(X: Floats, centres: Floats) -> Integers:

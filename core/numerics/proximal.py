@@ -1,10 +1,13 @@
-"""Proximal maps and projections."""
+"""Steps that iterative solvers share: proximal maps, projections and multiplicative updates."""
 
 import numpy as np
 from scipy import linalg
 
 from viewshift.numerics.matrices import squared_row_norms
 from viewshift.types import Floats
+
+# Entries decay geometrically. Below this they are set to 0, before they turn subnormal and slow.
+NEGLIGIBLE = 1e-100
 
 
 def shrink_singular_values(A: Floats, threshold: float) -> Floats:
@@ -39,10 +42,6 @@ def project_on_simplex(A: Floats) -> Floats:
     descending = -np.sort(-A, axis=1)
     offsets = (descending.cumsum(axis=1) - 1) / np.arange(1, A.shape[1] + 1)
     return np.asarray(np.maximum(A - offsets.max(axis=1, keepdims=True), 0))
-
-
-# Entries decay geometrically. Below this they are set to 0, before they turn subnormal and slow.
-NEGLIGIBLE = 1e-100
 
 
 def multiplicative_step(factor: Floats, gain: Floats, loss: Floats) -> Floats:

@@ -1,11 +1,13 @@
-"""Selection as a scikit-learn style search estimator."""
+"""Hyperparameter selection with scikit-learn's interfaces: a search estimator and a scorer."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from inspect import signature
 from typing import Any, Self
 
 import numpy as np
 from scipy.stats import rankdata
+from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -245,3 +247,37 @@ class LabelFreeSearch(DomainClassifier):
         if domain is None or (domain == "target" and "domain" not in signature(answer).parameters):
             return answer(X)
         return answer(X, domain=domain)
+
+
+def source_scorer(metric: Callable[..., float] = accuracy_score) -> Callable[..., float]:
+    """A `scoring` argument for `cross_val_score` and `GridSearchCV` that knows a fold's domain.
+
+    Their folds are cut from the source, and a method takes rows for the target's unless it is told
+    otherwise. This scorer tells it. The score says how well the source is labelled, not the
+    target; to choose settings for the target, see `LabelFreeSearch`.
+
+    Parameters
+    ----------
+    metric : callable, default=accuracy_score
+        Takes the true and the predicted labels, and is higher for better predictions.
+
+    Returns
+    -------
+    scorer : callable
+        Takes a fitted method, source rows and their labels, and gives the metric.
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from viewshift import source_scorer
+    >>> from viewshift.baselines import LinearOT
+    >>> X, y = [[0.0], [0.1], [0.2], [0.3], [2.0], [2.1], [2.2], [2.3]], list("aaaabbbb")
+    >>> target = {"X_target": [[10.0], [10.2], [12.0], [12.2]]}
+    >>> cross_val_score(LinearOT(), X, y, params=target, scoring=source_scorer(), cv=2).tolist()
+    [1.0, 1.0]
+    """
+    return partial(_score_as_source, metric)
+
+
+def _score_as_source(metric: Callable[..., float], estimator: Any, X: ViewsLike, y: Any) -> float:
+    return float(metric(y, estimator.predict(X, domain="source")))

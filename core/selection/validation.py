@@ -23,6 +23,12 @@ from viewshift.views import Views, column_means, conform, layout_of, split_views
 
 N_LANDMARKS = 200
 N_FOLDS = 3
+MIN_FOLDS = 3
+# Methods are built for a small labelled side, and the reverse fit puts the target there.
+MAX_TARGET_SAMPLE = 2000
+KNOWN_LABELS = "known_target_labels"
+_REVERSED = {"circular", "transfer-cv"}
+_WEIGHTED = {"importance", "transfer-cv"}
 
 
 @shared_stage
@@ -55,15 +61,6 @@ def _gaussian_features(X: Matrix, rng: np.random.Generator) -> Floats:
     kernel = np.exp(-distances / (np.median(distances) or distances.max() or 1.0))
     values, vectors = top_eigenpairs(kernel[landmarks])
     return np.asarray(kernel @ (vectors / np.sqrt(values)))
-
-
-MIN_FOLDS = 3
-# Methods are built for a small labelled side, and the reverse fit puts the target there.
-MAX_TARGET_SAMPLE = 2000
-KNOWN_LABELS = "known_target_labels"
-
-_REVERSED = {"circular", "transfer-cv"}
-_WEIGHTED = {"importance", "transfer-cv"}
 
 
 class Validation:

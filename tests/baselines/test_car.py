@@ -7,9 +7,9 @@ from scipy.special import expit
 
 from tests.synthetic import shifted_blobs
 from viewshift.baselines import car_objective
-from viewshift.baselines.agreement import Anchor
 from viewshift.baselines.car import CAR
 from viewshift.baselines.car_objective import Objective
+from viewshift.baselines.consensus_svm import Anchor
 
 RNG = np.random.default_rng(0)
 VIEWS = [RNG.random((9, width)) for width in (4, 3)]

@@ -5,9 +5,13 @@ from scipy.special import expit, softmax
 from sklearn.svm import LinearSVC
 
 from tests.synthetic import shifted_blobs
-from viewshift.baselines.agreement import Anchor
-from viewshift.baselines.consensus_objective import consensus, objective
-from viewshift.baselines.consensus_svm import ConsensusSVM, vote_shares
+from viewshift.baselines.consensus_svm import (
+    Anchor,
+    ConsensusSVM,
+    consensus,
+    objective,
+    vote_shares,
+)
 from viewshift.benchmarks.suites import SUITES
 
 PLAIN = {"standardise": True, "balance_weight": 0}

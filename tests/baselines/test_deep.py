@@ -13,8 +13,13 @@ from tests.synthetic import shifted_blobs
 from viewshift.baselines import CDAN, DANN, DSAN, MCC, SHOT, DeepCORAL
 from viewshift.baselines.cdan import multilinear_map
 from viewshift.baselines.deep import DomainBatch
-from viewshift.baselines.deep_inputs import ColumnWeights, RowWeights
-from viewshift.baselines.deep_network import Bottleneck, _reined_in, descend
+from viewshift.baselines.deep_network import (
+    Bottleneck,
+    ColumnWeights,
+    RowWeights,
+    _reined_in,
+    descend,
+)
 from viewshift.baselines.shot import information_loss, nearest_centre_labels
 from viewshift.errors import NotApplicableError
 from viewshift.numerics.networks import apply_layer

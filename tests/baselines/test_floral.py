@@ -5,14 +5,12 @@ from scipy.special import entr
 from sklearn.tree import DecisionTreeClassifier
 
 from tests.synthetic import shifted_blobs
-from viewshift.baselines.floral import FLORAL
-from viewshift.baselines.floral_boosting import tradaboost
+from viewshift.baselines.floral import FLORAL, tradaboost, tree_labels
 from viewshift.baselines.floral_clusters import Clustering, related_dictionaries, view_graph
 from viewshift.baselines.source_linear import SourceLinear
 from viewshift.baselines.target_only import TargetOnly
 from viewshift.errors import InputError, NotApplicableError
 from viewshift.migrations import migrated
-from viewshift.numerics.trees import tree_labels
 from viewshift.views import pooled
 
 Xs, ys, Xt, yt = shifted_blobs(widths=(6, 5))

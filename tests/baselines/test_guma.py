@@ -3,8 +3,15 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from tests.synthetic import shifted_blobs
-from viewshift.baselines.guma import GUMA, fit_projections, sample_alike
-from viewshift.baselines.guma_matching import Structure, assign, geodesics, improve_matching
+from viewshift.baselines.guma import (
+    GUMA,
+    Structure,
+    assign,
+    fit_projections,
+    geodesics,
+    improve_matching,
+    sample_alike,
+)
 from viewshift.numerics.graphs import binary_graph
 
 

@@ -3,8 +3,7 @@ import pytest
 
 from tests.baselines.low_rank import nuclear_norm, svt
 from tests.synthetic import shifted_blobs
-from viewshift.baselines.imt import IMT
-from viewshift.baselines.imt_solver import Solver, graph_scatter
+from viewshift.baselines.imt import IMT, Solver, graph_scatter
 from viewshift.numerics.graphs import binary_graph
 from viewshift.numerics.neighbours import nearest_labels
 from viewshift.numerics.proximal import shrink_entries, shrink_rows

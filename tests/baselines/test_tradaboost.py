@@ -4,6 +4,7 @@ from sklearn.linear_model import LogisticRegression
 
 from tests.synthetic import shifted_blobs
 from viewshift.baselines import TrAdaBoost
+from viewshift.baselines.tradaboost import later_half
 from viewshift.errors import NotApplicableError
 
 Xs, ys, Xt, yt = shifted_blobs(80, 200, widths=10, n_classes=2, shift=0.5, noise=4, seed=3)
@@ -47,3 +48,8 @@ def test_it_learns_a_class_that_only_the_target_has():
 def test_it_does_not_apply_without_target_labels():
     with pytest.raises(NotApplicableError, match="labelled target rows"):
         TrAdaBoost().fit(Xs, ys, X_target=Xt)
+
+
+@pytest.mark.parametrize(("n_rounds", "first"), [(1, 1), (2, 1), (5, 3), (20, 10)])
+def test_the_rounds_from_the_middle_one_vote(n_rounds, first):
+    assert later_half(range(1, n_rounds + 1)) == range(first, n_rounds + 1)

@@ -3,8 +3,7 @@ import pytest
 from sklearn.decomposition import sparse_encode
 
 from tests.synthetic import shifted_blobs
-from viewshift.baselines.tsc import TSC
-from viewshift.baselines.tsc_solver import Coder
+from viewshift.baselines.tsc import TSC, Coder
 from viewshift.numerics.graphs import binary_graph, laplacian
 from viewshift.numerics.matrices import unit_rows
 from viewshift.numerics.mmd import mean_gap

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from viewshift.algorithms import MVTDAE
 from viewshift.baselines.source_nn import SourceNN
-from viewshift.contract.checks import CHECKS, check_method
+from viewshift.contract import CHECKS, check_method
 from viewshift.contract.trial import ContractError, Trial
 from viewshift.errors import InputError
 from viewshift.problem import Stage

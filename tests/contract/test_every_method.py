@@ -4,7 +4,7 @@ from functools import lru_cache
 import pytest
 
 from tests.contract.methods import NAMES, quick_estimator
-from viewshift.contract.checks import CHECKS
+from viewshift.contract import CHECKS
 from viewshift.contract.trial import Trial
 
 EXEMPT = {

@@ -15,7 +15,7 @@ from tests.algorithms.dlrc.literal import literal_layer
 from tests.algorithms.dlrc.problems import fast_layer, layer_input, relative_error
 from tests.synthetic import shifted_blobs
 from viewshift.algorithms.dlrc.estimator import DLRC
-from viewshift.algorithms.dlrc.structure import closest_rows, structure_matrix
+from viewshift.algorithms.dlrc.stack import closest_rows, structure_matrix
 from viewshift.benchmarks.suites import SUITES
 from viewshift.numerics.matrices import dense, side_by_side, unit_rows
 from viewshift.numerics.neighbours import squared_distances

@@ -6,7 +6,7 @@ import torch
 from tests.synthetic import shifted_blobs
 from viewshift.algorithms.dlrc.denoiser import fit_denoiser
 from viewshift.algorithms.dlrc.layer import solve_layer
-from viewshift.algorithms.dlrc.structure import structure_matrix
+from viewshift.algorithms.dlrc.stack import structure_matrix
 from viewshift.numerics.matrices import stack_rows, unit_rows
 
 

@@ -10,9 +10,9 @@ from tests.algorithms.dlrc.literal import literal_stack
 from tests.algorithms.dlrc.problems import relative_error
 from tests.synthetic import shifted_blobs
 from viewshift.algorithms.dlrc import stack
-from viewshift.algorithms.dlrc.encoder import RIDGE
+from viewshift.algorithms.dlrc.codes import RIDGE
 from viewshift.algorithms.dlrc.estimator import DLRC
-from viewshift.algorithms.dlrc.structure import structure_matrix
+from viewshift.algorithms.dlrc.stack import structure_matrix
 from viewshift.errors import InputError, NotApplicableError
 from viewshift.sharing import SharedStages
 

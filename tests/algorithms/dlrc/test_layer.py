@@ -9,13 +9,13 @@ from scipy import sparse
 from tests.algorithms.dlrc.literal import literal_layer, moments
 from tests.algorithms.dlrc.problems import blob_input, fast_layer, layer_input, relative_error
 from tests.synthetic import shifted_blobs
-from viewshift.algorithms.dlrc import layer, thresholding
+from viewshift.algorithms.dlrc import layer
+from viewshift.algorithms.dlrc import linear_algebra as thresholding
 from viewshift.algorithms.dlrc.denoiser import fit_denoiser
 from viewshift.algorithms.dlrc.estimator import DLRC
-from viewshift.algorithms.dlrc.frames import Frame
-from viewshift.algorithms.dlrc.growing_frame import GrowingFrame
-from viewshift.algorithms.dlrc.structure import structure_matrix
-from viewshift.algorithms.dlrc.thresholding import WarmThresholder
+from viewshift.algorithms.dlrc.frames import Frame, GrowingFrame
+from viewshift.algorithms.dlrc.linear_algebra import WarmThresholder
+from viewshift.algorithms.dlrc.stack import structure_matrix
 from viewshift.numerics.proximal import shrink_singular_values
 
 WIDTHS = {"d < ns": 12, "d = ns": 45, "ns < d < n": 70, "d > n": 160}

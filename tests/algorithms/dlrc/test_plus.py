@@ -6,9 +6,8 @@ from sklearn.preprocessing import normalize
 from tests.algorithms.dlrc.literal import literal_layers
 from tests.algorithms.dlrc.problems import relative_error
 from tests.synthetic import shifted_blobs
-from viewshift.algorithms.dlrc.plus import DLRCPlus
-from viewshift.algorithms.dlrc.scoring import smoothed
-from viewshift.algorithms.dlrc.structure import surest_rows
+from viewshift.algorithms.dlrc.plus import DLRCPlus, smoothed
+from viewshift.algorithms.dlrc.stack import surest_rows
 from viewshift.baselines.source_nn import SourceNN
 from viewshift.numerics.graphs import cosine_graph
 

@@ -5,8 +5,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from viewshift.algorithms.mvt_dae.auto_encoders import Batch
-from viewshift.algorithms.mvt_dae.jmmd import bandwidth
+from viewshift.algorithms.mvt_dae.auto_encoders import Batch, bandwidth
 from viewshift.views import pooled
 
 

@@ -4,8 +4,13 @@ import torch
 from scipy.spatial.distance import cdist, pdist
 
 from tests.algorithms.mvt_dae.eager import EagerAutoEncoders, random_batch
-from viewshift.algorithms.mvt_dae.auto_encoders import JointAutoEncoders, starting_layers
-from viewshift.algorithms.mvt_dae.jmmd import bandwidth, jmmd, signed_weights
+from viewshift.algorithms.mvt_dae.auto_encoders import (
+    JointAutoEncoders,
+    bandwidth,
+    jmmd,
+    signed_weights,
+    starting_layers,
+)
 from viewshift.numerics.networks import Network
 
 CPU = torch.device("cpu")

@@ -6,13 +6,14 @@ from scipy.special import expit
 
 from tests.synthetic import shifted_blobs
 from viewshift.algorithms.mvt_dae.estimator import MVTDAE
-from viewshift.algorithms.mvt_dae.neighbourhood import neighbourhoods, with_neighbours
 from viewshift.algorithms.mvt_dae.ordinal import fit_ordinal, likeliest_share, ordinal_probabilities
 from viewshift.algorithms.mvt_dae.plus import MVTDAEPlus
 from viewshift.algorithms.mvt_dae.self_training import (
     hide_views,
+    neighbourhoods,
     smoothed,
     walk_across_views,
+    with_neighbours,
     with_views_hidden,
 )
 from viewshift.numerics.networks import Network

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from viewshift.numerics.matrices import dense
-from viewshift.numerics.pooling import pooled_moments, split_signed_columns
+from viewshift.numerics.matrices import dense, pooled_moments, split_signed_columns
 
 pytestmark = pytest.mark.parametrize("convert", [np.array, sparse.csr_array])
 

@@ -1,15 +1,30 @@
-"""Singular value thresholding of a matrix that changes a little from one call to the next."""
+"""Gram matrices, their factors, and singular value thresholding (SVT), in torch."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from viewshift.algorithms.dlrc.gram import lower_gram
-
+BLOCK_ROWS = 192
 SPARE_DIRECTIONS = 8
 MAX_SWEEPS = 100
 # Once the block is this share of the height, one eigendecomposition costs less than its sweeps.
 WIDEST_BLOCK = 0.08
+
+
+def lower_gram(A: Tensor, scale: float = 1.0) -> Tensor:
+    """scale A A', formed only on and below the diagonal, which is all a factorisation reads."""
+    gram = A.new_zeros((len(A), len(A)))
+    for start in range(0, len(A), BLOCK_ROWS):
+        stop = start + BLOCK_ROWS
+        gram[start:stop, :stop].addmm_(A[start:stop], A[:stop].T, alpha=scale)
+    return gram
+
+
+def shifted_root(lower: Tensor, shift: float) -> Tensor:
+    """The Cholesky factor of shift I + a symmetric matrix, whose lower half it overwrites."""
+    lower.diagonal().add_(shift)
+    root: Tensor = torch.linalg.cholesky(lower)
+    return root
 
 
 class WarmThresholder:
