@@ -114,17 +114,19 @@ class ARRLS(MaxIterMixin, TransferClassifier):
         system = RegularisedSystem(
             X, members, self.kernel, self.n_neighbours, self.graph_weight, self.ridge
         )
-        guesses = self._first_guesses(X[: len(labels)], X[len(labels) :], problem)
+        pseudo_labels = self._first_pseudo_labels(X[: len(labels)], X[len(labels) :], problem)
         self.history_: list[dict[str, float]] = []
         for step in range(1, self.iteration_limit + 1):
-            gaps = joint_mmd_factor(labels, guesses, n_classes, n_classes, 1)
+            gaps = joint_mmd_factor(labels, pseudo_labels, n_classes, n_classes, 1)
             self.coefficients_, scores = system.solve(gaps, self.mmd_weight)
-            previous, guesses = guesses, scores[len(labels) :].argmax(axis=1)
-            self.history_.append({"step": step, "relabelled": float((guesses != previous).mean())})
-            problem.report(step, guesses.copy)
+            previous, pseudo_labels = pseudo_labels, scores[len(labels) :].argmax(axis=1)
+            self.history_.append(
+                {"step": step, "relabelled": float((pseudo_labels != previous).mean())}
+            )
+            problem.report(step, pseudo_labels.copy)
         self.centres_ = X if self.kernel == "rbf" else None
 
-    def _first_guesses(self, source: Matrix, target: Matrix, problem: Problem) -> Integers:
+    def _first_pseudo_labels(self, source: Matrix, target: Matrix, problem: Problem) -> Integers:
         if self.first_labels == "nearest":
             return nearest_labels(target, source, problem.labels)
         model = fit_linear(

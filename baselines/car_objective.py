@@ -52,29 +52,29 @@ class Objective:
         weights = [[part.astype(self.views[0].dtype) for part in view] for view in weights]
         codes = list(map(encode, self.uncentred(weights), self.views))
         centres = self.centres or [np.zeros(X.shape[1], X.dtype) for X in self.views]
-        loss, logit_slopes = self._heads(
+        loss, logit_grads = self._heads(
             np.array([h @ w[-1] for h, w in zip(codes, weights, strict=True)])
         )
         gradient = []
-        for view, X, h, centre, has, logit_slope in zip(
-            weights, self.views, codes, centres, self.present.T, logit_slopes, strict=True
+        for view, X, h, centre, has, logit_grad in zip(
+            weights, self.views, codes, centres, self.present.T, logit_grads, strict=True
         ):
             _, _, decoder, offset, head = view
-            error, code_slope, decoder_slope = _reconstruction(X, has, h, decoder, offset)
+            error, code_grad, decoder_grad = _reconstruction(X, has, h, decoder, offset)
             loss += error
-            inner = (code_slope + logit_slope @ head.T) * h * (1 - h)
-            bias_slope = inner.sum(axis=0)
-            encoder_slopes = [(inner.T @ X).T - np.outer(centre, bias_slope), bias_slope]
-            slopes = [*encoder_slopes, decoder_slope[:-1], decoder_slope[-1], h.T @ logit_slope]
+            inner = (code_grad + logit_grad @ head.T) * h * (1 - h)
+            bias_grad = inner.sum(axis=0)
+            encoder_grads = [(inner.T @ X).T - np.outer(centre, bias_grad), bias_grad]
+            grads = [*encoder_grads, decoder_grad[:-1], decoder_grad[-1], h.T @ logit_grad]
             decays = [self.weight_decay] * 4 + [self.weight_decay * self.label_weight]
-            for total, part, decay in zip(slopes, view, decays, strict=True):
+            for total, part, decay in zip(grads, view, decays, strict=True):
                 loss += decay * float(np.vdot(part, part))
                 total += 2 * decay * part
-            gradient.append(slopes)
+            gradient.append(grads)
         return loss, gradient
 
     def _heads(self, logits: Floats) -> tuple[float, Floats]:
-        """The label and consensus terms, and their slope in the V x n x C logits."""
+        """The label and consensus terms, and their gradient in the V x n x C logits."""
         if not (self.label_weight or self.consensus_weight):
             return 0.0, np.zeros_like(logits)
         n_source = len(self.members)
@@ -87,29 +87,29 @@ class Objective:
         rewards, towards = agreement(mean.T, self.anchor)
         loss -= self.consensus_weight * rewards.sum()
         pull = -2 * self.consensus_weight * shares * towards.T * target
-        slopes = [counted * (source - self.members), pull - target * pull.sum(2, keepdims=True)]
-        return float(loss), np.concatenate(slopes, axis=1).astype(logits.dtype)
+        grads = [counted * (source - self.members), pull - target * pull.sum(2, keepdims=True)]
+        return float(loss), np.concatenate(grads, axis=1).astype(logits.dtype)
 
 
 def _reconstruction(
     X: Floats, present: Booleans, codes: Floats, decoder: Floats, offset: Floats
 ) -> tuple[float, Floats, Floats]:
-    """sum |x - sig(h W2 + b2)|^2 over the rows present; its slopes in h, and in W2 above b2."""
+    """sum |x - sig(h W2 + b2)|^2 over the rows present; its gradients in h, and in W2 above b2."""
     inputs = np.column_stack([codes, np.ones(len(codes), X.dtype)])
     negated, back = -np.vstack([decoder, offset]), np.ascontiguousarray(decoder.T)
-    error, code_slope, layer_slope = 0.0, np.empty_like(codes), np.zeros_like(negated)
+    error, code_grad, layer_grad = 0.0, np.empty_like(codes), np.zeros_like(negated)
     height = max(32, BLOCK_VALUES // X.shape[1])
     for start in range(0, len(X), height):
         rows = slice(start, start + height)
         rebuilt = _sigmoid_of_minus(inputs[rows] @ negated)
-        slope = rebuilt - X[rows]
-        slope[~present[rows]] = 0
-        error += float(np.vdot(slope, slope))
-        slope *= rebuilt
-        slope *= np.subtract(1, rebuilt, out=rebuilt)
-        code_slope[rows] = slope @ back
-        layer_slope += inputs[rows].T @ slope
-    return error, 2 * code_slope, 2 * layer_slope
+        grad = rebuilt - X[rows]
+        grad[~present[rows]] = 0
+        error += float(np.vdot(grad, grad))
+        grad *= rebuilt
+        grad *= np.subtract(1, rebuilt, out=rebuilt)
+        code_grad[rows] = grad @ back
+        layer_grad += inputs[rows].T @ grad
+    return error, 2 * code_grad, 2 * layer_grad
 
 
 @shared_stage
@@ -131,7 +131,7 @@ def descend(
     n_iterations: int,
     record: Callable[[int, Weights, float], None] | None = None,
 ) -> Weights:
-    """L-BFGS from `start`. `record` is told each iteration's number, weights and loss."""
+    """L-BFGS from `start`. `record` is given each iteration's number, weights and loss."""
     ends = np.cumsum([part.size for view in start for part in view])[:-1]
     iterations = count(1)
 

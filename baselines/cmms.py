@@ -114,7 +114,7 @@ class CMMS(MaxIterMixin, FeatureLearner):
         X = unit_rows(stack_rows([problem.source.matrix, problem.target.matrix]))
         require_memory("CMMS", (3 * X.shape[0] + 10 * min(X.shape)) * min(X.shape))
         svm = fit_linear(X[:n_source], labels, n_classes, "squared hinge")
-        guesses = linear_scores(svm, X[n_source:]).argmax(axis=1)
+        pseudo_labels = linear_scores(svm, X[n_source:]).argmax(axis=1)
 
         span = RowSpan(X)
         source, target = np.split(span.coordinates, [n_source])
@@ -129,15 +129,20 @@ class CMMS(MaxIterMixin, FeatureLearner):
 
         self.history_: list[dict[str, float]] = []
         for step in range(1, self.iteration_limit + 1):
-            cost = fixed_cost + matching.cost(guesses) + structure * roughness(target, graph)
+            cost = fixed_cost + matching.cost(pseudo_labels) + structure * roughness(target, graph)
             directions = unit_columns(top_generalised(scatter, cost, self.n_components))
             source_features, target_features = np.split(unit_rows(centred @ directions), [n_source])
             means = class_means(source_features, labels, n_classes)
-            sums, shares = pull_centres(means, target_features, guesses, self.cluster_weight)
+            sums, shares = pull_centres(means, target_features, pseudo_labels, self.cluster_weight)
             self.centres_ = {"source": means, "target": shares[:, None] * sums}
-            previous, guesses = guesses, nearest_centres(target_features, self.centres_["target"])
-            self.history_.append({"step": step, "relabelled": float((guesses != previous).mean())})
-            problem.report(step, guesses.copy)
+            previous, pseudo_labels = (
+                pseudo_labels,
+                nearest_centres(target_features, self.centres_["target"]),
+            )
+            self.history_.append(
+                {"step": step, "relabelled": float((pseudo_labels != previous).mean())}
+            )
+            problem.report(step, pseudo_labels.copy)
             if step < self.iteration_limit:
                 graph = learned_graph(target_features, self.n_neighbours, softness)
         self.projection_, self.n_components_ = span.lift(directions), directions.shape[1]
@@ -161,10 +166,10 @@ class CentroidMatching:
         self._target, self._alpha = target, alpha
         self._squares = self.means.T @ self.means + alpha * target.T @ target
 
-    def cost(self, guesses: Integers) -> Floats:
+    def cost(self, pseudo_labels: Integers) -> Floats:
         """X'R X / |R|, with |R| in closed form, so that the n x n matrix R is never made."""
-        sums, u = pull_centres(self.means, self._target, guesses, self._alpha)
-        a, n, t = self._alpha, self._source_counts, np.bincount(guesses, minlength=len(u))
+        sums, u = pull_centres(self.means, self._target, pseudo_labels, self._alpha)
+        a, n, t = self._alpha, self._source_counts, np.bincount(pseudo_labels, minlength=len(u))
         source_block, cross_block = ((1 - u) / n) ** 2, (a * u) ** 2 * t / n
         target_block = a**2 * t - 2 * a**3 * u * t + (a**2 * u * t) ** 2
         norm = np.sqrt((source_block + 2 * cross_block + target_block).sum())
@@ -172,10 +177,10 @@ class CentroidMatching:
 
 
 def pull_centres(
-    means: Floats, target: Floats, guesses: Integers, alpha: float
+    means: Floats, target: Floats, pseudo_labels: Integers, alpha: float
 ) -> tuple[Floats, Floats]:
     """N = Ms + alpha G'Xt and u = 1 / (1 + alpha t). The best centres are diag(u) N."""
-    members = one_hot(guesses, len(means))
+    members = one_hot(pseudo_labels, len(means))
     return means + alpha * members.T @ target, 1 / (1 + alpha * members.sum(axis=0))
 
 

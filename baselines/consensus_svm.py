@@ -290,10 +290,10 @@ def objective(
         gradients[-1][reached] -= 2 * cost * ((view.signs * slack) @ view.source).T
     if weight > 0:
         scores = np.stack([(view.target @ A).T for view, A in zip(terms, parts, strict=True)])
-        rewards, slopes = consensus(np.ascontiguousarray(scores), shares, anchor)
+        rewards, grads = consensus(np.ascontiguousarray(scores), shares, anchor)
         value -= weight * rewards.sum()
-        for gradient, view, slope in zip(gradients, terms, slopes, strict=True):
-            gradient -= weight * (slope @ view.target).T
+        for gradient, view, grad in zip(gradients, terms, grads, strict=True):
+            gradient -= weight * (grad @ view.target).T
     return float(value), np.concatenate([gradient.ravel() for gradient in gradients])
 
 

@@ -69,7 +69,7 @@ class DANN(JointClassifier):
 def reversed_features(batch: DomainBatch, weight: float) -> Tensor:
     """The features, through which a gradient passes multiplied by -`weight` times the ramp."""
     factor, features = -weight * ramp(batch.progress), batch.features.view_as(batch.features)
-    features.register_hook(lambda slope: factor * slope)  # type: ignore[no-untyped-call]
+    features.register_hook(lambda grad: factor * grad)  # type: ignore[no-untyped-call]
     return features
 
 

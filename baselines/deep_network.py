@@ -103,8 +103,8 @@ class Bottleneck:
 
     def gradients(self, loss: Tensor, others: Sequence[Tensor]) -> tuple[list[Tensor], float]:
         """Those of the first layer's parameters and of `others`, and their squared length."""
-        slope, *rest = torch.autograd.grad(loss, [self._hidden, *others])
-        first, squared_length = self.first.gradients(slope)
+        grad, *rest = torch.autograd.grad(loss, [self._hidden, *others])
+        first, squared_length = self.first.gradients(grad)
         rest = [gradient.contiguous() for gradient in rest]
         squares = torch.stack([squared_length, *(inner(gradient, gradient) for gradient in rest)])
         return [*first, *rest], float(squares.sum())
@@ -182,10 +182,10 @@ class InputLayer(ABC):
     def __call__(self, rows: Integers, lengths: Floats) -> Tensor: ...
 
     @abstractmethod
-    def gradients(self, slope: Tensor) -> tuple[list[Tensor], Tensor]:
+    def gradients(self, grad: Tensor) -> tuple[list[Tensor], Tensor]:
         """W's gradient as `parameters` hold it, and its squared length.
 
-        `slope` is the loss's slope in the last call's outputs.
+        `grad` is the loss's gradient in the last call's outputs.
         """
 
     @abstractmethod
@@ -210,8 +210,8 @@ class ColumnWeights(InputLayer):
         self.batch = _stretched(self.X, rows, lengths)
         return _times(self.batch, self.weights())
 
-    def gradients(self, slope: Tensor) -> tuple[list[Tensor], Tensor]:
-        gradient = _times(self.batch.T, slope)
+    def gradients(self, grad: Tensor) -> tuple[list[Tensor], Tensor]:
+        gradient = _times(self.batch.T, grad)
         return [gradient], inner(gradient, gradient)
 
     def weights(self) -> Tensor:
@@ -241,10 +241,10 @@ class RowWeights(InputLayer):
         outputs = self.start_outputs.index_select(0, self.rows).mul_(self.start_share)
         return outputs.addmm_(self.products, self.mixtures).mul_(self.lengths)
 
-    def gradients(self, slope: Tensor) -> tuple[list[Tensor], Tensor]:
-        slope = slope * self.lengths
-        mixtures = torch.zeros_like(self.mixtures).index_add_(0, self.rows, slope)
-        squared_length = inner(slope, self.products.index_select(1, self.rows) @ slope)
+    def gradients(self, grad: Tensor) -> tuple[list[Tensor], Tensor]:
+        grad = grad * self.lengths
+        mixtures = torch.zeros_like(self.mixtures).index_add_(0, self.rows, grad)
+        squared_length = inner(grad, self.products.index_select(1, self.rows) @ grad)
         return [torch.zeros_like(self.start_share), mixtures], squared_length
 
     def weights(self) -> Tensor:

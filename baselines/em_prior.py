@@ -88,9 +88,9 @@ class EMPrior(SourceLinear):
             held_out = held_out_log_probabilities(
                 problem.source.matrix, problem.labels, problem.n_classes, self.cost_, self.n_folds
             )
-            sharpness, biases = temperature_and_biases(held_out, problem.labels)
-            self.model_["weights"] = sharpness * self.model_["weights"]
-            self.model_["intercepts"] = sharpness * self.model_["intercepts"] + biases
+            inverse_temperature, biases = temperature_and_biases(held_out, problem.labels)
+            self.model_["weights"] = inverse_temperature * self.model_["weights"]
+            self.model_["intercepts"] = inverse_temperature * self.model_["intercepts"] + biases
         self.source_shares_ = np.bincount(problem.labels) / len(problem.labels)
         likelihoods = self._probabilities(problem.target, "source") / self.source_shares_
         self.class_shares_ = likeliest_shares(likelihoods, self.source_shares_, self.max_iter)
@@ -109,8 +109,8 @@ def temperature_and_biases(scores: Floats, labels: Integers) -> tuple[float, Flo
 
     def loss(values: Floats) -> tuple[float, Floats]:
         logs = log_softmax(values[0] * scores + values[1:], axis=1)
-        slope = np.exp(logs) - members
-        return -float((members * logs).sum()), np.r_[(slope * scores).sum(), slope.sum(axis=0)]
+        grad = np.exp(logs) - members
+        return -float((members * logs).sum()), np.r_[(grad * scores).sum(), grad.sum(axis=0)]
 
     start = np.r_[1.0, np.zeros(scores.shape[1])]
     bounds = [(0, None)] + [(None, None)] * scores.shape[1]

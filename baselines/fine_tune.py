@@ -176,8 +176,8 @@ def set_gradient(layers: Sequence[Dense], inputs: Tensor, members: Tensor) -> Te
     for layer in layers[:-1]:
         inputs = layer(inputs).relu_()
     logits = layers[-1](inputs)
-    slope = logits.softmax(dim=1).sub_(members).div_(len(members))
+    grad = logits.softmax(dim=1).sub_(members).div_(len(members))
     for layer in layers[:0:-1]:
-        slope = through_relu(layer.backward(slope), layer.inputs)
-    layers[0].learn(slope)
+        grad = through_relu(layer.backward(grad), layer.inputs)
+    layers[0].learn(grad)
     return logits

@@ -8,7 +8,7 @@ from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
 from viewshift.baselines.floral_clusters import related_dictionaries
-from viewshift.baselines.target_only import fit_told_rows
+from viewshift.baselines.target_only import fit_labelled_rows
 from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.baselines.tradaboost import boost_for_target, later_half
 from viewshift.heads import FeatureLearner
@@ -71,7 +71,7 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The source's labels and any others that it was told, sorted.
+        The source's labels and any others among the labelled target rows, sorted.
     n_atoms_ : int
         The size of the dictionaries. It is under `n_atoms` if the graph has fewer vertices.
     dictionaries_ : list of ndarray of shape (n_atoms_, n_view_features)
@@ -82,7 +82,7 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
         Whether the codes are non-negative. With several views they are, since the maximum over
         views would lose a negative code.
     rounds_ : list of list of dict
-        For each round and view, the tree, its error and its say in the vote.
+        For each round and view, the tree, its error and its weight in the vote ("say").
     n_voting_rounds_ : int
         How many of the last rounds vote.
     history_ : list of dict
@@ -144,23 +144,27 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
 
     def _fit(self, problem: Problem) -> None:
         source_codes = self._fit_codes(problem)
-        guide = pooled(np.stack(source_codes, axis=1), problem.source.present)
-        self._keep_rounds(problem, self._boost(problem, source_codes, guide, problem.labels))
+        labelled_codes = pooled(np.stack(source_codes, axis=1), problem.source.present)
+        self._keep_rounds(
+            problem, self._boost(problem, source_codes, labelled_codes, problem.labels)
+        )
 
-    def _fit_told(self, problem: Problem, told: Integers, told_labels: Integers) -> None:
-        source_codes, rows = self._fit_codes(problem), problem.target.take(told)
-        guide, n_classes = self._embed(rows, "target"), problem.n_classes
-        self._keep_rounds(problem, self._boost(problem, source_codes, guide, told_labels))
-        if not self.fall_back or len(told) < 2:
+    def _fit_told(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
+        source_codes, rows = self._fit_codes(problem), problem.target.take(labelled)
+        labelled_codes, n_classes = self._embed(rows, "target"), problem.n_classes
+        self._keep_rounds(problem, self._boost(problem, source_codes, labelled_codes, known_labels))
+        if not self.fall_back or len(labelled) < 2:
             return
-        control = fit_told_rows(rows.matrix, told_labels, n_classes)
+        control = fit_labelled_rows(rows.matrix, known_labels, n_classes)
         # Boosting's lead if it made no errors. Once its errors use that up, no fold can restore it.
-        lead = _held_out_errors(rows.matrix, told_labels, n_classes, control["cost"])
-        for out in stratified_folds(told_labels, N_FOLDS):
+        lead = _held_out_errors(rows.matrix, known_labels, n_classes, control["cost"])
+        for out in stratified_folds(known_labels, N_FOLDS):
             if lead > 0:
-                rounds = list(self._boost(problem, source_codes, guide[~out], told_labels[~out]))
-                found = vote(later_half(rounds), guide[out], n_classes)
-                lead -= int(np.sum(found != told_labels[out]))
+                rounds = list(
+                    self._boost(problem, source_codes, labelled_codes[~out], known_labels[~out])
+                )
+                found = vote(later_half(rounds), labelled_codes[out], n_classes)
+                lead -= int(np.sum(found != known_labels[out]))
         if lead <= 0:
             self.control_, self.fall_back_ = control, True
             problem.report(len(self.rounds_) + 1, lambda: self._predict(problem.target, "target"))
@@ -179,12 +183,16 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
         return self._codes(source)
 
     def _boost(
-        self, problem: Problem, source_codes: Sequence[Floats], guide: Floats, labels: Integers
+        self,
+        problem: Problem,
+        source_codes: Sequence[Floats],
+        labelled_codes: Floats,
+        labels: Integers,
     ) -> Iterator[Sequence[Voter]]:
-        """Each round's voters, one per view. `guide` holds the labelled target rows' codes."""
+        """Each round's voters, one per view. `labelled_codes` are the labelled target rows'."""
         boosters = [
             tradaboost(
-                codes[has], problem.labels[has], guide, labels,
+                codes[has], problem.labels[has], labelled_codes, labels,
                 problem.n_classes, self.iteration_limit, self.tree_depth,
             )
             for codes, has in zip(source_codes, problem.source.present.T, strict=True)
@@ -256,7 +264,7 @@ def tradaboost(
     n_rounds: int,
     depth: int,
 ) -> Iterator[Voter]:
-    """Multi-class TrAdaBoost with trees: each round's tree, its target error and its say."""
+    """Multi-class TrAdaBoost with trees: each round's tree, target error and vote weight."""
     X, labels = np.vstack([source, target]), np.concatenate([source_labels, target_labels])
     is_target, weights = np.arange(len(X)) >= len(source), np.ones(len(X))
 
@@ -264,10 +272,10 @@ def tradaboost(
         tree = fit_tree(X, labels, weights, depth)
         return tree, tree_labels(tree, X)
 
-    for tree, error, say in boost_for_target(
+    for tree, error, vote_weight in boost_for_target(
         learn, labels, is_target, weights, n_classes, n_rounds
     ):
-        yield Voter(tree=tree, error=error, say=say)
+        yield Voter(tree=tree, error=error, say=vote_weight)
 
 
 def vote(rounds: Sequence[Sequence[Voter]], codes: Floats, n_classes: int) -> Integers:

@@ -89,18 +89,20 @@ class JDA(MaxIterMixin, EmbeddingClassifier):
         X = unit_rows(stack_rows([problem.source.matrix, problem.target.matrix]))
         matching = MeanMatching(X, self.kernel)
         gaps = marginal_mmd_factor(len(problem.source), len(problem.target))
-        guesses = np.full(len(problem.target), -1)
+        pseudo_labels = np.full(len(problem.target), -1)
         self.history_: list[dict[str, float]] = []
         for step in range(1, self.iteration_limit + 1):
             vectors = matching.solve(gaps, self.regularisation, self.n_components)
             source, target = np.split(unit_rows(matching.features @ vectors), [len(problem.source)])
-            previous, guesses = guesses, nearest_labels(target, source, problem.labels)
-            self.history_.append({"step": step, "relabelled": float((guesses != previous).mean())})
-            problem.report(step, guesses.copy)
-            if np.array_equal(guesses, previous):
+            previous, pseudo_labels = pseudo_labels, nearest_labels(target, source, problem.labels)
+            self.history_.append(
+                {"step": step, "relabelled": float((pseudo_labels != previous).mean())}
+            )
+            problem.report(step, pseudo_labels.copy)
+            if np.array_equal(pseudo_labels, previous):
                 break
             gaps = joint_mmd_factor(
-                problem.labels, guesses, problem.n_classes, problem.n_classes, 1
+                problem.labels, pseudo_labels, problem.n_classes, problem.n_classes, 1
             )
         self.projection_ = matching.projection(vectors)
         self.n_components_ = self.projection_.shape[1]

@@ -104,8 +104,8 @@ def matching_weights(kernel: Floats, pull: Floats, max_weight: float, max_iter: 
 
     def within_bounds(multiplier: float) -> Floats:
         def objective(weights: Floats) -> tuple[float, Floats]:
-            slope = kernel @ weights - pull - multiplier
-            return float(weights @ (slope - pull - multiplier)) / 2, slope
+            grad = kernel @ weights - pull - multiplier
+            return float(weights @ (grad - pull - multiplier)) / 2, grad
 
         options = {"maxiter": max_iter, "ftol": 1e-12}
         bounds = Bounds(0, max_weight)

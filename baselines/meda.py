@@ -129,18 +129,18 @@ class MEDA(MaxIterMixin, FeatureLearner):
             self.graph_weight,
             self.ridge,
         )
-        guesses = nearest_labels(rows[len(labels) :], rows[: len(labels)], labels)
+        pseudo_labels = nearest_labels(rows[len(labels) :], rows[: len(labels)], labels)
         self.history_: list[dict[str, float]] = []
         for step in range(1, self.iteration_limit + 1):
             mu = self.balance
             if mu is None:
-                mu = estimate_balance(source, labels, target, guesses)
-            gaps = joint_mmd_factor(labels, guesses, n_classes, n_classes * (1 - mu), mu)
+                mu = estimate_balance(source, labels, target, pseudo_labels)
+            gaps = joint_mmd_factor(labels, pseudo_labels, n_classes, n_classes * (1 - mu), mu)
             self.coefficients_, scores = system.solve(gaps, self.mmd_weight)
-            previous, guesses = guesses, scores[len(labels) :].argmax(axis=1)
-            relabelled = float((guesses != previous).mean())
+            previous, pseudo_labels = pseudo_labels, scores[len(labels) :].argmax(axis=1)
+            relabelled = float((pseudo_labels != previous).mean())
             self.history_.append({"step": step, "relabelled": relabelled, "balance": float(mu)})
-            problem.report(step, guesses.copy)
+            problem.report(step, pseudo_labels.copy)
             if relabelled == 0:
                 break
         self.balance_ = mu
@@ -153,10 +153,15 @@ class MEDA(MaxIterMixin, FeatureLearner):
         return np.asarray(scores.argmax(axis=1))
 
 
-def estimate_balance(source: Floats, labels: Integers, target: Floats, guesses: Integers) -> float:
+def estimate_balance(
+    source: Floats, labels: Integers, target: Floats, pseudo_labels: Integers
+) -> float:
     """mu = dc / (dc + d0): the mean distance within classes, against that between the domains."""
     within = np.mean(
-        [proxy_distance(source[labels == c], target[guesses == c]) for c in np.unique(guesses)]
+        [
+            proxy_distance(source[labels == c], target[pseudo_labels == c])
+            for c in np.unique(pseudo_labels)
+        ]
     )
     total = within + proxy_distance(source, target)
     balance = float(within / total) if total > 0 else 0.0

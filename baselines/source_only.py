@@ -14,7 +14,7 @@ from viewshift.views import Views
 
 
 class SourceOnly(TransferClassifier):
-    """Fits an ordinary classifier on the source's views side by side, with gaps filled.
+    """Fits an ordinary classifier on the source's views side by side, with missing values imputed.
 
     Parameters
     ----------

@@ -96,12 +96,12 @@ class SPL(MaxIterMixin, FeatureLearner):
         _, self.axes_ = principal_axes(X, self.n_principal_components)
         rows = unit_rows(X @ self.axes_)
         n_source, n_classes = len(problem.source), problem.n_classes
-        guesses = np.zeros(len(problem.target), dtype=np.intp)
-        selected = np.zeros(len(guesses), dtype=bool)
+        pseudo_labels = np.zeros(len(problem.target), dtype=np.intp)
+        selected = np.zeros(len(pseudo_labels), dtype=bool)
         self.history_: list[dict[str, float]] = []
         for step in range(1, self.iteration_limit + 1):
             labelled = np.vstack([rows[:n_source], rows[n_source:][selected]])
-            members = one_hot(np.concatenate([problem.labels, guesses[selected]]), n_classes)
+            members = one_hot(np.concatenate([problem.labels, pseudo_labels[selected]]), n_classes)
             self.projection_ = class_preserving_projection(labelled, members, self.n_components)
             self.mean_ = rows.mean(axis=0) @ self.projection_
             source, target = np.split(unit_rows(rows @ self.projection_ - self.mean_), [n_source])
@@ -109,11 +109,11 @@ class SPL(MaxIterMixin, FeatureLearner):
             clusters = unit_rows(refine_centres(target, prototypes))
             self.centres_ = {"source": [prototypes], "target": [prototypes, clusters]}
             table = confidences(target, self.centres_["target"])
-            guesses = table.argmax(axis=1)
+            pseudo_labels = table.argmax(axis=1)
             self.history_.append({"step": step, "selected": float(selected.mean())})
-            problem.report(step, guesses.copy)
+            problem.report(step, pseudo_labels.copy)
             left_out = max(0.0, 1 - step / max(self.iteration_limit - 1, 1))
-            selected = surest_in_each_class(guesses, table.max(axis=1), left_out)
+            selected = most_confident_in_each_class(pseudo_labels, table.max(axis=1), left_out)
         self.n_principal_components_, self.n_components_ = self.projection_.shape
 
     def _embed(self, views: Views, domain: Side) -> Floats:
@@ -141,11 +141,13 @@ def confidences(X: Floats, centre_sets: list[Floats]) -> Floats:
     return np.asarray(np.max(tables, axis=0))
 
 
-def surest_in_each_class(guesses: Integers, confidence: Floats, left_out: float) -> Booleans:
+def most_confident_in_each_class(
+    pseudo_labels: Integers, confidence: Floats, left_out: float
+) -> Booleans:
     """The rows whose confidence is above their class's quantile at `left_out`."""
-    selected = np.zeros(len(guesses), dtype=bool)
-    for label in np.unique(guesses):
-        rows = guesses == label
+    selected = np.zeros(len(pseudo_labels), dtype=bool)
+    for label in np.unique(pseudo_labels):
+        rows = pseudo_labels == label
         ascending = np.sort(confidence[rows])
         selected[rows] = confidence[rows] > ascending[int(len(ascending) * left_out)]
     return selected

@@ -14,7 +14,7 @@ COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 class TargetOnly(ToldLabelsClassifier, SourceLinear):
     """Logistic regression on the labelled target rows alone. It shows what those labels are worth.
 
-    It is the control for methods that are told some of the target's labels, and `fit` needs
+    It is the control for methods that take some labelled target rows, and `fit` needs
     `known_target_labels`.
 
     Parameters
@@ -26,7 +26,7 @@ class TargetOnly(ToldLabelsClassifier, SourceLinear):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The source's labels and any others that it was told, sorted.
+        The source's labels and any others among the labelled target rows, sorted.
     model_ : dict
         The classifier's "weights", of shape (n_features, n_classes), "intercepts" and "cost".
     cost_ : float
@@ -46,13 +46,13 @@ class TargetOnly(ToldLabelsClassifier, SourceLinear):
     def _fit(self, problem: Problem) -> None:
         raise NotApplicableError("The target-only control needs some labelled target rows.")
 
-    def _fit_told(self, problem: Problem, told: Integers, told_labels: Integers) -> None:
-        rows = problem.target.take(told).matrix
-        self.model_ = fit_told_rows(rows, told_labels, problem.n_classes, self.cost)
+    def _fit_told(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
+        rows = problem.target.take(labelled).matrix
+        self.model_ = fit_labelled_rows(rows, known_labels, problem.n_classes, self.cost)
         self.cost_ = self.model_["cost"]
 
 
-def fit_told_rows(
+def fit_labelled_rows(
     X: Matrix, labels: Integers, n_classes: int, cost: float | None = None
 ) -> LinearModel:
     """Accuracy chooses the cost: on so few rows, a standard error of log loss spans the grid."""

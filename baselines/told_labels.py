@@ -14,9 +14,9 @@ from viewshift.types import Integers, ViewsLike
 
 
 class ToldLabelsClassifier(TransferClassifier):
-    """`classes_` holds the source's classes and any others among the labels that it is told.
+    """`classes_` holds the source's classes and any others among the labelled target rows.
 
-    A subclass writes `_fit_told`, and `_fit` for when it is told none.
+    A subclass writes `_fit_told`, and `_fit` for when there are none.
     """
 
     def fit(
@@ -57,18 +57,18 @@ class ToldLabelsClassifier(TransferClassifier):
                     f"known_target_labels names row {row!r}, but the rows of X_target are "
                     f"0 to {n_target - 1}."
                 )
-        told = np.flatnonzero(np.isin(problem.target_rows, list(known)))
-        labels = [*problem.classes, *(known[row] for row in problem.target_rows[told])]
+        labelled = np.flatnonzero(np.isin(problem.target_rows, list(known)))
+        labels = [*problem.classes, *(known[row] for row in problem.target_rows[labelled])]
         if len({isinstance(label, str) for label in labels}) > 1:
             raise InputError("known_target_labels and y mix text and numbers. Use one kind.")
         self.classes_, codes = encode_labels(labels, len(labels))
         recoded = replace(problem, labels=codes[problem.labels], classes=self.classes_)
         if known:
-            self._fit_told(recoded, told, codes[problem.n_classes :])
+            self._fit_told(recoded, labelled, codes[problem.n_classes :])
         else:
             self._fit(recoded)
         return self
 
     @abstractmethod
-    def _fit_told(self, problem: Problem, told: Integers, told_labels: Integers) -> None:
-        """`told` holds positions in `problem.target`, and `told_labels` their coded labels."""
+    def _fit_told(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
+        """`labelled` holds positions in `problem.target`, and `known_labels` their classes."""

@@ -39,11 +39,11 @@ class TrAdaBoost(ToldLabelsClassifier):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-        The source's labels and any others that it was told, sorted.
+        The source's labels and any others among the labelled target rows, sorted.
     models_ : list of dict
         Each round's classifier.
     history_ : list of dict
-        Each round's weighted error on the labelled target rows, and its say in the vote.
+        Each round's weighted error on the labelled target rows, and its weight in the vote ("say").
     cost_ : float
         The cost that was used.
 
@@ -71,9 +71,9 @@ class TrAdaBoost(ToldLabelsClassifier):
     def _fit(self, problem: Problem) -> None:
         raise NotApplicableError("TrAdaBoost needs some labelled target rows.")
 
-    def _fit_told(self, problem: Problem, told: Integers, told_labels: Integers) -> None:
-        X = stack_rows([problem.source.matrix, problem.target.matrix[told]])
-        labels = np.concatenate([problem.labels, told_labels])
+    def _fit_told(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
+        X = stack_rows([problem.source.matrix, problem.target.matrix[labelled]])
+        labels = np.concatenate([problem.labels, known_labels])
         is_target = np.arange(len(labels)) >= len(problem.source)
         self.cost_ = SourceLinear(self.cost).fit(X, labels, X_target=X[:1]).cost_
 
@@ -82,13 +82,13 @@ class TrAdaBoost(ToldLabelsClassifier):
             model = fit_linear(X, labels, problem.n_classes, cost=self.cost_, weights=scaled)
             return model, linear_scores(model, X).argmax(axis=1)
 
-        start = np.where(is_target, 1 / len(told), 1 / len(problem.source))
+        start = np.where(is_target, 1 / len(labelled), 1 / len(problem.source))
         rounds = boost_for_target(learn, labels, is_target, start, problem.n_classes, self.max_iter)
         self.models_: list[LinearModel] = []
         self.history_: list[dict[str, float]] = []
-        for step, (model, error, say) in enumerate(rounds, start=1):
+        for step, (model, error, vote_weight) in enumerate(rounds, start=1):
             self.models_.append(model)
-            self.history_.append({"step": step, "weighted_error": error, "say": say})
+            self.history_.append({"step": step, "weighted_error": error, "say": vote_weight})
             problem.report(step, lambda: self._predict(problem.target, "target"))
 
     def _predict(self, views: Views, domain: Side) -> Integers:

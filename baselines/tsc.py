@@ -255,8 +255,8 @@ class Coder:
                 break
             low = np.maximum(low, np.minimum(self.pull, wanted))
             high = np.minimum(high, np.maximum(self.pull, wanted))
-            slope = 1 + 2 * self.mmd * ((loadings * self.gap) @ (S != 0).astype(S.dtype))
-            newton = self.pull - excess / slope
+            grad = 1 + 2 * self.mmd * ((loadings * self.gap) @ (S != 0).astype(S.dtype))
+            newton = self.pull - excess / grad
             self.pull = np.where((low <= newton) & (newton <= high), newton, (low + high) / 2)
         return S
 

@@ -66,8 +66,8 @@ class TransferClassifier(DomainClassifier, ABC):
     """A classifier that is fitted on a labelled source and an unlabelled target.
 
     Every method extends this class. `X` is one matrix (an array, a data frame or a sparse matrix,
-    with a row for each sample), or a list or dict of them, one for each view. NaN marks a gap, and
-    a row of NaN marks a view that the sample lacks.
+    with a row for each sample), or a list or dict of them, one for each view. NaN marks a missing
+    value, and a row of NaN marks a view that the sample lacks.
 
     A subclass writes `_fit` and `_predict`, or extends `EmbeddingClassifier`,
     `ProbabilisticClassifier` or `TransductiveClassifier`. It declares its parameters' ranges in
@@ -84,7 +84,7 @@ class TransferClassifier(DomainClassifier, ABC):
     layout_ : list of dict
         The name, width and column names of each view. Later input must match them.
     fill_values_ : dict
-        For "source" and for "target", each view's column means, which fill that domain's gaps.
+        For "source" and for "target", each view's column means, which impute its missing values.
 
     Examples
     --------
@@ -245,7 +245,7 @@ def encode_labels(y: Any, n_rows: int) -> tuple[Labels, Integers]:
     """The sorted classes, and each label's position among them."""
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and not all(isinstance(v, str) for v in np.array(y, object).flat):
-        # NumPy would make a gap among strings the class "nan".
+        # NumPy would make a missing value among strings the class "nan".
         labels = np.array(y, object)
     if labels.shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(
@@ -254,9 +254,11 @@ def encode_labels(y: Any, n_rows: int) -> tuple[Labels, Integers]:
     try:
         classes, codes = np.unique(labels.ravel(), return_inverse=True)
     except TypeError:
-        raise InputError("y has a gap, or mixes labels that cannot be sorted together.") from None
+        raise InputError(
+            "y has a missing value, or mixes labels that cannot be sorted together."
+        ) from None
     if (classes != classes).any():
-        raise InputError("y has a gap. Every source row needs a label.")
+        raise InputError("y has a missing value. Every source row needs a label.")
     if classes.dtype.kind == "f" and len(classes) > MOST_FRACTIONAL_CLASSES and (classes % 1).any():
         raise InputError(
             f"y holds measurements ({len(classes)} different values in {n_rows} rows), and "

@@ -22,7 +22,7 @@ class Views:
     Attributes
     ----------
     blocks : tuple of matrices
-        One float64 matrix for each view. Gaps hold the column's mean in the fitted domain.
+        One float64 matrix for each view. Missing values are imputed with the domain's means.
     present : ndarray of bool of shape (n_rows, n_views)
         Whether each row has each view.
     matrix : matrix of shape (n_rows, n_features)
@@ -47,21 +47,21 @@ class Views:
 
     @classmethod
     def filled(cls, blocks: Sequence[Matrix], means: Sequence[Floats]) -> "Views":
-        """Make views of matrices that may have gaps.
+        """Make views of matrices that may have missing values.
 
         Parameters
         ----------
         blocks : list of matrices
-            One matrix for each view, in which NaN marks a gap.
+            One matrix for each view, in which NaN marks a missing value.
         means : list of ndarrays
-            For each view, the value that fills each column's gaps.
+            For each view, the value that imputes each column's missing values.
 
         Returns
         -------
         Views
-            The filled views. A row that was all NaN in a view is recorded as lacking it.
+            The imputed views. A row that was all NaN in a view is recorded as lacking it.
         """
-        pairs = [_fill(block, mean) for block, mean in zip(blocks, means, strict=True)]
+        pairs = [_impute(block, mean) for block, mean in zip(blocks, means, strict=True)]
         return cls(tuple(block for block, _ in pairs), np.column_stack([has for _, has in pairs]))
 
     def __len__(self) -> int:
@@ -103,7 +103,7 @@ def split_views(X: ViewsLike) -> dict[str, Any]:
 
 
 def as_blocks(X: ViewsLike, name: str = "X") -> dict[str, Matrix]:
-    """Check `X`, and return a float64 array or CSR array for each view. Gaps stay NaN."""
+    """Check `X`, and return a float64 array or CSR array for each view. NaN stays NaN."""
     views = split_views(X)
     if not views:
         raise InputError(f"{name} has no views.")
@@ -125,7 +125,7 @@ def column_means(block: Matrix) -> Floats:
     if not has_gaps(block):
         return np.asarray(block.mean(axis=0)).ravel()
     if sparse.issparse(block):
-        sums = _fill(block, np.zeros(block.shape[1]))[0].sum(axis=0)
+        sums = _impute(block, np.zeros(block.shape[1]))[0].sum(axis=0)
     else:
         sums = np.nansum(block, axis=0)
     counts = block.shape[0] - count_gaps(block, axis=0)
@@ -176,19 +176,19 @@ def _as_matrix(values: Any, name: str) -> Matrix:
             f"{name} must be a matrix with a row per sample, but its shape is {matrix.shape}."
         )
     if np.isinf(matrix.data if sparse.issparse(matrix) else matrix).any():
-        raise InputError(f"{name} holds an infinite value. Mark a gap with NaN.")
+        raise InputError(f"{name} holds an infinite value. Mark a missing value with NaN.")
     return matrix
 
 
-def _fill(block: Matrix, means: Floats) -> tuple[Matrix, Booleans]:
+def _impute(block: Matrix, means: Floats) -> tuple[Matrix, Booleans]:
     if not has_gaps(block):
         return block, np.ones(block.shape[0], dtype=bool)
     present = count_gaps(block, axis=1) < block.shape[1]
     if not sparse.issparse(block):
         return np.where(np.isnan(block), means, block), present
     filled = sparse.csr_array(block, copy=True)
-    gaps = np.isnan(filled.data)
-    filled.data[gaps] = means[filled.indices[gaps]]
+    missing = np.isnan(filled.data)
+    filled.data[missing] = means[filled.indices[missing]]
     filled.eliminate_zeros()
     return filled, present
 

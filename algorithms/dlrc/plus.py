@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import softmax
 
 from viewshift.algorithms.dlrc.codes import JoinedCodes, ridge_weights
-from viewshift.algorithms.dlrc.stack import NO_PSEUDO_LABELS, LayerStack, surest_rows
+from viewshift.algorithms.dlrc.stack import NO_PSEUDO_LABELS, LayerStack, most_confident_rows
 from viewshift.numerics.graphs import cosine_graph, propagate, random_walk
 from viewshift.numerics.matrices import one_hot, unit_rows
 from viewshift.numerics.neighbours import nearest_labels
@@ -14,7 +14,7 @@ from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views
 
 N_VOTERS = 10
-VOTE_SHARPNESS = 20.0
+INVERSE_TEMPERATURE = 20.0
 N_SMOOTHING_STEPS = 10
 PSEUDO_LABEL_SHARE = 0.5
 
@@ -153,7 +153,7 @@ class DLRCPlus(LayerStack):
             codes, denoised = self._code(codes, labels, pseudo, denoised)
             joined.add(codes)
             scores = smoothed(class_scores(joined.products(), labels), graph, self.smoothing)
-            pseudo = surest_rows(scores, PSEUDO_LABEL_SHARE)
+            pseudo = most_confident_rows(scores, PSEUDO_LABEL_SHARE)
             predictions: Integers = scores.argmax(axis=1)
             problem.report(len(self.history_), predictions.copy)
         self.fitted_labels_ = {"source": labels, "target": predictions}
@@ -183,11 +183,11 @@ class DLRCPlus(LayerStack):
 def class_scores(cosines: Floats, labels: Integers) -> Floats:
     """Each class's share of the votes, nt x C, from the target's cosines to the source, nt x ns.
 
-    The most similar source rows vote, each with the weight exp(sharpness * cosine).
+    The most similar source rows vote, each with the weight exp(cosine / temperature).
     """
     k = min(N_VOTERS, len(labels))
     voters = cosines >= np.partition(cosines, -k, axis=1)[:, -k, None]
-    weights = softmax(np.where(voters, VOTE_SHARPNESS * cosines, -np.inf), axis=1)
+    weights = softmax(np.where(voters, INVERSE_TEMPERATURE * cosines, -np.inf), axis=1)
     return np.asarray(weights @ one_hot(labels, int(labels.max()) + 1))
 
 

@@ -163,7 +163,7 @@ def closest_rows(distances: Floats, source_labels: Integers, share: float) -> Ps
     return PseudoLabels(rows, vote_among_nearest(distances[rows], source_labels))
 
 
-def surest_rows(scores: Floats, share: float) -> PseudoLabels:
+def most_confident_rows(scores: Floats, share: float) -> PseudoLabels:
     """Of the rows given each class, the share with the widest margins. Input: nt x C."""
     labels = scores.argmax(axis=1)
     runner_up, best = np.sort(scores, axis=1)[:, -2:].T

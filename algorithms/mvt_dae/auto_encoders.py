@@ -45,7 +45,7 @@ class Batch(NamedTuple):
     """n x C: the source's labels, one-hot."""
     pooled_target: Tensor
     """n x Q."""
-    guesses: Tensor | None = None
+    pseudo_labels: Tensor | None = None
     """n x C, for self-training: the weight of each class in each target row's cross-entropy."""
 
 
@@ -125,29 +125,31 @@ class JointAutoEncoders:
                 "classification": sum(cross_entropy(logits[r], batch.members) for r in labelled),
                 "jmmd": float(discrepancy),
             }
-            if batch.guesses is not None:
-                terms["self_training"] = cross_entropy(logits[target], batch.guesses)
+            if batch.pseudo_labels is not None:
+                terms["self_training"] = cross_entropy(logits[target], batch.pseudo_labels)
 
         to_outputs = through_relu(source_errors.flatten(1), source_outputs).mul_(2 / n_values)
         from_source = layers["source_decoder"].backward(to_outputs)
         to_outputs = through_relu(target_errors, target_outputs).mul_(2 / n_values)
-        slope = torch.cat([from_source, layers["target_decoder"].backward(to_outputs)])
-        slope = through_relu(slope.add_(to_rebuilt, alpha=jmmd_weight), rebuilt)
-        slope = layers["rebuild"].backward(slope).add_(to_scores, alpha=jmmd_weight)
+        grad = torch.cat([from_source, layers["target_decoder"].backward(to_outputs)])
+        grad = through_relu(grad.add_(to_rebuilt, alpha=jmmd_weight), rebuilt)
+        grad = layers["rebuild"].backward(grad).add_(to_scores, alpha=jmmd_weight)
 
         to_logits = logits.softmax(dim=1)
         for rows in labelled:
             to_logits[rows].sub_(batch.members)
-        if batch.guesses is None:
+        if batch.pseudo_labels is None:
             to_logits[target].zero_()
         else:
-            to_logits[target].mul_(batch.guesses.sum(dim=1, keepdim=True)).sub_(batch.guesses)
-        to_logits.div_(n)[both].add_(through_relu(slope, scores))
-        slope = layers["label"].backward(to_logits)
-        slope[both].add_(to_embedding, alpha=jmmd_weight)
-        slope = through_relu(slope, embedding)
-        layers["source_encoder"].learn(slope[source])
-        layers["target_encoder"].learn(slope[n:])
+            to_logits[target].mul_(batch.pseudo_labels.sum(dim=1, keepdim=True)).sub_(
+                batch.pseudo_labels
+            )
+        to_logits.div_(n)[both].add_(through_relu(grad, scores))
+        grad = layers["label"].backward(to_logits)
+        grad[both].add_(to_embedding, alpha=jmmd_weight)
+        grad = through_relu(grad, embedding)
+        layers["source_encoder"].learn(grad[source])
+        layers["target_encoder"].learn(grad[n:])
         return terms
 
 
@@ -172,7 +174,7 @@ def jmmd(layers: Sequence[Tensor], weights: Tensor) -> tuple[Tensor, Sequence[Te
     It is sum_ij weights_ij prod_l exp(-|h_li - h_lj|^2 / b_l).
 
     The product of Gaussian kernels is one Gaussian kernel on z = [h_l / sqrt(b_l)], the layers
-    side by side. With P = weights * kernel, the slope in z is 4 (P z - diag(P 1) z). The
+    side by side. With P = weights * kernel, the gradient in z is 4 (P z - diag(P 1) z). The
     bandwidths b_l count as constants.
     """
     widths = [layer.shape[1] for layer in layers]
@@ -184,8 +186,8 @@ def jmmd(layers: Sequence[Tensor], weights: Tensor) -> tuple[Tensor, Sequence[Te
     terms.sub_(halves).sub_(halves.unsqueeze(1)).mul_(2).clamp_(min=-50, max=0).exp_().mul_(weights)
     totals = terms.sum(dim=1)
     terms.diagonal().sub_(totals)
-    slope = torch.mm(terms, joint).mul_(scales.mul_(4))
-    return totals.sum(), slope.split_with_sizes(widths, dim=1)
+    grad = torch.mm(terms, joint).mul_(scales.mul_(4))
+    return totals.sum(), grad.split_with_sizes(widths, dim=1)
 
 
 @torch.inference_mode()

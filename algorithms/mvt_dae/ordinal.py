@@ -44,9 +44,9 @@ def fit_ordinal(X: Matrix, labels: Integers, n_classes: int) -> OrdinalModel:
         errors, sizes = expit(margins) - above, np.sqrt(weights**2 + ROUNDING)
         loss = (np.logaddexp(0, margins) - above * margins).sum()
         loss += strength * KNEE * np.log1p(sizes / KNEE).sum()
-        slope = (errors.sum(axis=1) @ X - errors.sum() * means) * scales
-        slope += strength * weights / sizes / (1 + sizes / KNEE)
-        return loss, np.concatenate([slope, -errors.sum(axis=0)])
+        grad = (errors.sum(axis=1) @ X - errors.sum() * means) * scales
+        grad += strength * weights / sizes / (1 + sizes / KNEE)
+        return loss, np.concatenate([grad, -errors.sum(axis=0)])
 
     start, options = np.zeros(width + n_classes - 1), {"maxiter": MAX_ITERATIONS}
     found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x

@@ -24,10 +24,10 @@ from viewshift.algorithms.mvt_dae.ordinal import (
 )
 from viewshift.algorithms.mvt_dae.self_training import (
     Neighbourhood,
-    guesses_from,
     neighbourhoods,
     smoothed,
     walk_across_views,
+    weighted_pseudo_labels,
     with_neighbours,
     with_views_hidden,
 )
@@ -263,7 +263,7 @@ class MVTDAEPlus(MVTDAE):
         source = (source_codes, problem.source.present, one_hot(problem.labels, problem.n_classes))
         n_neighbours = self.n_neighbours if self.self_training_weight else 0
         walk = walk_across_views(problem.target, n_neighbours, problem.n_classes)
-        guesses: Floats = np.zeros((len(target_codes), problem.n_classes))
+        pseudo_labels: Floats = np.zeros((len(target_codes), problem.n_classes))
         ends = np.arange(N_ROUNDS + 1) * self.iteration_limit // N_ROUNDS
         for index, n_steps in enumerate(np.diff(ends)):
             if index == N_WARM_UP_ROUNDS and trial is not None:
@@ -273,8 +273,8 @@ class MVTDAEPlus(MVTDAE):
                 inputs = pooled(target_codes, problem.target.present)
                 probabilities = class_probabilities(self.layers_, inputs, "target")
                 probabilities = self._with_order(problem.target, smoothed(probabilities, walk))
-                guesses = self.self_training_weight * guesses_from(probabilities)
-            target = (target_codes, problem.target.present, guesses)
+                pseudo_labels = self.self_training_weight * weighted_pseudo_labels(probabilities)
+            target = (target_codes, problem.target.present, pseudo_labels)
             kept = [part[~held_out] for part in source]
             draw = self.batch_size, n_steps, rng, device
             yield from with_views_hidden(

@@ -38,11 +38,11 @@ def neighbours_among(n_rows: int, n_neighbours: int, n_classes: int) -> int:
 
 
 def smoothed(probabilities: Floats, walk: Matrix) -> Floats:
-    """Guesses for self-training, which lean on the neighbours heavily."""
+    """Probabilities for self-training, which lean on the neighbours heavily."""
     return propagate(probabilities, walk, PSEUDO_LABEL_SMOOTHING, N_SMOOTHINGS)
 
 
-def guesses_from(probabilities: Floats) -> Floats:
+def weighted_pseudo_labels(probabilities: Floats) -> Floats:
     """n x C: each row's likeliest class, weighted by its probability."""
     return probabilities * one_hot(probabilities.argmax(axis=1), probabilities.shape[1])
 
@@ -60,7 +60,7 @@ def with_views_hidden(
     rate: float,
     rng: np.random.Generator,
 ) -> Iterator[Batch]:
-    """Pair the domains' batches. Each holds codes, the views present, and labels or guesses."""
+    """Pair the domains' batches, each of codes, the views present, and (pseudo-)labels."""
     for (codes, present, members), (others, others_present, guessed) in zip(
         source, target, strict=True
     ):

@@ -76,13 +76,13 @@ class Subsets:
         table[:, -len(self.members) :] += scores.reshape(-1, *self.members.shape)
         return table
 
-    def value_and_slopes(self, scores: Floats) -> tuple[float, Floats]:
-        losses, slopes = self._terms(scores)
+    def value_and_grads(self, scores: Floats) -> tuple[float, Floats]:
+        losses, grads = self._terms(scores)
         value = (losses * self.row_weights).sum(dtype=np.float64)
-        return float(value), (slopes * self.row_weights).reshape(scores.shape)
+        return float(value), (grads * self.row_weights).reshape(scores.shape)
 
     def mean_curvature(self, scores: Floats) -> float:
-        """The mean second derivative in a score. A logistic slope s has |s| (1 - |s|)."""
+        """The mean second derivative in a score. A logistic gradient s has |s| (1 - |s|)."""
         sizes = np.abs(self._terms(scores)[1])
         seconds = 2 * (sizes > 0) if self.loss == "squared hinge" else sizes * (1 - sizes)
         return max(float((seconds * self.row_weights).mean()), 1e-6)
@@ -131,9 +131,9 @@ def _solve(
 
     def objective(flat: Floats) -> tuple[float, Floats]:
         A = flat.reshape(start.shape)
-        value, slopes = subsets.value_and_slopes(np.ascontiguousarray((A * lengths) @ columns))
+        value, grads = subsets.value_and_grads(np.ascontiguousarray((A * lengths) @ columns))
         pull = A * shrinkage
-        return value + float((A * pull).sum()) / 2, np.ravel(pull + (slopes @ rows) * lengths)
+        return value + float((A * pull).sum()) / 2, np.ravel(pull + (grads @ rows) * lengths)
 
     for step in islice(descend(objective, np.ravel(start / lengths)), MAX_STEPS):
         if step.promise <= TOLERANCE * step.value:

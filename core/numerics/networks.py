@@ -34,15 +34,15 @@ class Dense:
         self.inputs = inputs
         return torch.addmm(self.bias, inputs, self.weights)
 
-    def learn(self, slope: Tensor) -> None:
-        """Set the weights' gradient, from the loss's slope in the last call's outputs."""
-        torch.mm(self.inputs.T, slope, out=self.weights_gradient)
-        torch.sum(slope, dim=0, out=self.bias_gradient)
+    def learn(self, grad: Tensor) -> None:
+        """Set the weights' gradient, from the loss's gradient in the last call's outputs."""
+        torch.mm(self.inputs.T, grad, out=self.weights_gradient)
+        torch.sum(grad, dim=0, out=self.bias_gradient)
 
-    def backward(self, slope: Tensor) -> Tensor:
-        """`learn`, and return the loss's slope in the last call's inputs."""
-        self.learn(slope)
-        return torch.mm(slope, self.transposed)
+    def backward(self, grad: Tensor) -> Tensor:
+        """`learn`, and return the loss's gradient in the last call's inputs."""
+        self.learn(grad)
+        return torch.mm(grad, self.transposed)
 
 
 class Network:
@@ -111,11 +111,11 @@ def is_stage(step: int, n_steps: int, n_stages: int = 20) -> bool:
     return step * n_stages // n_steps > (step - 1) * n_stages // n_steps
 
 
-def through_relu(slope: Tensor, outputs: Tensor) -> Tensor:
-    """Turn the slope in a ReLU's `outputs` into that in its inputs, in place."""
-    return slope.mul_(outputs.sign())
+def through_relu(grad: Tensor, outputs: Tensor) -> Tensor:
+    """Turn the gradient in a ReLU's `outputs` into that in its inputs, in place."""
+    return grad.mul_(outputs.sign())
 
 
 def cross_entropy(logits: Tensor, members: Tensor) -> float:
-    """The mean over rows, given one-hot labels. Its slope in the logits is (p - members) / n."""
+    """The mean over rows, given one-hot labels. Its gradient in the logits is (p - members) / n."""
     return -float((logits.log_softmax(dim=1) * members).sum()) / len(logits)

@@ -112,8 +112,8 @@ class Validation:
     @cached_property
     def weights(self) -> Floats:
         """Each source row's density ratio."""
-        source = _without_gaps(self.source, self.source_order)
-        target = _without_gaps(self.target, self.target_sample)
+        source = _imputed(self.source, self.source_order)
+        target = _imputed(self.target, self.target_sample)
         return density_ratios(source, target, self.rng)[np.argsort(self.source_order)]
 
     def score(self, estimator: Any, rules: Iterable[str]) -> dict[str, float | Exception]:
@@ -166,9 +166,11 @@ class Validation:
             return np.repeat(pseudo_labels[:1], len(held_out))
         fit_params = dict(self.fit_params)
         if known := fit_params.get(KNOWN_LABELS):
-            # A method that is told a share of its target's labels gets that share here too.
-            told = train[: int(np.ceil(len(self.labels) * len(known) / self.n_target))]
-            fit_params[KNOWN_LABELS] = dict(zip(told.tolist(), self.labels[told], strict=True))
+            # A method that is given a share of its target's labels gets that share here too.
+            labelled = train[: int(np.ceil(len(self.labels) * len(known) / self.n_target))]
+            fit_params[KNOWN_LABELS] = dict(
+                zip(labelled.tolist(), self.labels[labelled], strict=True)
+            )
         source, asked = self._rows(self.source), self._rows(self.source, held_out)
         return _fit_and_predict(clone(forward), sample, pseudo_labels, source, fit_params, asked)
 
@@ -216,6 +218,6 @@ def _attempt(compute: Any, *arguments: Any) -> Any:
         return error
 
 
-def _without_gaps(blocks: Sequence[Matrix], rows: Integers) -> Matrix:
+def _imputed(blocks: Sequence[Matrix], rows: Integers) -> Matrix:
     taken = [block[rows] for block in blocks]
     return Views.filled(taken, [np.nan_to_num(column_means(block)) for block in taken]).matrix

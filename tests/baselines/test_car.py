@@ -24,13 +24,13 @@ def test_the_gradient_matches_finite_differences():
     centres, anchor = [X.mean(axis=0) for X in VIEWS], Anchor(np.array([0.3, 0.7]), 2.0)
     objective = Objective(VIEWS, present, PLAIN.members, 1.3, 0.7, 0.1, centres, anchor)
     weights = [[part.copy() for part in view] for view in WEIGHTS]
-    for view, slopes in zip(weights, objective(weights)[1], strict=True):
-        for part, slope in zip(view, slopes, strict=True):
+    for view, grads in zip(weights, objective(weights)[1], strict=True):
+        for part, grad in zip(view, grads, strict=True):
             for index in np.ndindex(part.shape):
                 part[index] += 1e-6
                 above = objective(weights)[0]
                 part[index] -= 2e-6
-                assert slope[index] == pytest.approx(
+                assert grad[index] == pytest.approx(
                     (above - objective(weights)[0]) / 2e-6, abs=1e-6
                 )
                 part[index] += 1e-6
@@ -47,9 +47,9 @@ def test_blocks_of_rows_give_the_same_loss_and_gradient(monkeypatch):
     objective = replace(PLAIN, views=views, present=present)
     loss, gradient = objective(WEIGHTS)
     monkeypatch.setattr(car_objective, "BLOCK_VALUES", 1)
-    found, slopes = objective(WEIGHTS)
+    found, grads = objective(WEIGHTS)
     assert found == pytest.approx(loss)
-    for ours, whole in zip(chain(*slopes), chain(*gradient), strict=True):
+    for ours, whole in zip(chain(*grads), chain(*gradient), strict=True):
         np.testing.assert_allclose(ours, whole)
 
 

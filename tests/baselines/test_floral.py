@@ -80,10 +80,10 @@ def test_codes_meet_the_lassos_conditions():
     model = FLORAL(sparsity=0.1, n_rounds=1).fit(Xs[0], ys, X_target=Xt[0])
     (atoms,), codes = model.dictionaries_, model.transform(Xt[0])
     both = np.vstack([Xs[0], Xt[0]])
-    slope = 2 * ((Xt[0] - both.mean(axis=0)) / both.std(axis=0) - codes @ atoms) @ atoms.T
+    grad = 2 * ((Xt[0] - both.mean(axis=0)) / both.std(axis=0) - codes @ atoms) @ atoms.T
     assert np.allclose(np.linalg.norm(atoms, axis=1), 1)
-    assert np.abs(slope).max() < 0.1 + 5e-3
-    assert np.allclose(slope[codes != 0], 0.1 * np.sign(codes[codes != 0]), atol=5e-3)
+    assert np.abs(grad).max() < 0.1 + 5e-3
+    assert np.allclose(grad[codes != 0], 0.1 * np.sign(codes[codes != 0]), atol=5e-3)
 
 
 def test_pooling_ignores_missing_views():
@@ -129,9 +129,9 @@ def test_without_target_labels_it_learns_from_the_source():
 
 
 @pytest.mark.parametrize("method", [FLORAL(), FLORAL(fall_back=True), TargetOnly()])
-def test_a_told_class_that_the_source_lacks_is_learned(method):
+def test_a_labelled_target_class_that_the_source_lacks_is_learned(method):
     recalls = []
-    for seed in range(5):  # Four told rows of the class make one problem's recall noisy.
+    for seed in range(5):  # Four labelled rows of the class make one problem's recall noisy.
         X, y, target, truth = shifted_blobs(widths=(6, 5), seed=seed)
         source, known = [view[y > 0] for view in X], dict(enumerate(truth[:12]))
         model = method.fit(source, y[y > 0], X_target=target, known_target_labels=known)
@@ -146,7 +146,7 @@ def test_bad_known_labels_are_refused(known):
         FLORAL().fit(Xs, ys, X_target=Xt, known_target_labels=known)
 
 
-def test_the_control_learns_from_the_told_rows_alone():
+def test_the_control_learns_from_the_labelled_rows_alone():
     model = TargetOnly(1.0).fit(Xs, np.roll(ys, 1), X_target=Xt, known_target_labels=KNOWN)
     direct = SourceLinear(1.0).fit([view[:12] for view in Xt], yt[:12], X_target=Xt)
     assert np.allclose(model.predict_proba(Xt), direct.predict_proba(Xt))
@@ -159,10 +159,10 @@ def test_only_when_asked_it_answers_as_the_control_where_its_codes_lose_the_clas
     X, y, target, _ = shifted_blobs(60, 200, 30)
     truth = np.arange(200) % 3
     target[:, :3] += 5 * np.eye(3)[truth]
-    stages, told = [], {"X_target": target, "known_target_labels": dict(enumerate(truth[:45]))}
-    control = TargetOnly().fit(X, y, **told)
-    boosted = FLORAL(n_atoms=3).fit(X, y, **told)
-    model = FLORAL(n_atoms=3, fall_back=True).fit(X, y, **told, callback=stages.append)
+    stages, labelled = [], {"X_target": target, "known_target_labels": dict(enumerate(truth[:45]))}
+    control = TargetOnly().fit(X, y, **labelled)
+    boosted = FLORAL(n_atoms=3).fit(X, y, **labelled)
+    model = FLORAL(n_atoms=3, fall_back=True).fit(X, y, **labelled, callback=stages.append)
     assert boosted.score(target, truth) < control.score(target, truth) - 0.2
     assert model.fall_back_
     assert np.array_equal(model.predict(target), control.predict(target))
@@ -171,10 +171,12 @@ def test_only_when_asked_it_answers_as_the_control_where_its_codes_lose_the_clas
 
 def test_it_keeps_to_boosting_where_the_source_helps():
     X, y, target, truth = shifted_blobs(200, 100, 12, n_classes=6, shift=0, noise=0.4)
-    told = {"X_target": target, "known_target_labels": dict(enumerate(truth[:6]))}
-    model = FLORAL(fall_back=True).fit(X, y, **told)
+    labelled = {"X_target": target, "known_target_labels": dict(enumerate(truth[:6]))}
+    model = FLORAL(fall_back=True).fit(X, y, **labelled)
     assert not model.fall_back_
-    assert model.score(target, truth) > TargetOnly().fit(X, y, **told).score(target, truth) + 0.1
+    assert (
+        model.score(target, truth) > TargetOnly().fit(X, y, **labelled).score(target, truth) + 0.1
+    )
 
 
 def test_a_column_that_varies_only_in_the_target_does_not_swamp_the_codes():

@@ -39,8 +39,8 @@ def test_calibration_recovers_a_temperature_and_biases():
     rng = np.random.default_rng(0)
     scores = 4 * rng.normal(size=(20_000, 3))
     labels = rng.multinomial(1, softmax(0.3 * scores + [0, 1, -1], axis=1)).argmax(axis=1)
-    sharpness, biases = temperature_and_biases(scores, labels)
-    assert [sharpness, *(biases - biases[0])] == pytest.approx([0.3, 0, 1, -1], abs=0.05)
+    inverse_temperature, biases = temperature_and_biases(scores, labels)
+    assert [inverse_temperature, *(biases - biases[0])] == pytest.approx([0.3, 0, 1, -1], abs=0.05)
 
 
 def test_em_prior_gives_each_domain_its_own_posterior():

@@ -22,10 +22,12 @@ def test_equals_the_dense_iteration_on_the_kernels_full_root(mu):
     data = shifted_blobs(noise=1.5)
     values, vectors = np.linalg.eigh(flow_kernel(principal(data.Xs, 4), principal(data.Xt, 4)))
     X = unit(np.vstack([data.Xs, data.Xt]) @ (vectors * np.sqrt(values.clip(min=0))) @ vectors.T)
-    guesses = nearest(X, data.ys)
+    pseudo_labels = nearest(X, data.ys)
     for _ in range(10):
-        scores = regularised_scores(X, data.ys, mmd_matrix(data.ys, guesses, 3 * (1 - mu), mu))
-        guesses = scores[60:].argmax(axis=1)
+        scores = regularised_scores(
+            X, data.ys, mmd_matrix(data.ys, pseudo_labels, 3 * (1 - mu), mu)
+        )
+        pseudo_labels = scores[60:].argmax(axis=1)
     model = fit(MEDA(4, balance=mu), data)
     kernel = np.exp(-cdist(features_of(model, data), model.centres_, "sqeuclidean") / 2)
     np.testing.assert_allclose(kernel @ model.coefficients_, scores, atol=1e-6)

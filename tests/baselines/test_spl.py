@@ -11,7 +11,7 @@ from tests.subspace_oracles import (
     unit,
 )
 from tests.synthetic import shifted_blobs
-from viewshift.baselines.spl import SPL, surest_in_each_class
+from viewshift.baselines.spl import SPL, most_confident_in_each_class
 
 
 def test_equals_the_form_with_a_dense_graph():
@@ -28,17 +28,21 @@ def test_equals_the_form_with_a_dense_graph():
         clusters = unit(KMeans(3, init=prototypes, tol=0).fit(Z[60:]).cluster_centers_)
         tables = [np.exp(-cdist(Z[60:], centres)) for centres in (prototypes, clusters)]
         table = np.maximum(*(each / each.sum(axis=1, keepdims=True) for each in tables))
-        guesses = table.argmax(axis=1)
-        selected = surest_in_each_class(guesses, table.max(axis=1), max(0, 1 - step / 4))
-        labels[60:] = np.where(selected, guesses, -1)
+        pseudo_labels = table.argmax(axis=1)
+        selected = most_confident_in_each_class(
+            pseudo_labels, table.max(axis=1), max(0, 1 - step / 4)
+        )
+        labels[60:] = np.where(selected, pseudo_labels, -1)
     model = fit(SPL(8, 5, 5), data)
     assert_same_geometry(features_of(model, data), Z)
-    np.testing.assert_array_equal(model.predict(data.Xt), guesses)
+    np.testing.assert_array_equal(model.predict(data.Xt), pseudo_labels)
 
 
 def test_each_class_gives_its_own_surest_rows():
-    guesses, confidence = np.array([0, 0, 0, 0, 1, 1, 1]), np.array([6, 7, 9, 8, 3, 1, 2.0])
-    assert np.flatnonzero(surest_in_each_class(guesses, confidence, 0.5)).tolist() == [2, 4]
+    pseudo_labels, confidence = np.array([0, 0, 0, 0, 1, 1, 1]), np.array([6, 7, 9, 8, 3, 1, 2.0])
+    assert np.flatnonzero(
+        most_confident_in_each_class(pseudo_labels, confidence, 0.5)
+    ).tolist() == [2, 4]
 
 
 def test_the_selected_share_grows():

@@ -37,7 +37,7 @@ def test_a_stage_names_the_callers_rows_and_labels():
     assert np.array_equal(stages[0].predictions, model.predict(Xt)[stages[0].rows])
 
 
-def test_gaps_take_their_domains_mean_or_else_the_others():
+def test_missing_values_take_their_domains_mean_or_else_the_others():
     source = [np.array([[1.0], [3], [NAN]]), np.array([[4.0], [5], [6]])]
     target = [np.array([[10.0], [NAN]]), np.full((2, 1), NAN)]
     problem = Spy().fit(source, [0, 1, 2], X_target=target).problem_
@@ -72,10 +72,10 @@ def test_views_and_columns_are_matched_by_name():
     [
         ([[1], [2]], [0], "one label for each of 2 rows"),
         ([[1], [2]], [0, 0], "one class only"),
-        ([[1], [2]], [0, NAN], "gap"),
-        ([[1], [2]], ["a", None], "gap"),
-        ([[1], [2]], ["a", NAN], "gap"),
-        ([[1], [2], [3]], pd.array(["a", "b", None], dtype="string"), "gap"),
+        ([[1], [2]], [0, NAN], "missing value"),
+        ([[1], [2]], ["a", None], "missing value"),
+        ([[1], [2]], ["a", NAN], "missing value"),
+        ([[1], [2], [3]], pd.array(["a", "b", None], dtype="string"), "missing value"),
         ([["a"], [2]], [0, 1], "real numbers"),
         ([[1j], [2]], [0, 1], "real numbers"),
         ([[1], [2, 3]], [0, 1], "real numbers"),

@@ -7,7 +7,7 @@ from tests.algorithms.dlrc.literal import literal_layers
 from tests.algorithms.dlrc.problems import relative_error
 from tests.synthetic import shifted_blobs
 from viewshift.algorithms.dlrc.plus import DLRCPlus, smoothed
-from viewshift.algorithms.dlrc.stack import surest_rows
+from viewshift.algorithms.dlrc.stack import most_confident_rows
 from viewshift.baselines.source_nn import SourceNN
 from viewshift.numerics.graphs import cosine_graph
 
@@ -33,7 +33,7 @@ def test_the_stack_is_the_literal_one_with_its_own_labels_and_a_ridge_regression
         return smoothed(literal_scores(joined[36:], joined[:36], ys), graph, 0.8)
 
     def surest(joined):
-        return surest_rows(scores(joined), 0.5)
+        return most_confident_rows(scores(joined), 0.5)
 
     layers = literal_layers(model, inputs, ys, surest)
     expected = scores(normalize(np.hstack(layers))).argmax(axis=1)
@@ -48,7 +48,7 @@ def test_the_stack_is_the_literal_one_with_its_own_labels_and_a_ridge_regression
 
 def test_each_class_gives_its_share_of_pseudo_labels_by_margin():
     first = np.array([0.9, 0.6, 0.8, 0.7, 0.45])
-    pseudo = surest_rows(np.column_stack([first, 1 - first]), 0.5)
+    pseudo = most_confident_rows(np.column_stack([first, 1 - first]), 0.5)
     assert dict(zip(*pseudo, strict=True)) == {0: 0, 2: 0, 4: 1}
 
 

@@ -66,8 +66,8 @@ class EagerAutoEncoders(nn.Module):
             "target_reconstruction": functional.mse_loss(rebuilt, batch.pooled_target),
             "classification": functional.cross_entropy(logits, batch.members),
         }
-        if batch.guesses is not None:
-            terms["self_training"] = functional.cross_entropy(target_logits, batch.guesses)
+        if batch.pseudo_labels is not None:
+            terms["self_training"] = functional.cross_entropy(target_logits, batch.pseudo_labels)
         if self.anchored:
             logits, _ = self.middle(self.target_encoder(batch.pooled_source))
             terms["classification"] += functional.cross_entropy(logits, batch.members)

@@ -22,7 +22,7 @@ def test_losses_and_gradients_equal_autograds(anchored, guessing):
     layers = {name: 3 * part for name, part in starting_layers(3, 7, 9, 4, rng).items()}
     batch = random_batch(20, 3, 7, 4, rng)
     if guessing:
-        batch = batch._replace(guesses=torch.tensor(rng.random((20, 4))).float())
+        batch = batch._replace(pseudo_labels=torch.tensor(rng.random((20, 4))).float())
     network, eager = Network(layers, CPU), EagerAutoEncoders(layers, 3, anchored)
     found = JointAutoEncoders(network, 20, anchored).set_gradient(batch, 2.5, measure=True)
     expected = eager.backward(batch, 2.5)
@@ -49,7 +49,7 @@ def test_sampled_bandwidth_is_near_the_median_of_all_pairs():
     assert bandwidth(torch.tensor(rows)) == pytest.approx(np.median(pdist(rows) ** 2), rel=0.1)
 
 
-def test_jmmd_of_a_dead_layer_is_zero_and_has_no_slope():
-    value, (slope,) = jmmd([torch.zeros(8, 3)], signed_weights(4, CPU))
+def test_jmmd_of_a_dead_layer_is_zero_and_has_no_grad():
+    value, (grad,) = jmmd([torch.zeros(8, 3)], signed_weights(4, CPU))
     assert value == 0
-    assert not slope.any()
+    assert not grad.any()

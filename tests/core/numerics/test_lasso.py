@@ -37,9 +37,9 @@ def test_orthonormal_atoms_give_soft_thresholding():
 def test_default_tolerance_bounds_the_optimality_conditions():
     X, dictionary = problem(40, 10)
     codes = sparse_codes(X, dictionary, 0.1)
-    slope = (X - codes @ dictionary) @ dictionary.T - 0.05
-    assert slope.max() <= 1e-4
-    assert np.abs(slope[codes > 1e-3]).max() <= 1e-4
+    grad = (X - codes @ dictionary) @ dictionary.T - 0.05
+    assert grad.max() <= 1e-4
+    assert np.abs(grad[codes > 1e-3]).max() <= 1e-4
 
 
 def test_a_code_does_not_depend_on_other_rows():
