@@ -12,7 +12,7 @@ from .model_file import load_model as load_model
 from .model_file import save_model as save_model
 from .problem import Problem as Problem
 from .problem import Stage as Stage
-from .selection.search import source_scorer as source_scorer
 from .selection.search import LabelFreeSearch as LabelFreeSearch
+from .selection.search import source_scorer as source_scorer
 from .toy import make_shifted_blobs as make_shifted_blobs
 from .views import Views as Views

@@ -189,5 +189,6 @@ def test_a_column_that_varies_only_in_the_target_does_not_swamp_the_codes():
 def test_a_model_of_format_3_keeps_its_voters_and_its_signed_codes(n_rounds, n_voting):
     state = {"classes_": [0, 1], "rounds_": [[]] * n_rounds}
     node = {"class": "viewshift.baselines.floral:FLORAL", "parameters": {}, "state": state}
-    found = migrated(node, 3)["state"]
+    tree = {"kind": "dict", "keys": ["model"], "values": [node | {"kind": "estimator"}]}
+    found = migrated(tree, 3)["values"][0]["state"]
     assert (found["n_voting_rounds_"], found["non_negative_"]) == (n_voting, False)
