@@ -30,6 +30,7 @@ from viewshift.numerics.matrices import dense
 from viewshift.types import Floats, Integers, Matrix
 
 MAX_KERNEL_ROWS = 1500
+# "Choosy" trees try most columns at each split, which finds the few that matter, but is slow.
 MAX_CHOOSY_ROWS = 10_000
 # Wide rows make trees slow.
 N_WIDE_TREES = 100
@@ -77,7 +78,7 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
         self.diagnostics_ = ShiftDiagnostics(self.scaling_).fit(source, labels[few], target)
         shares = self.diagnostics_.shares_despite_drift(target)
         self.alignment_ = whole = fit_alignment(source, labels[few], target, shares)
-        # Among many columns, small moves add up.
+        # Among many columns small moves add up, so there every column is aligned in full.
         if is_narrow := X.shape[1] < WIDE:
             self.alignment_ = restrained(whole, source, target, len(shares))
 
@@ -90,9 +91,8 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
             for kind in ("source", "raw", "aligned")
         }
         on_source = _pool(held_out, self.weights_["source"])
-        self.source_accuracy_ = float(
-            (on_source.probabilities.argmax(axis=1) == labels[few]).mean()
-        )
+        right = on_source.probabilities.argmax(axis=1) == labels[few]
+        self.source_accuracy_ = float(right.mean())
         self.source_disagreement_ = float(on_source.disagreement.mean())
 
         raw, aligned = self.predict_both(target)
@@ -135,7 +135,6 @@ class SourceBlend(BaseEstimator):  # type: ignore[misc]
             plans["trees"] = CalibratedTrees(N_WIDE_TREES), every
             plans["angle kernel"] = CalibratedKernel(unit_row_scaling()), few
         else:
-            # Trying most columns at each split finds the few that matter, as plain trees do not.
             choosy = CalibratedTrees(n_trees=60, min_leaf_rows=3, column_share=0.8)
             plans["choosy trees"] = choosy, sample_of_each_class(labels, MAX_CHOOSY_ROWS)
         self.models_ = {name: model for name, (model, _) in plans.items()}

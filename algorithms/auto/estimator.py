@@ -181,10 +181,8 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
         excess = max(0.0, float(found.disagreement.mean()) - self.blend_.source_disagreement_)
         bias = LEAST_BIAS + BIAS_PER_DISAGREEMENT * excess
 
-        mmd, shares = (
-            self.blend_.diagnostics_.squared_mmd(rows) ** 0.5,
-            found.probabilities.mean(axis=0),
-        )
+        mmd = self.blend_.diagnostics_.squared_mmd(rows) ** 0.5
+        shares = found.probabilities.mean(axis=0)
         imbalance, is_wide = shares.max() - shares.mean(), rows.shape[1] >= WIDE
         scale = LEAST_SCALE + min(MOST_SCALE_FROM_MMD, SCALE_PER_MMD * mmd)
         scale += SCALE_PER_IMBALANCE * imbalance + SCALE_IF_WIDE * is_wide
@@ -220,9 +218,9 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
     def _prediction(
         self, rows: Floats, both: tuple[Prediction, Prediction] | None = None
     ) -> Prediction:
-        unsupervised, disagreement = self._unsupervised(
-            rows, both or self.blend_.predict_both(rows)
-        )
+        """For target rows. `both` is the blend's `predict_both`, if that is known already."""
+        both = both or self.blend_.predict_both(rows)
+        unsupervised, disagreement = self._unsupervised(rows, both)
         if self.correction_ is None:
             return Prediction(unsupervised[0], disagreement)
         return Prediction(self.correction_.probabilities(rows, unsupervised), disagreement)

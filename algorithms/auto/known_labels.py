@@ -72,15 +72,14 @@ class LabelCorrection(BaseEstimator):  # type: ignore[misc]
         self.points_ = self._place(rows, pooled)
         errors = one_hot(labels, n_classes) - pooled
         self.coefficients_, left_out = regress_errors(self._kernel(self.points_), errors)
-        held_out = _as_probabilities(pooled + left_out)
-        self.held_out_confidence_ = held_out.max(axis=1)
-        self.held_out_right_ = held_out.argmax(axis=1) == labels
+        corrected = _as_probabilities(pooled + left_out)
+        self.held_out_confidence_ = corrected.max(axis=1)
+        self.held_out_right_ = corrected.argmax(axis=1) == labels
         return self
 
     def probabilities(self, rows: Floats, unsupervised: list[Floats]) -> Floats:
-        pooled = np.tensordot(
-            self.weights_, [*unsupervised, self.trees_.probabilities(rows)], axes=1
-        )
+        tables = [*unsupervised, self.trees_.probabilities(rows)]
+        pooled = np.tensordot(self.weights_, tables, axes=1)
         correction = self._kernel(self._place(rows, pooled)) @ self.coefficients_
         return _as_probabilities(pooled + correction)
 
