@@ -1,4 +1,8 @@
-"""Scaling the views of a source and a target, as a fitted step."""
+"""Scaling the views of a source and a target, for suites and for users' tables alike.
+
+`ViewScaler` is the fitted step. `fit_scaler` and `scale_views` confine it to the columns that hold
+numbers, and `scale_rows` applies those two to a task, as a suite's `Rule` says.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,15 +13,23 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from viewshift.catalogue import AUTO, Rule, Scaling, without_scaling
+from viewshift.catalogue import AUTO, SCALES, Rule, Scaling, without_scaling
 from viewshift.errors import InputError, nearest_match
-from viewshift.numerics import matrices
-from viewshift.numerics.matrices import column_moments, dense, stack_rows
+from viewshift.numerics.matrices import (
+    column_moments,
+    dense,
+    squared_row_norms,
+    stack_rows,
+    unit_rows,
+)
 from viewshift.tasks import Domain, Task
 from viewshift.types import Booleans, Floats, Matrix, Side
 from viewshift.views import with_columns
 
 SCALING_MODES = ("source", "per-domain", "none")
+
+Columns = Mapping[str, Sequence[int] | None]
+"""By view: the columns to scale, or None for all. A view that is absent is left alone."""
 
 
 class ViewScaler(BaseEstimator):  # type: ignore[misc]
@@ -116,43 +128,61 @@ class ViewScaler(BaseEstimator):  # type: ignore[misc]
             return np.zeros(width), np.ones(width)
         if sparse.issparse(view):
             return np.zeros(width), _sparse_deviations(view)
-        return matrices.column_moments(np.asarray(view, dtype=np.float64))
+        return column_moments(np.asarray(view, dtype=np.float64))
 
     def _scale(self, view: Matrix, means: Floats, scales: Floats) -> Matrix:
         if sparse.issparse(view) and not means.any():
             scaled = sparse.csr_array(view @ sparse.diags_array(1 / scales))
         else:
-            scaled = (matrices.dense(view) - means) / scales
+            scaled = (dense(view) - means) / scales
         return _unit_rows(scaled) if self.unit_rows else scaled
 
 
-def _unit_rows(view: Matrix) -> Matrix:
-    """A row with gaps is measured by the values that it has."""
-    if sparse.issparse(view):
-        filled = sparse.csr_array(view, copy=True)
-        filled.data[np.isnan(filled.data)] = 0
-        lengths = np.sqrt(matrices.squared_row_norms(filled))
-        return sparse.csr_array(sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ view)
-    gaps = np.isnan(view)
-    return np.where(gaps, np.nan, matrices.unit_rows(np.where(gaps, 0, view)))
+def check_scale(scale: str) -> None:
+    if scale not in SCALES:
+        raise InputError(f"There is no scale {scale!r}. {nearest_match(scale, SCALES)}")
 
 
-def _sparse_deviations(view: Matrix) -> Floats:
-    columns = sparse.csc_array(view, dtype=np.float64)
-    step = max(1, 2**22 // view.shape[0])
-    blocks = (columns[:, start : start + step] for start in range(0, view.shape[1], step))
-    return np.concatenate([matrices.column_moments(block.toarray())[1] for block in blocks])
+def fit_scaler(
+    scale: str,
+    source: Mapping[str, Matrix],
+    target: Mapping[str, Matrix],
+    columns: Columns | None = None,
+    unit_rows: bool = False,
+) -> ViewScaler:
+    """A scaler for `scale_views`. A column that is empty in one domain gets the other's statistics.
+
+    It would otherwise keep its raw size among z-scores, wherever it does have values.
+    """
+    source, target = scalable_parts(source, columns or {}), scalable_parts(target, columns or {})
+    scaler = ViewScaler("source" if scale == AUTO else scale, unit_rows).fit(source, target)
+    if scale == "none":
+        return scaler
+    for name in source:
+        not_in_source, not_in_target = _empty_columns(source[name]), _empty_columns(target[name])
+        means, scales = scaler.means_["source"][name], scaler.scales_["source"][name]
+        if not_in_source.any():
+            stand_in = dense(target[name][:, not_in_source])
+            means[not_in_source], scales[not_in_source] = column_moments(stand_in)
+        scaler.means_["target"][name][not_in_target] = means[not_in_target]
+        scaler.scales_["target"][name][not_in_target] = scales[not_in_target]
+    return scaler
 
 
-def _widths(X: Mapping[str, Matrix]) -> dict[str, int]:
-    return {name: view.shape[1] for name, view in X.items()}
-
-
-def _check_widths(X: Mapping[str, Matrix], expected: dict[str, int], name: str) -> None:
-    if _widths(X) != expected:
-        raise InputError(
-            f"{name} has these views and column counts: {_widths(X)}. The source has {expected}."
-        )
+def scale_views(
+    views: Mapping[str, Matrix], domain: Side, scaler: ViewScaler, columns: Columns
+) -> dict[str, Matrix]:
+    """The views with these columns scaled, and the others, such as one-hot ones, as they were."""
+    result = {}
+    for name, scaled in scaler.transform(scalable_parts(views, columns), domain).items():
+        view, numbers = views[name], columns.get(name)
+        if numbers is None:
+            result[name] = scaled if name in columns else view
+        elif sparse.issparse(view):
+            result[name] = with_columns(view, numbers, scaled)
+        else:
+            result[name] = np.where(np.isin(np.arange(view.shape[1]), numbers), scaled, view)
+    return result
 
 
 def unscaled_task(source: Domain, target: Domain, note: str = "") -> Task:
@@ -175,63 +205,26 @@ def scale_rows(task: Task, rule: Rule, seen: Task) -> Task:
     )
 
 
-def fit_scaler(
-    scale: str, source: Mapping[str, Matrix], target: Mapping[str, Matrix], unit_rows: bool = False
-) -> ViewScaler:
-    """A column that is empty in one domain takes the other's statistics.
-
-    It would otherwise keep its raw size among z-scores, wherever it does have values.
-    """
-    scaler = ViewScaler("source" if scale == AUTO else scale, unit_rows).fit(source, target)
-    if scale == "none":
-        return scaler
-    for name in source:
-        not_in_source, not_in_target = _empty_columns(source[name]), _empty_columns(target[name])
-        means, scales = scaler.means_["source"][name], scaler.scales_["source"][name]
-        if not_in_source.any():
-            stand_in = dense(target[name][:, not_in_source])
-            means[not_in_source], scales[not_in_source] = column_moments(stand_in)
-        scaler.means_["target"][name][not_in_target] = means[not_in_target]
-        scaler.scales_["target"][name][not_in_target] = scales[not_in_target]
-    return scaler
-
-
-def scalable_part(view: Matrix, numbers: Sequence[int] | None) -> Matrix:
-    """What a scaler is given. Of a sparse view it is the `numbers` alone, so as to centre them."""
-    return dense(view[:, numbers]) if sparse.issparse(view) and numbers is not None else view
-
-
-def only_numbers(scaled: Matrix, unscaled: Matrix, numbers: Sequence[int] | None) -> Matrix:
-    """The columns `numbers` of the `scalable_part` scaled, and the others as they were.
-
-    None means all.
-    """
-    if numbers is None:
-        return scaled
-    if sparse.issparse(unscaled):
-        return with_columns(unscaled, numbers, scaled)
-    return np.where(np.isin(np.arange(scaled.shape[1]), numbers), scaled, unscaled)
-
-
 def _scale_view(view: str, scaling: Scaling, task: Task, seen: Task) -> tuple[Matrix, Matrix]:
     source, target, seen_source, seen_target = (
         domain.views[view] for domain in (task.source, task.target, seen.source, seen.target)
     )
     if scaling.terms:
         return _tf_idf(source, target, stack_rows([seen_source, seen_target]), scaling.terms)
+    columns = {view: scaling.numbers}
 
-    def part(rows: Matrix) -> dict[str, Matrix]:
-        return {view: scalable_part(rows, scaling.numbers)}
-
-    def fitted_on(source_rows: Matrix) -> ViewScaler:
-        return fit_scaler(scaling.mode, part(source_rows), part(seen_target), scaling.unit_rows)
+    def fitted_on(rows: Matrix) -> ViewScaler:
+        return fit_scaler(
+            scaling.mode, {view: rows}, {view: seen_target}, columns, scaling.unit_rows
+        )
 
     def scale(rows: Matrix, side: Side, scaler: ViewScaler) -> Matrix:
-        return only_numbers(scaler.transform(part(rows), side)[view], rows, scaling.numbers)
+        return scale_views({view: rows}, side, scaler, columns)[view]
 
     scaler, origins = fitted_on(seen_source), task.source.origins
     if origins is None or scaling.mode != "per-domain":
         return scale(source, "source", scaler), scale(target, "target", scaler)
+    # Each domain of a pooled source gets its own statistics.
     parts = [
         scale(
             source[origins == name], "source", fitted_on(seen_source[seen.source.origins == name])
@@ -240,6 +233,15 @@ def _scale_view(view: str, scaling: Scaling, task: Task, seen: Task) -> tuple[Ma
     ]
     place_in_parts = np.argsort(origins, kind="stable").argsort()
     return stack_rows(parts)[place_in_parts], scale(target, "target", scaler)
+
+
+def scalable_parts(views: Mapping[str, Matrix], columns: Columns) -> dict[str, Matrix]:
+    """What a scaler is given. Of a sparse view it is the chosen columns, dense, to centre them."""
+    chosen = {name: numbers for name, numbers in columns.items() if numbers is not None}
+    return {
+        name: dense(view[:, chosen[name]]) if name in chosen and sparse.issparse(view) else view
+        for name, view in views.items()
+    }
 
 
 def _tf_idf(source: Matrix, target: Matrix, seen: Matrix, terms: int) -> tuple[Matrix, Matrix]:
@@ -253,3 +255,32 @@ def _empty_columns(view: Matrix) -> Booleans:
     if sparse.issparse(view):
         return np.zeros(view.shape[1], dtype=bool)
     return np.asarray(np.isnan(view).all(axis=0))
+
+
+def _unit_rows(view: Matrix) -> Matrix:
+    """A row's missing values do not count towards its length."""
+    if sparse.issparse(view):
+        filled = sparse.csr_array(view, copy=True)
+        filled.data[np.isnan(filled.data)] = 0
+        lengths = np.sqrt(squared_row_norms(filled))
+        return sparse.csr_array(sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ view)
+    missing = np.isnan(view)
+    return np.where(missing, np.nan, unit_rows(np.where(missing, 0, view)))
+
+
+def _sparse_deviations(view: Matrix) -> Floats:
+    columns = sparse.csc_array(view, dtype=np.float64)
+    step = max(1, 2**22 // view.shape[0])
+    blocks = (columns[:, start : start + step] for start in range(0, view.shape[1], step))
+    return np.concatenate([column_moments(block.toarray())[1] for block in blocks])
+
+
+def _widths(X: Mapping[str, Matrix]) -> dict[str, int]:
+    return {name: view.shape[1] for name, view in X.items()}
+
+
+def _check_widths(X: Mapping[str, Matrix], expected: dict[str, int], name: str) -> None:
+    if _widths(X) != expected:
+        raise InputError(
+            f"{name} has these views and column counts: {_widths(X)}. The source has {expected}."
+        )

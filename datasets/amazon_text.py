@@ -8,10 +8,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from viewshift.datasets.cache import Arrays, cached_arrays
+from viewshift.datasets.cache import Arrays, cached_arrays, stored_features
 from viewshift.datasets.fetch import fetch_listed, listed_files
-from viewshift.datasets.sentences import MAX_TOKENS, SENTENCE_ENCODER, encode_sentences
-from viewshift.datasets.stored_features import stored_features
+from viewshift.datasets.pretrained import MAX_TOKENS, SENTENCE_ENCODER, encode_sentences
 from viewshift.tasks import Domain
 from viewshift.types import Floats, Matrix
 

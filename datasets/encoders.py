@@ -11,16 +11,17 @@ from typing import Any, Literal, NotRequired, TypedDict
 import numpy as np
 from scipy import sparse
 
-from viewshift.datasets.backbones import (
+from viewshift.datasets.cache import cached_features
+from viewshift.datasets.fetch import file_sha256
+from viewshift.datasets.pretrained import (
     DEFAULT_BACKBONES,
+    SENTENCE_ENCODER,
     Backbone,
+    encode_sentences,
     extract_features,
     parse_backbones,
     read_image,
 )
-from viewshift.datasets.feature_cache import cached_features
-from viewshift.datasets.fetch import file_sha256
-from viewshift.datasets.sentences import SENTENCE_ENCODER, encode_sentences
 from viewshift.errors import DataUnavailableError, InputError, install_advice
 from viewshift.hashing import short_hash
 from viewshift.types import Floats, Matrix

@@ -1,22 +1,29 @@
-"""Finding or downloading a benchmark file, and verifying it."""
+"""Finding a benchmark file on this machine or downloading it, and verifying its checksum."""
 
 import csv
 import hashlib
 import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import BinaryIO
+from tempfile import TemporaryFile
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
+from zlib import error as ZlibError
 
 from viewshift.atomic import atomic_write
 from viewshift.datasets.locations import data_folders, download_folder, offline
 from viewshift.errors import DataUnavailableError
+from viewshift.progress import step
 
 TIMEOUT_SECONDS = 60
-RETRIES = 5
-BACKOFF_SECONDS = 1.0
-"""The first retry is at once; the others wait 2, 4, 8 and 16 times this, or as the server asks."""
+RETRY_WAITS = (0, 2, 4, 8, 16)
+"""The seconds before each further attempt, unless the server asks for another wait."""
 
 
 class DownloadError(DataUnavailableError):
@@ -31,6 +38,8 @@ class RemoteFile:
     sha256: str = ""
     git_blob_sha1: str = ""
     """Used where no SHA-256 is known."""
+    member: str = ""
+    """If `url` is a ZIP archive: the file's path in it, below the archive's one top folder."""
 
     def matches(self, path: Path) -> bool:
         if self.sha256:
@@ -46,6 +55,7 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+@cache
 def packaged_table(name: str) -> list[dict[str, str]]:
     text = files("viewshift.datasets").joinpath(name).read_text(encoding="utf-8")
     return list(csv.DictReader(text.splitlines()))
@@ -65,77 +75,123 @@ def checksums_digest() -> str:
 
 def fetch_listed(name: str) -> Path:
     """The verified file that sources.csv lists under this name."""
-    return fetch(listed_files()[name])
+    return fetch_all([listed_files()[name]])[0]
 
 
-def fetch(remote: RemoteFile, announce: bool = True) -> Path:
-    """The first sound copy in the data folders, or else a verified download."""
+def fetch_all(remotes: Sequence[RemoteFile]) -> list[Path]:
+    """For each file, the first sound copy in the data folders, or else a verified download.
+
+    Files that share an archive are downloaded in one request.
+    """
+    paths: list[Path] = []
+    faults_by_url: dict[str, dict[RemoteFile, str]] = defaultdict(dict)
+    for remote in remotes:
+        path, fault = _find(remote)
+        paths.append(path)
+        if fault:
+            faults_by_url[remote.url][remote] = fault
+    for faults in faults_by_url.values():
+        _download(faults)
+    return paths
+
+
+def _find(remote: RemoteFile) -> tuple[Path, str]:
+    """A sound copy and "", or else where a download would go and what is wrong with the file."""
     fault = "is missing"
     for folder in data_folders():
         path = folder / remote.file
         try:
             if remote.matches(path):
-                return path
+                return path, ""
             fault = f"is damaged (the checksum of {path} is wrong)"
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:
             fault = f"cannot be read at {path} ({error.strerror})"
+    return download_folder() / remote.file, fault
+
+
+def _download(faults: dict[RemoteFile, str]) -> None:
+    """Save these files, which have one URL. Other processes see none or a whole, verified one."""
+    remote = next(iter(faults))
     if offline():
-        fault += ", and VIEWSHIFT_OFFLINE forbids downloads"
+        fault = f"{faults[remote]}, and VIEWSHIFT_OFFLINE forbids downloads"
         raise DataUnavailableError(_advice(remote, fault))
-    if announce:
-        print(f"Downloading {remote.file}, which {fault}", file=sys.stderr)
+    others = f", and {len(faults) - 1:,} more in one archive" if len(faults) > 1 else ""
+    print(f"Downloading {remote.file}, which {faults[remote]}{others}", file=sys.stderr)
     try:
-        return _download(remote)
-    except OSError as error:
-        fault += f", and its download failed ({_cause(error)})"
+        if not remote.member:
+            with _verified_write(remote) as file:
+                _receive(remote.url, file)
+            return
+        download_folder().mkdir(parents=True, exist_ok=True)
+        with TemporaryFile(dir=download_folder()) as packed:
+            _receive(remote.url, packed)
+            with ZipFile(packed) as archive, step("Unpacking", len(faults)) as work:
+                names = {name.partition("/")[2]: name for name in archive.namelist()}
+                for remote in work.counting(faults):
+                    if remote.member not in names:
+                        raise OSError("the archive lacks it")
+                    with _verified_write(remote) as file:
+                        file.write(archive.read(names[remote.member]))
+    except (OSError, BadZipFile, ZlibError) as error:
+        fault = f"{faults[remote]}, and its download failed ({_cause(error)})"
         raise DownloadError(_advice(remote, fault)) from None
 
 
-def _download(remote: RemoteFile) -> Path:
-    """Other processes see no file or a whole, verified one."""
+@contextmanager
+def _verified_write(remote: RemoteFile) -> Iterator[IO[bytes]]:
     path = download_folder() / remote.file
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(path) as file:
-        _receive(remote.url, file)
+        yield file
         file.flush()
         if not remote.matches(Path(file.name)):
             raise OSError("what arrived has the wrong checksum")
-    return path
 
 
-def _receive(url: str, file: BinaryIO) -> None:
+def _receive(url: str, file: IO[bytes]) -> None:
+    """Write the URL's contents, trying again after a busy server or a broken connection.
+
+    It waits in the calling thread, so Ctrl-C stops it at once.
+    """
     import requests  # Slow to import, and most runs download nothing.
-    from requests.adapters import HTTPAdapter
-    from urllib3 import Retry
 
-    retry = Retry(
-        RETRIES,
-        backoff_factor=BACKOFF_SECONDS,
-        status_forcelist=(429, *range(500, 600)),
-        raise_on_status=False,
-    )
-    with requests.Session() as session:
-        for scheme in ("http://", "https://"):
-            session.mount(scheme, HTTPAdapter(max_retries=retry))
-        # The adapter retries only until the headers have come, so a broken body is asked for here.
-        while True:
-            with session.get(url, timeout=TIMEOUT_SECONDS, stream=True) as response:
+    for usual_wait in (*RETRY_WAITS, None):
+        file.seek(0)
+        file.truncate()
+        try:
+            with (
+                step("Downloading") as work,
+                requests.get(url, timeout=TIMEOUT_SECONDS, stream=True) as response,
+            ):
                 response.raise_for_status()
-                try:
-                    file.writelines(response.iter_content(2**16))
-                    return
-                except (requests.exceptions.ChunkedEncodingError, requests.ConnectionError):
-                    if not retry.total:
-                        raise
-            file.seek(0)
-            file.truncate()
-            retry = retry.increment()
-            retry.sleep()
+                for block in response.iter_content(2**16):
+                    file.write(block)
+                    work.description = f"Downloading, {file.tell() / 1e6:,.0f} MB so far"
+                return
+        except requests.RequestException as error:
+            answer = error.response
+            is_final = answer is not None and answer.status_code < 500 and answer.status_code != 429
+            if is_final or usual_wait is None:
+                raise
+            if wait := _requested_wait(answer) or usual_wait:
+                print(f"Waiting {wait:,.0f} s to try again: {_cause(error)}", file=sys.stderr)
+                time.sleep(wait)
 
 
-def _cause(error: OSError) -> str:
+def _requested_wait(response: Any) -> float:
+    """The seconds that a response's Retry-After header asks for, or 0."""
+    from urllib3 import Retry
+    from urllib3.exceptions import InvalidHeader
+
+    with suppress(InvalidHeader):
+        if response is not None:
+            return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
+    return 0
+
+
+def _cause(error: Exception) -> str:
     """A few words, since the HTTP library's own messages nest several exceptions."""
     from requests import exceptions
 
@@ -145,9 +201,12 @@ def _cause(error: OSError) -> str:
         return "it was cut off"
     if isinstance(error, exceptions.RequestException):
         return f"the server could not be reached: {type(error).__name__}"
+    if not isinstance(error, OSError):
+        return "what arrived is no sound ZIP archive"
     return f"{error.strerror}: {error.filename}" if error.strerror else str(error.args[0])
 
 
 def _advice(remote: RemoteFile, fault: str) -> str:
     places = " or ".join(str(folder / remote.file) for folder in data_folders())
-    return f"The data file {remote.file} {fault}. Get it from {remote.url} and save it as {places}"
+    origin = f"{remote.member} in {remote.url}" if remote.member else remote.url
+    return f"The data file {remote.file} {fault}. Get it from {origin} and save it as {places}"

@@ -1,8 +1,8 @@
-"""Spreading categories over columns of 0 and 1, and gathering them again.
+"""One-hot encoding that keeps missing values: `spread` encodes, and `gathered` decodes.
 
-Gathered, a row has one value for each feature: a number, or a category's position counted from 1.
-A category that has no column is 0, and a gap is NaN. `sizes` gives each feature's number of
-categories, which is 0 for a feature of numbers.
+Decoded, a row has one value for each feature: a number, or a category's position counted from 1.
+A category that has no column is 0, and a missing value is NaN. `sizes` gives each feature's number
+of categories, which is 0 for a feature of numbers.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from viewshift.numerics.matrices import dense
 from viewshift.types import Floats, Matrix
 
 _WIDEST_DENSE, _MOST_DENSE_GROWTH = 200, 4
-_MOST_GAP_COLUMNS = 20
+_MOST_NAN_COLUMNS = 20
 
 
 def is_mostly_zeros(sizes: Sequence[int]) -> bool:
@@ -23,23 +23,23 @@ def is_mostly_zeros(sizes: Sequence[int]) -> bool:
 
 
 def spread(values: Floats, sizes: Sequence[int], as_sparse: bool) -> Matrix:
-    """A column for each number and each category. A gap is NaN in all of its feature's columns.
+    """A column for each number and each category. A missing value is NaN in all of its columns.
 
     That would fill a sparse matrix. So there it is NaN in the first few of them and 0 in the
     others, unless the row has no value at all.
     """
     if not any(sizes):
         return np.ascontiguousarray(values)
-    positions, gaps = _positions(sizes), np.isnan(values)
-    rows, features = np.nonzero((values != 0) & ~gaps)
+    positions, missing = _positions(sizes), np.isnan(values)
+    rows, features = np.nonzero((values != 0) & ~missing)
     found, is_category = values[rows, features], np.greater(sizes, 0)[features]
     columns = positions.indptr[features] + np.where(is_category, found - 1, 0).astype(np.intp)
     shape = len(values), positions.shape[1]
     filled = sparse.csr_array((np.where(is_category, 1.0, found), (rows, columns)), shape)
 
-    whole_gaps = gaps & gaps.all(axis=1, keepdims=True) if as_sparse else gaps
-    first_few = positions - positions * (positions > _MOST_GAP_COLUMNS)
-    marks = sparse.csr_array(gaps) @ first_few + sparse.csr_array(whole_gaps) @ positions
+    whole_missing = missing & missing.all(axis=1, keepdims=True) if as_sparse else missing
+    first_few = positions - positions * (positions > _MOST_NAN_COLUMNS)
+    marks = sparse.csr_array(missing) @ first_few + sparse.csr_array(whole_missing) @ positions
     view = filled + marks * np.nan
     return view.sorted_indices() if as_sparse else dense(view)
 

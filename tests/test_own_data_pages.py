@@ -11,8 +11,7 @@ from tests import manual
 from tests.manual import DOCS, blocks, run_page
 from tests.small_networks import album, save_networks
 from viewshift.cli import app
-from viewshift.datasets.backbones import Backbone, load_pretrained
-from viewshift.datasets.sentences import SENTENCE_ENCODER
+from viewshift.datasets.pretrained import SENTENCE_ENCODER, Backbone, load_pretrained
 from viewshift.predictor.model import Predictor
 
 

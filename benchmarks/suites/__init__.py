@@ -1,6 +1,5 @@
 """The built-in suites. Importing them reads no data and loads no numerical library but NumPy."""
 
 from viewshift.benchmarks.suites.definitions import PAPER_SUITES, SUITES
-from viewshift.benchmarks.suites.domain_tables import domain_tables
 
-__all__ = ["PAPER_SUITES", "SUITES", "domain_tables"]
+__all__ = ["PAPER_SUITES", "SUITES"]

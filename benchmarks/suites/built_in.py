@@ -1,23 +1,31 @@
-"""A built-in suite's description and tasks under any options. Its code is imported on use."""
+"""A built-in suite's catalogue entry, and the tasks that it gives. Loaders are imported on use."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, asdict, dataclass, field, replace
 from functools import cached_property, partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.random import Generator
 
-from viewshift.benchmarks.suites.options import check_choice, check_counts, check_share
-from viewshift.benchmarks.suites.protocols import USUAL_PROTOCOL, Protocol, domain_names, rest_tasks
-from viewshift.benchmarks.suites.scaling_rules import RULES
+from viewshift.benchmarks.suites.draws import RowLimits, Sampling
+from viewshift.benchmarks.suites.options import check_choice
+from viewshift.benchmarks.suites.protocols import (
+    USUAL_PROTOCOL,
+    Protocol,
+    domain_names,
+    rest_tasks,
+    split_task,
+)
 from viewshift.benchmarks.suites.suite import Suite, TaskMaker
 from viewshift.catalogue import (
-    AUTO,
     REST,
     SCALES,
+    DataKind,
     Rule,
     Scaling,
+    Setting,
     SuiteInfo,
     in_words,
     without_scaling,
@@ -26,65 +34,86 @@ from viewshift.errors import InputError
 from viewshift.hashing import short_hash
 
 if TYPE_CHECKING:
-    from viewshift.tasks import Task
+    from viewshift.benchmarks.suites.pipeline import Pipeline
+    from viewshift.tasks import Domain, Task
 
-ALL_ROWS = "all"
-_ROW_COUNTS = ("source_rows", "target_rows")
-# The options that decide the tasks or the pipeline. The others go to the suite's own function.
-_COMMON_OPTIONS = (*USUAL_PROTOCOL, "scale", "splits")
+Options = Mapping[str, Any]
+
+# For tables, a difference in level may be a difference in the labels.
+_BY_SOURCE = Scaling("source")
+_THOUSAND_ROWS = RowLimits(1000, 1000)
 
 
 @dataclass(frozen=True)
 class BuiltIn(TaskMaker):
-    info: SuiteInfo
-    """With one source a task. Its `seed_draws` may name options in braces."""
-    options: Mapping[str, Any]
-    maker: str = ""
-    """ "module:function" in this package, for a suite that loads and draws in its own way."""
-    loader: str = ""
-    """Otherwise "module:function" in `datasets`, which gives a domain by its name."""
-    note: str = ""
-    """For a suite with a loader: what a reader must know about its data."""
+    """Every fact about a built-in suite. `SuiteInfo` explains the fields that it shares."""
+
+    name: str
+    description: str
+    tasks: tuple[str, ...]
+    """With one source each."""
+    loader: str
+    """ "module:function" in `viewshift.datasets`. It gives an unscaled `Domain` by its name."""
+    _: KW_ONLY
+    kind: DataKind
+    shift: str
+    scaling: Rule
+    sampling: Sampling = field(default_factory=Sampling)
+    options: Options = field(default_factory=dict)
+    """Other defaults. The loader gets those that are neither a protocol's nor `splits`."""
+    dataset: str = ""
+    """By default, the suite's name."""
+    note: str | Callable[[Options], str] = ""
+    """What a reader of the results must know about the data. It may depend on the options."""
     every_split: tuple[str, ...] = ()
     """The tasks under the option `splits=all`."""
     no_rest: str = ""
     """Why its domains cannot be pooled as sources, if they cannot."""
+    reproduced: bool = False
+    """Whether `viewshift reproduce` runs it by default."""
+    mirrors: str = ""
+    paper_methods: tuple[str, ...] = ()
+    controls: tuple[str, ...] = ()
+    settings: tuple[Setting, ...] = ()
+    domain_table: Callable[[], list[dict[str, Any]]] | None = None
+    """Gives a row about each domain, for the report."""
 
     def suite(self) -> Suite:
-        defaults = USUAL_PROTOCOL | dict(self.options)
-        return Suite(self.describe(defaults), self, defaults)
+        return Suite(self.describe(self._defaults), self, self._defaults)
 
-    def describe(self, options: Mapping[str, Any]) -> SuiteInfo:
+    def describe(self, options: Options) -> SuiteInfo:
         protocol = Protocol.among(options)
-        self._check(options)
-        tasks = self.every_split if options.get("splits") == "all" else self.info.tasks
+        check_choice("splits", options.get("splits", "first"), ("first", "all"))
+        tasks = self.every_split if options.get("splits") == "all" else self.tasks
         if protocol.sources == REST:
             if self.no_rest:
-                raise InputError(
-                    f"sources=rest has no meaning on {self.info.name}: {self.no_rest}."
-                )
+                raise InputError(f"sources=rest has no meaning on {self.name}: {self.no_rest}.")
             tasks = rest_tasks(tasks)
-        draws, scaling = self._draws(options), in_words(self._rule(options))
-        return protocol.describe(replace(self.info, tasks=tasks, seed_draws=draws, scaling=scaling))
+        return SuiteInfo(
+            self.name,
+            self.description,
+            tasks,
+            dataset=self.dataset or self.name,
+            seed_draws=protocol.seed_draws(self._sampling(options).words()),
+            mirrors=self.mirrors,
+            paper_methods=self.paper_methods,
+            controls=self.controls,
+            settings=self.settings,
+            scaling=in_words(self._rule(options)),
+            kind=self.kind,
+            shift=self.shift,
+        )
 
-    def __call__(
-        self, task: str, rng: np.random.Generator, options: Mapping[str, Any], scaled: bool = True
-    ) -> "Task":
-        from viewshift.benchmarks.suites.draws import draw_rows
+    def __call__(self, task: str, rng: Generator, options: Options, scaled: bool = True) -> "Task":
         from viewshift.benchmarks.suites.pipeline import Pipeline
 
-        options = {**USUAL_PROTOCOL, **self.options, **options}
+        options = {**self._defaults, **options}
         self.check_task(task, options)
         rule = self._rule(options) if scaled else without_scaling(self._rule(options))
-        pipeline = Pipeline(rule, Protocol.among(options), domain_names(self.info.tasks))
-        own = {name: value for name, value in options.items() if name not in _COMMON_OPTIONS}
-        function: Callable[..., Any] = resolve_name(self._location)
-        if self.maker:
-            drawn: Task = function(task, rng, **own, pipeline=pipeline)
-            return drawn
-        limits = [None if count == ALL_ROWS else count for count in map(own.pop, _ROW_COUNTS)]
-        whole = pipeline.whole(task, partial(function, **own), self.note)
-        return pipeline.run(whole, rng, lambda rows, stream: draw_rows(rows, stream, *limits))
+        pipeline = Pipeline(rule, Protocol.among(options), domain_names(self.tasks))
+        for_loader = self.options.keys() - {*USUAL_PROTOCOL, "splits"}
+        load = partial(resolve_name(self._location), **{name: options[name] for name in for_loader})
+        return self._draw(task, rng, load, pipeline, options)
 
     @cached_property
     def edition(self) -> str:
@@ -92,33 +121,78 @@ class BuiltIn(TaskMaker):
         from viewshift.datasets.fetch import checksums_digest
 
         code = source_digest([__name__, self._location.partition(":")[0]])
-        facts = f"{code}{checksums_digest()}{self._location}{sorted(self.options.items())}"
-        return short_hash(facts)
+        facts = [self.loader, self.scaling, self.sampling, sorted(self.options.items())]
+        return short_hash(f"{code}{checksums_digest()}{facts}")
+
+    def _draw(
+        self, task: str, rng: Generator, load: Any, pipeline: "Pipeline", options: Options
+    ) -> "Task":
+        note = self.note if isinstance(self.note, str) else self.note(options)
+        return pipeline.run(pipeline.whole(task, load, note), rng, self._sampling(options))
+
+    @property
+    def _defaults(self) -> dict[str, Any]:
+        return {**USUAL_PROTOCOL, **asdict(self.sampling), **self.options}
 
     @property
     def _location(self) -> str:
-        return f"{__package__}.{self.maker}" if self.maker else f"viewshift.datasets.{self.loader}"
+        return f"viewshift.datasets.{self.loader}"
 
-    def _check(self, options: Mapping[str, Any]) -> None:
-        for name, value in options.items():
-            if "rows" in name and not (self.loader and value == ALL_ROWS):
-                check_counts(**{name: value})
-        check_share("source_share", options.get("source_share", 1))
-        check_choice("splits", options.get("splits", "first"), ("first", "all"))
-        check_choice("scale", options.get("scale", AUTO), SCALES)
+    def _sampling(self, options: Options) -> Sampling:
+        return replace(self.sampling, **{name: options[name] for name in vars(self.sampling)})
 
-    def _rule(self, options: Mapping[str, Any]) -> Rule:
-        rule = RULES[self.info.name]
-        if "scale" in options and isinstance(rule, Scaling):
-            return rule._replace(mode=options["scale"])
-        return rule
+    def _rule(self, options: Options) -> Rule:
+        return self.scaling
 
-    def _draws(self, options: Mapping[str, Any]) -> str | None:
-        if self.maker:
-            return self.info.seed_draws and self.info.seed_draws.format(**options)
-        counts = [
-            f"{options[name]:,} {name.removesuffix('_rows')}"
-            for name in _ROW_COUNTS
-            if options[name] != ALL_ROWS
-        ]
-        return f"at most {' and '.join(counts)} rows" if counts else None
+
+@dataclass(frozen=True, kw_only=True)
+class Tabular(BuiltIn):
+    """A table of features. Like a user's own, it has the option `scale`."""
+
+    kind: DataKind = DataKind.TABLES
+    scaling: Scaling = _BY_SOURCE
+    sampling: Sampling = _THOUSAND_ROWS
+
+    @property
+    def _defaults(self) -> dict[str, Any]:
+        return super()._defaults | {"scale": self.scaling.mode}
+
+    def _rule(self, options: Options) -> Rule:
+        check_choice("scale", options["scale"], SCALES)
+        return self.scaling._replace(mode=options["scale"])
+
+
+class LoadedByPair(BuiltIn):
+    """A suite whose columns depend on the task, so its loader takes and gives both domains."""
+
+    def _draw(
+        self, task: str, rng: Generator, load: Any, pipeline: "Pipeline", options: Options
+    ) -> "Task":
+        domains = {domain.name: domain for domain in load(*split_task(task)[:2])}
+        return super()._draw(task, rng, domains.__getitem__, pipeline, options)
+
+
+class AirQuality(BuiltIn):
+    """A suite whose loader gives `AirRecords`, with too many samples to build before the draw."""
+
+    def _draw(
+        self, task: str, rng: Generator, load: Any, pipeline: "Pipeline", options: Options
+    ) -> "Task":
+        from viewshift.tasks import Task
+
+        air, (_, target, hours) = load(), split_task(task)
+        horizon = int(hours.strip("@h"))
+
+        def draw_city(city: str, rows: int) -> "Domain":
+            samples = air.samples(city, horizon)
+            drawn = rng.choice(samples, min(rows, len(samples)), replace=False)
+            domain: Domain = air.domain(city, horizon, drawn)
+            return domain
+
+        cities = pipeline.sources(task)
+        even_shares = np.bincount(np.arange(options["source_rows"]) % len(cities))
+        source = pipeline.join(list(map(draw_city, cities, even_shares)))
+        if len(cities) > 1:
+            source = source.take(rng.permutation(len(source)))
+        drawn = Task(source, draw_city(target, options["target_rows"]), air.version, air.note)
+        return pipeline.run(drawn, rng)

@@ -1,51 +1,38 @@
-"""Each suite's name, tasks and options. Its rows come from a function that is imported on use."""
+"""The catalogue of built-in suites: one entry for each, which holds all of its facts."""
 
-from collections.abc import Mapping
+from collections import Counter
+from dataclasses import replace
 from itertools import combinations, pairwise, product
 from typing import Any
 
-from viewshift.benchmarks.suites.built_in import ALL_ROWS, BuiltIn
-from viewshift.benchmarks.suites.settings import SETTINGS
-from viewshift.benchmarks.suites.suite import Suite
-from viewshift.catalogue import DataKind, SuiteInfo
+from viewshift.benchmarks.suites.built_in import AirQuality, BuiltIn, LoadedByPair, Options, Tabular
+from viewshift.benchmarks.suites.draws import (
+    ALL_ROWS,
+    ClassShare,
+    OfficePerClass,
+    PerClass,
+    RowCounts,
+    RowLimits,
+)
+from viewshift.catalogue import DataKind, Origin, Scaling, Setting
+from viewshift.datasets.fetch import packaged_table
+
+UNSCALED = Scaling("none")
+UNIT_ROWS = Scaling("none", unit_rows=True)
+Z_SCORES = Scaling("per-domain")
+UNIT_Z_SCORES = Scaling("per-domain", unit_rows=True)
+BY_SOURCE = Scaling("source")
+
+_WHOLE = RowLimits(ALL_ROWS, ALL_ROWS)
+_DLRC_FIGURE_2 = ("tsc", "tca", "gfk", "tjm", "dlrc")
+# GFK's authors give one size per pair of domains, for both directions.
+_SMALL_OFFICE_SUBSPACES = ("W->D", "W->A", "A->W", "C->D")
 
 
-def _info(name: str, **facts: Any) -> SuiteInfo:
-    return SuiteInfo(name, settings=SETTINGS.get(name, ()), **facts)
-
-
-def _suite(
-    name: str, maker: str, options: Mapping[str, Any] | None = None, no_rest: str = "", **facts: Any
-) -> Suite:
-    return BuiltIn(_info(name, **facts), options or {}, maker, no_rest=no_rest).suite()
-
-
-def _loaded(
-    name: str,
-    description: str,
-    tasks: tuple[str, ...],
-    options: Mapping[str, Any],
-    kind: DataKind,
-    shift: str,
-    dataset: str = "",
-    **facts: Any,
-) -> Suite:
-    """A suite that needs no code but its loader, which is named after it."""
-    module = name.replace("-", "_")
-    info = _info(
-        name,
-        description=description,
-        tasks=tasks,
-        dataset=dataset or name,
-        seed_draws=None,
-        kind=kind,
-        shift=shift,
-    )
-    return BuiltIn(info, options, loader=f"{module}:load_{module}", **facts).suite()
-
-
-def _pairs(sources: str, targets: str) -> tuple[str, ...]:
-    return tuple(f"{s}->{t}" for s in sources.split() for t in targets.split() if s != t)
+def _pairs(sources: str, targets: str = "") -> tuple[str, ...]:
+    """A task from each source to each other target. By default the sources are the targets."""
+    both = product(sources.split(), (targets or sources).split())
+    return tuple(f"{source}->{target}" for source, target in both if source != target)
 
 
 def _city_tasks(**targets_by_source: str) -> tuple[str, ...]:
@@ -55,10 +42,6 @@ def _city_tasks(**targets_by_source: str) -> tuple[str, ...]:
         for hours in (1, 4, 8, 12, 16, 20, 24, 48)
         for pair in _pairs(source, targets)
     )
-
-
-def _every_pair(domains: str) -> tuple[str, ...]:
-    return _pairs(domains, domains)
 
 
 def _newsgroup_tasks(halves: str) -> tuple[str, ...]:
@@ -72,277 +55,328 @@ def _newsgroup_tasks(halves: str) -> tuple[str, ...]:
 
 
 def _drift_tasks(*numbers: int) -> tuple[str, ...]:
+    """From the first batch to each later one, and from each to the next."""
     first, *later = (f"batch{number}" for number in numbers)
     pairs = [*product([first], later), *pairwise(later)]
     return tuple(f"{source}->{target}" for source, target in pairs)
 
 
-_AIR_QUALITY: dict[str, Any] = {
-    "dataset": "urban-air",
-    "kind": DataKind.FORECASTS,
-    "shift": "another city",
-    "paper_methods": ("floral", "consensus-svm", "mvt-dae"),
-    "controls": ("persistence",),
-}
-_TABLE_2_TASKS = _city_tasks(
-    Shenzhen="Beijing Guangzhou Tianjin",
-    Beijing="Shenzhen Guangzhou Tianjin",
-    Tianjin="Beijing Guangzhou Shenzhen",
-)
-_ROW_COUNTS = {"source_rows": 500, "target_rows": 1000}
-_ROW_COUNTS_DRAW = "{source_rows:,} source and {target_rows:,} target rows"
-_DLRC_FIGURE_2 = ("tsc", "tca", "gfk", "tjm", "dlrc")
+def _other_backbones(options: Options) -> str:
+    from viewshift.datasets.pretrained import DEFAULT_BACKBONES, parse_backbones
 
-_WITH_OWN_DRAWS = (
-    _suite(
+    chosen = parse_backbones(options["backbones"])
+    names = ", ".join(backbone.view for backbone in chosen)
+    return "" if chosen == DEFAULT_BACKBONES else f"features from the backbones {names}"
+
+
+def _corel_domains() -> list[dict[str, Any]]:
+    """Table 1 of the MVT-DAE paper, counted from the index of our photographs."""
+
+    def describe(domain: str) -> dict[str, Any]:
+        rows = [row for row in index if row["domain"] == domain]
+
+        def distinct(column: str) -> str:
+            return ", ".join(dict.fromkeys(row[column].replace("_", " ") for row in rows))
+
+        return {
+            "domain": domain,
+            "subcategories": distinct("subcategory"),
+            "the paper's subcategories": distinct("paper_subcategory"),
+            **Counter(row["class"] for row in rows),
+            "observations": len(rows),
+        }
+
+    index = packaged_table("corel_index.csv")
+    return list(map(describe, sorted({row["domain"] for row in index})))
+
+
+_OFFICE_CALTECH = BuiltIn(
+    "office-caltech-full",
+    "Office+Caltech SURF features, with every source row",
+    _pairs("C A W D"),
+    "matlab:load_office_caltech",
+    kind=DataKind.IMAGES,
+    shift="camera and setting",
+    scaling=Z_SCORES,
+    dataset="office-caltech",
+    mirrors="the TJM, JDA and MEDA papers",
+    paper_methods=("tca", "gfk", "jda", "tjm", "coral", "arrls", "meda"),
+)
+_URBAN = AirQuality(
+    "urban",
+    "PM2.5 levels hours ahead in the MVT-DAE paper's four cities, in three views",
+    _city_tasks(
+        Shenzhen="Beijing Guangzhou Tianjin",
+        Beijing="Shenzhen Guangzhou Tianjin",
+        Tianjin="Beijing Guangzhou Shenzhen",
+    ),
+    "urban.samples:load_urban_air",
+    kind=DataKind.FORECASTS,
+    shift="another city",
+    # The pollutants' level is the label, so both cities must share one scale for it.
+    scaling={"pollutants": BY_SOURCE, "weather": Z_SCORES, "forecast": Z_SCORES},
+    sampling=RowCounts(500, 1000),
+    dataset="urban-air",
+    mirrors="MVT-DAE Table 2",
+    paper_methods=("floral", "consensus-svm", "mvt-dae"),
+    controls=("persistence",),
+    settings=(
+        Setting("mvt-dae", "n_atoms", 10, Origin.PAPER),
+        Setting("mvt-dae-literal", "n_atoms", 10, Origin.PAPER),
+        # FLORAL gets the dictionary size that MVT-DAE has.
+        Setting("floral", "n_atoms", 10, Origin.UNTUNED),
+    ),
+)
+
+ENTRIES = (
+    BuiltIn(
         "digits-offline",
-        "papers:digits_offline",
-        _ROW_COUNTS,
-        description="MNIST and OptDigits in three views; needs no download",
-        tasks=("MNIST->OptDigits", "OptDigits->MNIST"),
-        dataset="digits-offline",
+        "MNIST and OptDigits in three views; needs no download",
+        _pairs("MNIST OptDigits"),
+        "digits:load_offline_digits",
         kind=DataKind.IMAGES,
         shift="another collection",
-        seed_draws=_ROW_COUNTS_DRAW,
+        scaling=UNIT_ROWS,
+        sampling=RowCounts(500, 1000),
     ),
-    _suite(
-        "office-caltech",
-        "papers:office_caltech",
-        {"rows_per_class": 20},
+    replace(
+        _OFFICE_CALTECH,
+        name="office-caltech",
         description="Office+Caltech SURF features, with a small sample of the source",
         tasks=_pairs("C A W", "A C W D"),
-        dataset="office-caltech",
-        kind=DataKind.IMAGES,
-        shift="camera and setting",
-        seed_draws="{rows_per_class} source rows per class",
+        sampling=PerClass(20),
+        reproduced=True,
         mirrors="DLRC Table 1",
         paper_methods=(
             *("sgf", "ltsl", "gfk", "gfk-pls", "tjm"),
             *("dasa", "tca", "msda", "guma", "dlrc"),
         ),
+        settings=(
+            Setting("gfk", "n_components", 10, Origin.PAPER, _SMALL_OFFICE_SUBSPACES),
+            Setting("gfk-pls", "n_components", 10, Origin.PAPER, _SMALL_OFFICE_SUBSPACES),
+            # DLRC's Table 1 follows the protocol of GFK's paper, which compares features by 1-NN.
+            Setting("msda", "classifier", "nearest", Origin.PAPER),
+        ),
     ),
-    _suite(
-        "office-caltech-full",
-        "papers:office_caltech_full",
-        description="Office+Caltech SURF features, with every source row",
-        tasks=_pairs("C A W D", "C A W D"),
-        dataset="office-caltech",
-        kind=DataKind.IMAGES,
-        shift="camera and setting",
-        seed_draws=None,
-        mirrors="the TJM, JDA and MEDA papers",
-        paper_methods=("tca", "gfk", "jda", "tjm", "coral", "arrls", "meda"),
-    ),
-    _suite(
-        "office-caltech-views",
-        "papers:office_caltech_views",
-        {"rows_per_class": 20, "dslr_rows_per_class": 8},
+    _OFFICE_CALTECH,
+    replace(
+        _OFFICE_CALTECH,
+        name="office-caltech-views",
         description="Office+Caltech in two views, SURF and Inception-ResNet",
-        tasks=_pairs("C A W D", "C A W D"),
-        dataset="office-caltech",
-        kind=DataKind.IMAGES,
-        shift="camera and setting",
-        seed_draws="{rows_per_class} source rows per class ({dslr_rows_per_class} for D)",
+        loader="matlab:load_office_caltech_views",
+        # Without unit rows, 800 z-scores would outweigh the other view some 28 times in length.
+        scaling={"surf": UNIT_Z_SCORES, "inception-resnet": UNIT_ROWS},
+        sampling=OfficePerClass(20, 8),
+        mirrors="",
+        paper_methods=(),
     ),
-    _suite(
+    BuiltIn(
         "usps-mnist",
-        "papers:usps_mnist",
-        description="USPS and MNIST digits, 16 x 16 pixels",
-        tasks=("USPS->MNIST", "MNIST->USPS"),
-        dataset="usps-mnist",
+        "USPS and MNIST digits, 16 x 16 pixels",
+        _pairs("USPS MNIST"),
+        "matlab:load_usps_mnist",
         kind=DataKind.IMAGES,
         shift="another collection",
-        seed_draws=None,
+        scaling=UNIT_ROWS,
+        reproduced=True,
         mirrors="DLRC Figure 2",
         paper_methods=_DLRC_FIGURE_2,
+        settings=(
+            Setting("jda", "kernel", "primal", Origin.PAPER),
+            Setting("jda", "regularisation", 0.1, Origin.PAPER),
+        ),
     ),
-    _suite(
+    BuiltIn(
         "msrc-voc",
-        "papers:msrc_voc",
-        description="MSRC and VOC2007 photographs, as 240 visual words",
-        tasks=("MSRC->VOC", "VOC->MSRC"),
-        dataset="msrc-voc",
+        "MSRC and VOC2007 photographs, as 240 visual words",
+        _pairs("MSRC VOC"),
+        "matlab:load_msrc_voc",
         kind=DataKind.IMAGES,
         shift="another collection",
-        seed_draws=None,
+        scaling=UNIT_Z_SCORES,
+        reproduced=True,
         mirrors="DLRC Figure 2",
         paper_methods=_DLRC_FIGURE_2,
+        settings=(
+            Setting("tsc", "mmd_weight", 1e4, Origin.UNTUNED),
+            Setting("cmms", "regularisation", 0.05, Origin.PAPER),
+        ),
     ),
-    _suite(
+    LoadedByPair(
         "reuters",
-        "papers:reuters",
-        no_rest="each pair of categories has its own classes and words",
-        description="Reuters-21578 news stories, as sparse word weights",
-        tasks=(
+        "Reuters-21578 news stories, as sparse word weights",
+        (
             *("orgs->people", "orgs->places", "people->places"),
             *("people->orgs", "places->orgs", "places->people"),
         ),
-        dataset="reuters",
+        "matlab:load_reuters",
         kind=DataKind.TEXT,
         shift="other subclasses",
-        seed_draws=None,
+        scaling=UNIT_ROWS,
+        no_rest="each pair of categories has its own classes and words",
+        reproduced=True,
         mirrors="DLRC Figure 3",
         paper_methods=("tca", "mtrick", "gtl", "gfk", "arrls", "dlrc"),
+        settings=(
+            Setting("arrls", "kernel", "linear", Origin.PAPER),
+            Setting("msda", "binarise", True, Origin.PAPER),
+        ),
     ),
-    _suite(
+    BuiltIn(
         "corel",
-        "papers:corel",
-        {"source_share": 0.8, "backbones": "resnet18,resnet50,dinov2"},
-        description="Corel photographs of people, animals and transport, in three views",
-        tasks=("D1->D2", "D1->D3", "D2->D3", "D2->D1", "D3->D1", "D3->D2"),
-        dataset="corel",
+        "Corel photographs of people, animals and transport, in three views",
+        ("D1->D2", "D1->D3", "D2->D3", "D2->D1", "D3->D1", "D3->D2"),
+        "photographs:load_corel",
         kind=DataKind.IMAGES,
         shift="other subclasses",
-        seed_draws="{source_share:.0%} of each source class",
+        scaling=UNIT_Z_SCORES,
+        sampling=ClassShare(0.8),
+        options={"backbones": "resnet18,resnet50,dinov2"},
+        note=_other_backbones,
+        reproduced=True,
         mirrors="MVT-DAE Tables 1 and 3",
         paper_methods=("fine-tune", "dismute", "imt", "car", "mvt-dae"),
+        settings=(Setting("floral", "n_atoms", 200, Origin.UNTUNED),),
+        domain_table=_corel_domains,
     ),
-    _suite(
-        "urban-cities",
-        "air_quality:urban_cities",
-        _ROW_COUNTS,
+    replace(
+        _URBAN,
+        name="urban-cities",
         description="PM2.5 levels hours ahead in the MVT-DAE paper's four cities, one station each",
-        tasks=_TABLE_2_TASKS,
-        seed_draws=_ROW_COUNTS_DRAW,
-        mirrors="MVT-DAE Table 2",
-        **_AIR_QUALITY,
+        loader="urban.cities:load_city_series",
+        reproduced=True,
     ),
-    _suite(
-        "urban",
-        "air_quality:urban",
-        _ROW_COUNTS,
-        description="PM2.5 levels hours ahead in the MVT-DAE paper's four cities, in three views",
-        tasks=_TABLE_2_TASKS,
-        seed_draws=_ROW_COUNTS_DRAW,
-        mirrors="MVT-DAE Table 2",
-        **_AIR_QUALITY,
-    ),
-    _suite(
-        "urban-nearby",
-        "air_quality:urban_nearby",
-        _ROW_COUNTS,
+    _URBAN,
+    replace(
+        _URBAN,
+        name="urban-nearby",
         description="PM2.5 levels hours ahead in Beijing and three cities that are not the paper's",
         tasks=_city_tasks(
             Huizhou="Beijing Foshan Qinhuangdao",
             Beijing="Huizhou Foshan Qinhuangdao",
             Qinhuangdao="Beijing Foshan Huizhou",
         ),
-        seed_draws=_ROW_COUNTS_DRAW,
+        loader="urban.samples:load_urban_nearby",
         mirrors="the layout of MVT-DAE Table 2",
-        **_AIR_QUALITY,
     ),
-)
-
-_WHOLE = {"source_rows": ALL_ROWS, "target_rows": ALL_ROWS}
-_TABLE = {"source_rows": 1000, "target_rows": 1000, "scale": "source"}
-_PRODUCT_PAIRS = _every_pair("books dvd electronics kitchen")
-
-_LOADED = (
-    _loaded(
+    BuiltIn(
         "office31",
         "Office-31 photographs, as the features of a frozen ResNet-50",
-        _every_pair("amazon dslr webcam"),
-        _WHOLE | {"backbones": "resnet50"},
-        note="from a frozen network, so not comparable with figures from fine-tuned ones",
+        _pairs("amazon dslr webcam"),
+        "photographs:load_office31",
         kind=DataKind.IMAGES,
         shift="camera and setting",
+        scaling=UNIT_Z_SCORES,
+        sampling=_WHOLE,
+        options={"backbones": "resnet50"},
+        note="from a frozen network, so not comparable with figures from fine-tuned ones",
     ),
-    _loaded(
+    BuiltIn(
         "amazon-reviews",
         "Sentiment in reviews of four kinds of product, as 400 terms",
-        _PRODUCT_PAIRS,
-        _WHOLE,
+        _pairs("books dvd electronics kitchen"),
+        "matlab:load_amazon_reviews",
         kind=DataKind.TEXT,
         shift="another product",
+        scaling=Z_SCORES,
+        sampling=_WHOLE,
     ),
-    _loaded(
+    BuiltIn(
         "amazon-text",
         "Sentiment in the same products' reviews, in two views: TF-IDF and a sentence encoder",
-        _PRODUCT_PAIRS,
-        _WHOLE,
-        dataset="amazon-reviews",
-        note="from a sentence encoder that may have met such reviews in its training",
+        _pairs("books dvd electronics kitchen"),
+        "amazon_text:load_amazon_text",
         kind=DataKind.TEXT,
         shift="another product",
+        scaling={"words": Scaling("none", terms=5000), "sentences": UNIT_ROWS},
+        sampling=_WHOLE,
+        dataset="amazon-reviews",
+        note="from a sentence encoder that may have met such reviews in its training",
     ),
-    _loaded(
+    BuiltIn(
         "newsgroups",
         "20 Newsgroups: two categories across their subgroups, as sparse word weights",
         _newsgroup_tasks("12"),
-        _WHOLE | {"splits": "first"},
-        every_split=_newsgroup_tasks("12 13 14 23 24 34"),
-        no_rest="each pair of categories has its own classes",
+        "matlab:load_newsgroups",
         kind=DataKind.TEXT,
         shift="other subclasses",
+        scaling=UNIT_ROWS,
+        sampling=_WHOLE,
+        options={"splits": "first"},
+        every_split=_newsgroup_tasks("12 13 14 23 24 34"),
+        no_rest="each pair of categories has its own classes",
     ),
-    _loaded(
+    Tabular(
         "mushroom",
         "Edible or poisonous mushrooms, across the shape of the stalk",
-        _every_pair("enlarging tapering"),
-        _TABLE | {"scale": "none"},
-        kind=DataKind.TABLES,
+        _pairs("enlarging tapering"),
+        "uci:load_mushroom",
         shift="split by one feature",
+        scaling=UNSCALED,
     ),
-    _loaded(
+    Tabular(
         "phishing",
         "Phishing websites, across named and IP addresses, in four views",
-        _every_pair("named ip"),
-        _TABLE | {"scale": "none"},
-        kind=DataKind.TABLES,
+        _pairs("named ip"),
+        "uci:load_phishing",
         shift="split by one feature",
+        scaling=UNSCALED,
     ),
-    _loaded(
+    Tabular(
         "adult",
         "Income in the US census, across sex and across native country",
-        _every_pair("men women") + _every_pair("US abroad"),
-        _TABLE,
-        no_rest="its domains by sex and by country share their rows",
-        kind=DataKind.TABLES,
+        _pairs("men women") + _pairs("US abroad"),
+        "uci:load_adult",
         shift="another population",
+        scaling=Scaling("source", numbers=range(5)),
+        no_rest="its domains by sex and by country share their rows",
     ),
-    _loaded(
+    Tabular(
         "wine",
         "Wine quality, across red and white",
-        _every_pair("white red"),
-        _TABLE,
-        kind=DataKind.TABLES,
+        _pairs("white red"),
+        "uci:load_wine",
         shift="another population",
     ),
-    _loaded(
+    Tabular(
         "heart",
-        "Heart disease across four hospitals, with gaps",
-        _every_pair("Cleveland Hungary Switzerland VA"),
-        _TABLE | _WHOLE,
-        kind=DataKind.TABLES,
+        "Heart disease across four hospitals, with missing values",
+        _pairs("Cleveland Hungary Switzerland VA"),
+        "uci:load_heart",
         shift="another hospital",
+        sampling=_WHOLE,
     ),
-    _loaded(
+    Tabular(
         "gas-drift",
         "Six gases, across the months in which the sensors drift, in three views",
         _drift_tasks(1, 2, 3, 4, 5, 6, 8, 9),
-        _TABLE,
-        note="without batches 7 and 10, so not comparable with published means",
+        "sensors:load_gas_drift",
         kind=DataKind.SENSORS,
         shift="drift over months",
+        note="without batches 7 and 10, so not comparable with published means",
     ),
-    _loaded(
+    Tabular(
         "weight-lifting",
         "Faults in a dumbbell curl, from five people to a sixth, in four views",
-        _every_pair("adelmo carlitos charles eurico jeremy pedro"),
-        _TABLE | {"sources": "rest"},
+        _pairs("adelmo carlitos charles eurico jeremy pedro"),
+        "sensors:load_weight_lifting",
         kind=DataKind.SENSORS,
         shift="another person",
+        options={"sources": "rest"},
     ),
-    _loaded(
+    Tabular(
         "extrasensory",
         "Postures in daily life, from seven people to an eighth, in five views that go missing",
-        _every_pair(" ".join(f"person{number}" for number in range(1, 9))),
-        _TABLE | {"sources": "rest", "scale": "per-domain"},
+        _pairs(" ".join(f"person{number}" for number in range(1, 9))),
+        "sensors:load_extrasensory",
         kind=DataKind.SENSORS,
         shift="another person",
+        # Each person's phone has a magnetometer and a microphone with levels of their own.
+        scaling=Z_SCORES,
+        options={"sources": "rest"},
     ),
 )
 
-SUITES: dict[str, Suite] = {suite.info.name: suite for suite in (*_WITH_OWN_DRAWS, *_LOADED)}
-PAPER_SUITES = ("office-caltech", "usps-mnist", "msrc-voc", "reuters", "corel", "urban-cities")
+SUITES = {entry.name: entry.suite() for entry in ENTRIES}
+PAPER_SUITES = tuple(entry.name for entry in ENTRIES if entry.reproduced)
 """The two papers' own suites, which `viewshift reproduce` runs when it is given none."""

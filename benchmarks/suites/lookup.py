@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from viewshift.benchmarks.suites import SUITES, domain_tables
+from viewshift.benchmarks.suites import SUITES
+from viewshift.benchmarks.suites.definitions import ENTRIES
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.catalogue import Catalogue
 from viewshift.catalogue.registry import known_methods
@@ -25,12 +26,12 @@ def find_suite(name: str) -> Suite:
 
 
 def suite_of(name: str, recipe: Mapping[str, Any] | None) -> Suite:
-    """The suite that a stored cell or a floor names, or describes by a recipe."""
+    """The suite that a stored cell or a floor names, or describes by a suite config."""
     if recipe is None:
         return find_suite(name)
-    from viewshift.benchmarks.suites.user_suite import user_suite
+    from viewshift.benchmarks.suites.user_suite import UserData
 
-    return user_suite(recipe)
+    return UserData(recipe).suite()
 
 
 def has_name_or_recipe(name: str, recipe: Mapping[str, Any] | None) -> bool:
@@ -43,7 +44,7 @@ def catalogue(users_suites: Iterable[Suite] = ()) -> Catalogue:
     return Catalogue(
         known_methods(),
         {name: suite.info for name, suite in suites.items()},
-        domain_tables(),
+        {entry.name: entry.domain_table() for entry in ENTRIES if entry.domain_table},
         frozenset(suites.keys() - SUITES),
         {name: suite.defaults for name, suite in suites.items()},
     )

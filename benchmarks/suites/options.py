@@ -7,11 +7,6 @@ from typing import TypeGuard
 from viewshift.errors import InputError, nearest_match
 
 
-def check_counts(**options: object) -> None:
-    for name, value in options.items():
-        check_count(name, value)
-
-
 def check_count(name: str, value: object, least: int = 1) -> None:
     if not is_count(value, least):
         raise InputError(f"The option {name} must be a whole number from {least}, not {value!r}.")

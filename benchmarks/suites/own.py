@@ -1,14 +1,32 @@
 """A suite of the arrays or data frames that a user has in memory."""
 
+import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from viewshift.benchmarks.suites.own_domains import OwnDomains
+import numpy as np
+import pandas as pd
+
+from viewshift.benchmarks.suites.custom import CustomData, Unscaled, check_suite_name, tables_digest
+from viewshift.benchmarks.suites.pipeline import pooled
 from viewshift.benchmarks.suites.suite import Suite
-from viewshift.benchmarks.suites.user_recipe import check_suite_name
-from viewshift.benchmarks.suites.user_tasks import UserTasks, pair_tasks
+from viewshift.datasets.encoders import fit_vocabularies
+from viewshift.datasets.tables.encoding import encode, scaled_columns
+from viewshift.datasets.tables.inputs import domain_name
+from viewshift.datasets.tables.labels import check_classes
 from viewshift.datasets.tables.options import Roles, as_list
-from viewshift.errors import InputError
+from viewshift.datasets.tables.reading import read_table
+from viewshift.datasets.tables.schema import DEFAULT_VIEW, Schema, plan_schema
+from viewshift.datasets.tables.table import UserTable, column_texts
+from viewshift.errors import InputError, nearest_match
+from viewshift.hashing import short_hash
+from viewshift.tasks import Domain
+from viewshift.types import Labels, Matrix
+from viewshift.views import as_blocks, split_views
+
+logger = logging.getLogger(__name__)
 
 
 def own_suite(
@@ -32,8 +50,8 @@ def own_suite(
     ----------
     domains : dict
         Two or more `(X, y)` pairs by name. `X` is an array, a sparse matrix or a data frame, or a
-        list or dict of these with one for each view; NaN marks a gap. `y` holds a class for each
-        row, in the rows' order. It may be None for a domain that is only a target.
+        list or dict of these with one for each view; NaN marks a missing value. `y` holds a class
+        for each row, in order. It may be None for a domain that is only a target.
     name : str, default="own"
         What tables and options call the suite.
     tasks : list of str or of pairs, default=None
@@ -81,14 +99,196 @@ def own_suite(
         text=as_list(text),
         text_encoder=text_encoder,
     )
-    data = OwnDomains(domains, roles)
-    chosen = pair_tasks(data.names, data.labelled, _task_names(tasks), "These domains have no task")
-    for (source,), target in chosen.values():
-        data.check_pair(source, target)
-    maker = UserTasks(
-        name, description or "Own data", chosen, data.labelled, data.encode, data.digest
-    )
-    return maker.suite(scale)
+    return ArrayData(name, description, domains, _task_names(tasks), roles).as_suite(scale)
+
+
+class ArrayData(CustomData):
+    """By domain: its labels, and for each view a matrix or a table that is yet to be encoded."""
+
+    def __init__(
+        self,
+        name: str,
+        description: str,
+        domains: Mapping[str, tuple[Any, Any]],
+        tasks: Sequence[str],
+        roles: Roles,
+    ) -> None:
+        if not isinstance(domains, Mapping) or len(domains) < 2:
+            raise InputError('Give two domains or more, as {"a": (X_a, y_a), "b": (X_b, y_b)}.')
+        self.name, self.description, self.roles = name, description or "Own data", roles
+        self.views: dict[str, dict[str, Matrix | UserTable]] = {}
+        self.labels: dict[str, Labels | None] = {}
+        for key, given in domains.items():
+            self._add(str(key), given)
+        self.names = list(self.views)
+        self.labelled = [
+            name for name, y in self.labels.items() if y is not None and np.any(y != y[0])
+        ]
+        self._check_columns_exist()
+        self.tasks = self.choose_tasks(self.names, tasks)
+        for (source,), target in self.tasks.values():
+            self._check_pair(source, target)
+        self._logged: set[str] = set()
+        # A task's seeds are drawn one after another, and all tasks at once may not fit in memory.
+        self._last_task = lru_cache(maxsize=1)(self._encode_task)
+
+    def unscaled(self, sources: tuple[str, ...], target: str, target_words: bool) -> Unscaled:
+        return self._last_task(sources, target, target_words)
+
+    @cached_property
+    def edition(self) -> str:
+        parts = []
+        for name, views in self.views.items():
+            tables = {view: X for view, X in views.items() if isinstance(X, UserTable)}
+            matrices = {view: X for view, X in views.items() if view not in tables}
+            parts.append(Domain(name, matrices, self.labels[name]).digest)
+            parts.append(tables_digest(tables.values(), self.roles))
+        return short_hash("".join(parts))
+
+    def _check_pair(self, source: str, target: str) -> None:
+        classes, truth = self.labels[source], self.labels[target]
+        if classes is None:
+            raise InputError(f"{source} has no labels, so it can be a target but not a source.")
+        check_classes(classes, f"The y of {source}")
+        if truth is not None and set(classes.tolist()).isdisjoint(truth.tolist()):
+            raise InputError(
+                f"{source} and {target} share no class: they have labels such as "
+                f"{classes[0].item()!r} and {truth[0].item()!r}. Write the classes alike."
+            )
+
+    def _encode_task(self, sources: tuple[str, ...], target: str, target_words: bool) -> Unscaled:
+        names = (*sources, target)
+        views: dict[str, dict[str, Matrix]] = {name: {} for name in names}
+        numbers: dict[str, Sequence[int] | None] = {}
+        for view, first in self.views[sources[0]].items():
+            given = [self.views[name][view] for name in names]
+            if isinstance(first, UserTable):
+                schema = self._schema(view, given[:-1], given if target_words else given[:-1])
+                numbers |= scaled_columns(schema)
+                parts = [self._encoded(table, schema) for table in given]
+            else:
+                numbers[view], parts = None, [{view: matrix} for matrix in given]
+            for name, part in zip(names, parts, strict=True):
+                views[name] |= part
+        *from_sources, to_target = (Domain(name, views[name], self.labels[name]) for name in names)
+        source = pooled(from_sources) if len(sources) > 1 else from_sources[0]
+        return Unscaled(source, to_target, numbers)
+
+    def _add(self, name: str, given: object) -> None:
+        if not name or domain_name(name) != name or name in self.views:
+            raise InputError(
+                f"The domain {name!r} needs a name of its own, without '->', ',' or '@'."
+            )
+        if not (isinstance(given, tuple | list) and len(given) == 2):
+            raise InputError(f"Give {name} as (X, y), with None for y if it has no labels.")
+        X, y = given
+        views, labels = _read_domain(X, y, name, self.roles.ignore)
+        for other, theirs in list(self.views.items())[:1]:
+            if _layout(views) != _layout(theirs):
+                raise InputError(
+                    f"Every domain needs the same views and columns, but {other} has "
+                    f"{_layout(theirs)} and {name} has {_layout(views)}."
+                )
+        self.views[name], self.labels[name] = views, labels
+
+    def _check_columns_exist(self) -> None:
+        tables = [X for X in self.views[self.names[0]].values() if isinstance(X, UserTable)]
+        for column in (*self.roles.categories, *self.roles.ignore, *self.roles.text):
+            if not any(table.has(column) for table in tables):
+                hint = nearest_match(column, (name for table in tables for name in table.names))
+                raise InputError(
+                    f"No data frame of {self.names[0]} has a column {column!r}. {hint}"
+                )
+
+    def _schema(self, view: str, sources: list[UserTable], seen: list[UserTable]) -> Schema:
+        """The sources decide the columns. The text of all that are `seen` gives the vocabulary."""
+        first = sources[0]
+        stacked = replace(first, frame=pd.concat([table.frame for table in sources]))
+        # Stacking loses the category type where the domains' categories differ.
+        typed = map(str, first.frame.select_dtypes("category"))
+        categories, ignore, text = (
+            [column for column in columns if first.has(column)]
+            for columns in ([*self.roles.categories, *typed], self.roles.ignore, self.roles.text)
+        )
+        encoder = self.roles.text_encoder if text else None
+        roles = Roles(None, categories=categories, ignore=ignore, text=text, text_encoder=encoder)
+        schema, left_out = plan_schema(stacked, roles)
+        if DEFAULT_VIEW in schema["views"]:
+            schema["views"] = {view: schema["views"][DEFAULT_VIEW]}
+            schema["sparse_views"] = [view] if schema["sparse_views"] else []
+        fit_vocabularies(schema["encoders"], partial(column_texts, seen))
+        for column in left_out.keys() - set(ignore):
+            self._log_once(f"{first.origin}: {column!r} is left out ({left_out[column]}).")
+        return schema
+
+    def _encoded(self, table: UserTable, schema: Schema) -> dict[str, Matrix]:
+        encoded = encode(table, schema)
+        for note in encoded.notes:
+            self._log_once(note)
+        return encoded.views
+
+    def _log_once(self, note: str) -> None:
+        if note not in self._logged:
+            self._logged.add(note)
+            logger.warning("%s", note)
+
+
+def _read_domain(
+    X: Any, y: Any, name: str, ignored: Sequence[str]
+) -> tuple[dict[str, Matrix | UserTable], Labels | None]:
+    """Copies of the views, with a table for each data frame, and of the labels."""
+    views, labels = _read_views(X, name), _read_labels(y, name)
+    heights = {v: len(X) if isinstance(X, UserTable) else X.shape[0] for v, X in views.items()}
+    heights |= {} if labels is None else {"y": len(labels)}
+    if len(set(heights.values())) > 1:
+        raise InputError(f"The X and y of {name} must have the same number of rows: {heights}.")
+    if isinstance(y, pd.Series) and (column := str(y.name)) not in ignored:
+        for table in (X for X in views.values() if isinstance(X, UserTable) and X.has(column)):
+            if table.column(column).tolist() == y.tolist():
+                raise InputError(f"{table.origin} holds the labels, in {column!r}; drop it there.")
+    return views, labels
+
+
+def _layout(views: Mapping[str, Matrix | UserTable]) -> dict[str, str]:
+    """What must agree between domains. Data frames are matched by their columns' names."""
+    return {
+        view: "a data frame" if isinstance(X, UserTable) else f"{X.shape[1]} columns"
+        for view, X in views.items()
+    }
+
+
+def _read_views(X: Any, domain: str) -> dict[str, Matrix | UserTable]:
+    given = split_views(X)
+    if not given:
+        raise InputError(f"The X of {domain} has no views.")
+    views = {}
+    for view, values in given.items():
+        origin = f"The X of {domain}" if len(given) == 1 else f"The view {view!r} of {domain}"
+        name = DEFAULT_VIEW if list(given) == ["0"] else view
+        if isinstance(values, pd.DataFrame):
+            views[name] = read_table(values.copy(), frame_name=origin)
+        else:
+            views[name] = as_blocks({view: values}, origin)[view].copy()
+    return views
+
+
+def _read_labels(y: Any, domain: str) -> Labels | None:
+    if y is None:
+        return None
+    cells = np.asarray(y, dtype=object)
+    if cells.ndim == 0 or cells.shape[1:] not in ((), (1,)):
+        raise InputError(
+            f"The y of {domain} must hold one class for each row, but its shape is {cells.shape}."
+        )
+    if missing := int(pd.isna(cells).sum()):
+        raise InputError(
+            f"The y of {domain} lacks {missing:,} of its {len(cells):,} labels; leave those rows "
+            "out, or give None for y."
+        )
+    labels = np.array([c.decode() if isinstance(c, bytes) else c for c in cells.ravel()])
+    if labels.dtype.kind == "f" and np.isfinite(labels).all() and not np.any(labels % 1):
+        return labels.astype(np.int64)
+    return labels if labels.dtype.kind in "biufU" else labels.astype(str)
 
 
 def _task_names(asked: Sequence[str | tuple[str, str]] | None) -> list[str]:

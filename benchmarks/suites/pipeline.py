@@ -8,7 +8,6 @@ from numpy.random import Generator
 
 from viewshift.benchmarks.suites import target_rows
 from viewshift.benchmarks.suites.protocols import Protocol, split_task
-from viewshift.benchmarks.suites.scaling_rules import RULES
 from viewshift.catalogue import REST, Rule
 from viewshift.errors import InputError
 from viewshift.numerics.matrices import stack_rows
@@ -40,7 +39,11 @@ class Pipeline:
         return unscaled_task(source, load(split_task(task)[1]), note)
 
     def run(self, whole: Task, rng: Generator, draw: Draw | None = None) -> Task:
-        """Scaling sees all of `whole`, drawn or not, but for what the protocol removes or hides."""
+        """Apply the protocol, draw and scale.
+
+        The scaling's statistics come from all of `whole`, drawn or not, except for the rows that
+        the protocol removes or holds out.
+        """
         protocol = self.protocol
         if whole.target.labels is None and protocol.target_draws:
             raise InputError(
@@ -59,9 +62,6 @@ class Pipeline:
             hidden = np.isin(target.resampling_units(), task.target.resampling_units()[held_out])
             seen = replace(seen, target=target.take(np.flatnonzero(~hidden)))
         return scale_rows(replace(task, held_out=held_out, given=given), self.rule, seen)
-
-
-USUAL = {suite: Pipeline(rule) for suite, rule in RULES.items()}
 
 
 def pooled(domains: Sequence[Domain]) -> Domain:

@@ -1,11 +1,11 @@
-"""The options that every suite has, which change what is known and asked of the target."""
+"""The options that every suite has, such as held-out rows and label shift, and tasks' names."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 from viewshift.benchmarks.suites.options import check_choice, check_count, check_share, is_number
-from viewshift.catalogue import REST, SuiteInfo
+from viewshift.catalogue import REST
 from viewshift.errors import InputError
 
 
@@ -16,7 +16,7 @@ class Protocol:
     held_out: float = 0.0
     """The share of the target that no fit sees, and that alone is scored."""
     target_labels: int = 0
-    """How many target rows of each class have their labels given away, and are not scored."""
+    """How many labelled target rows of each class the methods get. They are not scored."""
     label_shift: float = 1.0
     """The share of its rows that the most thinned class of the target keeps."""
     target_classes: float = 1.0
@@ -49,10 +49,9 @@ class Protocol:
         }
         return {name: words[name] for name in words if getattr(self, name) != USUAL_PROTOCOL[name]}
 
-    def describe(self, info: SuiteInfo) -> SuiteInfo:
-        """`info`, with all that a seed now draws."""
-        draws = filter(None, [info.seed_draws, *self.target_draws.values()])
-        return replace(info, seed_draws="; ".join(draws) or None)
+    def seed_draws(self, by_the_suite: str | None) -> str | None:
+        """In words: what the suite itself draws, and then what this protocol draws."""
+        return "; ".join(filter(None, [by_the_suite, *self.target_draws.values()])) or None
 
 
 USUAL_PROTOCOL = asdict(Protocol())

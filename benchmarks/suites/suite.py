@@ -21,7 +21,7 @@ def derive_seed(purpose: str, task: str, seed: int) -> int:
 
 
 class TaskMaker(ABC):
-    """A suite's `make_task` that keeps scaling apart from its data, and so can take protocols."""
+    """A suite's `make_task` that can also give unscaled rows and describe itself under options."""
 
     @abstractmethod
     def __call__(
@@ -83,11 +83,11 @@ class Suite:
     """The options of the protocol that `--set SUITE.OPTION=VALUE` may change."""
     changed: Mapping[str, Any] = field(default_factory=dict)
     recipe: Mapping[str, Any] | None = None
-    """For a user's suite: plain values from which it can be built again."""
+    """For a suite of a user's files: its config, as plain values that can build it again."""
 
     @property
     def edition(self) -> str:
-        """Changes whenever the data of any task, or the code that scales and draws it, may have.
+        """The suite's hash, which changes with its data or the code that scales and draws it.
 
         It is the same under any options. It is empty if `make_task` is a plain function.
         """
@@ -133,7 +133,7 @@ class Suite:
         Returns
         -------
         Task
-            The same rows before scaling, with NaN for gaps.
+            The same rows before scaling, with NaN for missing values.
         """
         if not isinstance(self.make_task, TaskMaker):
             raise InputError(f"The suite {self.info.name} has its rows only in their scaled form.")

@@ -1,4 +1,4 @@
-"""What a protocol does to a target: which rows go, which are held out, whose labels are given."""
+"""What a protocol does to a target: which rows are removed, held out or labelled."""
 
 import numpy as np
 from numpy.random import Generator
@@ -31,7 +31,7 @@ def thin_classes(target: Domain, ratio: float, rng: Generator) -> Domain:
 
 
 def hold_out(target: Domain, share: float, rng: Generator) -> Booleans | None:
-    """Whole resampling units, such as days, since a unit's rows give one another away."""
+    """Whole resampling units, such as days, since a unit's rows would leak one another's labels."""
     if not share:
         return None
     _, unit_of_row, sizes = np.unique(
@@ -51,7 +51,7 @@ def hold_out(target: Domain, share: float, rng: Generator) -> Booleans | None:
 def give_labels(
     target: Domain, per_class: int, held_out: Booleans | None, rng: Generator
 ) -> Booleans | None:
-    """Rows that are not held out. A small class gives what it can, and keeps a row to score."""
+    """Pick the labelled target rows. A small class keeps at least one row to score."""
     if not per_class:
         return None
     classes = class_rows(target)

@@ -1,4 +1,8 @@
-"""The plain values that describe a user's suite: a TOML file's, or those that `compare` makes."""
+"""The suite config: the plain values that describe a suite of a user's files.
+
+They come from a TOML file or from `viewshift compare`. Stored cells and floors keep them under the
+key "recipe", so that the suite can be built again.
+"""
 
 import re
 import tomllib
@@ -7,14 +11,13 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from viewshift.benchmarks.suites import SUITES
-from viewshift.catalogue.registry import known_methods
+from viewshift.benchmarks.suites.custom import check_suite_name
 from viewshift.datasets.tables.cells import value_key
-from viewshift.datasets.tables.encoding import check_scale
 from viewshift.datasets.tables.inputs import check_arrangement, domain_name
 from viewshift.datasets.tables.options import ReadOptions, Roles, as_list
 from viewshift.datasets.tables.reading import split_name
 from viewshift.errors import InputError, nearest_match
+from viewshift.preprocessing import check_scale
 
 _READING_KEYS = {
     "sep": str, "decimal": str, "encoding": str, "skip_rows": int, "sheet": str,
@@ -35,7 +38,7 @@ _TYPE_NAMES = {
 
 
 @dataclass(frozen=True)
-class Recipe:
+class SuiteConfig:
     name: str
     description: str
     files: dict[str, tuple[Path, ReadOptions]]
@@ -48,7 +51,7 @@ class Recipe:
     """If given, the one task is from all other domains to this."""
 
 
-def parse_recipe(values: Mapping[str, Any]) -> Recipe:
+def parse_config(values: Mapping[str, Any]) -> SuiteConfig:
     values = _checked(values, _SUITE_KEYS, "", required=("name", "label"))
     name, column = values["name"], values.get("domain_column")
     check_suite_name(name)
@@ -62,22 +65,15 @@ def parse_recipe(values: Mapping[str, Any]) -> Recipe:
     if tasks and "target_domain" in values:
         raise InputError("Give either tasks or target_domain.")
     description, target = values.get("description", ""), values.get("target_domain")
-    return Recipe(name, description, _files(values), column, tasks, roles, scale, target)
+    return SuiteConfig(name, description, _files(values), column, tasks, roles, scale, target)
 
 
-def check_suite_name(name: object) -> None:
-    if not isinstance(name, str) or not name.strip():
-        raise InputError(f"The suite's name must be some text, not {name!r}.")
-    if name in SUITES or name in known_methods():
-        raise InputError(f"The name {name!r} is a built-in suite's or a method's; set another.")
-
-
-def recipe_from_toml(path: Path) -> dict[str, Any]:
+def config_from_toml(path: Path) -> dict[str, Any]:
     """The file's values, checked, with its paths made absolute."""
     try:
         values = {"name": path.stem, **tomllib.loads(path.read_text(encoding="utf-8-sig"))}
         _check_placement(values, path.parent)
-        files = parse_recipe(values).files
+        files = parse_config(values).files
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}); check the path.") from None
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
@@ -102,7 +98,7 @@ def recipe_for_pair(
     domain_column: str | None = None,
     target_domain: str | None = None,
 ) -> dict[str, Any]:
-    """The recipe of `viewshift compare`. The keywords are those of `read_inputs`."""
+    """The config of `viewshift compare`. The keywords are those of `read_inputs`."""
     source, target = paths
     check_arrangement(target, sources, domain_column, target_domain)
     values = {"scale": scale, **_given(roles)}
@@ -110,7 +106,7 @@ def recipe_for_pair(
         name = domain_name(f"{split_name(source)[0]}-to-{target_domain}")
         values |= {"name": name, "domain_column": domain_column, "target_domain": target_domain}
         return values | _entry(source, options[0])
-    *source_names, target_name = names = pair_names(source, target, sources)
+    *source_names, target_name = names = _pair_names(source, target, sources)
     entries = [
         *(_entry(path, options[0]) for path in (source, *sources)),
         _entry(target, options[1]),
@@ -122,7 +118,7 @@ def recipe_for_pair(
     }
 
 
-def pair_names(source: Path, target: Path, sources: Sequence[Path] = ()) -> tuple[str, ...]:
+def _pair_names(source: Path, target: Path, sources: Sequence[Path] = ()) -> tuple[str, ...]:
     """The sources' names, then the target's: their files' names, if those tell them apart."""
     names = tuple(domain_name(split_name(path)[0]) for path in (source, *sources, target))
     if all(names) and len(set(map(value_key, names))) == len(names):

@@ -1,23 +1,14 @@
-"""A suite of a user's own files."""
+"""A suite of a user's own files, as a TOML file or `viewshift compare` describes it."""
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from viewshift.benchmarks.suites.custom import CustomData, Unscaled, tables_digest
 from viewshift.benchmarks.suites.suite import Suite
-from viewshift.benchmarks.suites.user_recipe import parse_recipe, recipe_from_toml
-from viewshift.benchmarks.suites.user_tasks import (
-    TaskDomains,
-    Unscaled,
-    UserSuite,
-    UserTasks,
-    contents_digest,
-    pair_tasks,
-)
-from viewshift.catalogue.registry import build_estimator, known_methods
+from viewshift.benchmarks.suites.user_recipe import config_from_toml, parse_config
 from viewshift.datasets.encoders import images_digest
 from viewshift.datasets.tables.cells import distinct_keys, distinct_texts, text_gap_keys
 from viewshift.datasets.tables.encoding import scaled_columns
@@ -36,105 +27,74 @@ from viewshift.progress import step
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class FileSuite(UserSuite):
-    ordered_classes: bool = False
-    """Whether the classes have an order, which the methods that can use one are then told."""
+class UserData(CustomData):
+    """The tables that a suite config names, read once, and the tasks between them."""
 
-    def stream_name(self, task: str) -> str:
-        """Tasks are named after files, and renaming a file should give no other seeds."""
-        return "source->target"
-
-    def parameters(self, method: str, task: str) -> dict[str, Any]:
-        info = known_methods().get(method) if self.ordered_classes else None
-        can_use = info and info.location and hasattr(build_estimator(info), "ordered_classes")
-        return super().parameters(method, task) | ({"ordered_classes": True} if can_use else {})
-
-
-class UserData:
-    """A recipe's tables, read once, and the tasks between them."""
-
-    def __init__(self, recipe: Mapping[str, Any]) -> None:
-        self.values = dict(recipe)
-        given = parse_recipe(recipe)
-        self.tables, roles = read_domains(given.files, given.roles, given.domain_column)
-        self.recipe = replace(given, roles=roles)
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self.values, self.config = dict(values), (config := parse_config(values))
+        self.tables, self.roles = read_domains(config.files, config.roles, config.domain_column)
+        self.name = config.name
+        self.description = config.description or f"Own data, labelled by {self.roles.label}"
         self.labelled = [name for name, table in self.tables.items() if self._has_labels(table)]
-        self.tasks = self._tasks()
-        # A task's seeds are drawn one after another, and all pairs at once may not fit in memory.
-        self._pair = lru_cache(maxsize=1)(self._encode)
+        if config.target_domain is None:
+            self.tasks = self.choose_tasks(list(self.tables), config.tasks)
+        else:
+            target = find_domain(self.tables, config.target_domain)
+            rest = tuple(name for name in self.tables if name != target)
+            self.tasks = {f"{joined_name(rest)}->{target}": (rest, target)}
+        # A task's seeds are drawn one after another, and all tasks at once may not fit in memory.
+        self._last_pair = lru_cache(maxsize=1)(self._encode)
+
+    def suite(self) -> Suite:
+        roles, source = self.roles, self.inputs(next(iter(self.tasks))).source
+        _, classes = source_labels(
+            source, str(roles.label), roles.gaps, [], roles.unlabelled, roles.class_order
+        )
+        return self.as_suite(self.config.scale, recipe=self.values, ordered_classes=classes.ordered)
 
     def inputs(self, task: str) -> Inputs:
         """The task's tables, as they were written."""
         return self._inputs(*self.tasks[task])
 
     def pair(self, task: str) -> Pair:
-        sources, target = self.tasks[task]
-        return self._pair(tuple(sources), target, True)
+        """The task's domains, encoded alike."""
+        return self._last_pair(*self.tasks[task], True)
 
-    def suite(self) -> Suite:
-        recipe, roles = self.recipe, self.recipe.roles
-        suite = UserTasks(
-            recipe.name,
-            recipe.description or f"Own data, labelled by {roles.label}",
-            self.tasks,
-            self.labelled,
-            self._unscaled,
-            self._contents,
-        ).suite(recipe.scale, recipe=self.values)
-        source = self.inputs(next(iter(self.tasks))).source
-        _, classes = source_labels(
-            source, str(roles.label), roles.gaps, [], roles.unlabelled, roles.class_order
+    def unscaled(self, sources: tuple[str, ...], target: str, target_words: bool) -> Unscaled:
+        pair = self._last_pair(sources, target, target_words)
+        return Unscaled(pair.source, pair.target, scaled_columns(pair.schema))
+
+    @cached_property
+    def edition(self) -> str:
+        column, tables = self.roles.image, self.tables.values()
+        images = (
+            images_digest(distinct_texts(table.column(column))[1], table.folder)
+            for table in tables
+            if column and table.has(column)
         )
-        return FileSuite(**vars(suite), ordered_classes=classes.ordered)
+        return tables_digest(tables, self.roles) + "".join(images)
 
     def _inputs(self, names: Sequence[str], target: str) -> Inputs:
         sources = {name: self.tables[name] for name in names}
-        if self.recipe.domain_column is None:
+        if self.config.domain_column is None:
             sources = numbered(sources.values())
-        return Inputs(sources, self.tables[target], self.recipe.roles, (joined_name(names), target))
+        return Inputs(sources, self.tables[target], self.roles, (joined_name(names), target))
 
-    def _encode(self, sources: Sequence[str], target: str, all_seen: bool) -> Pair:
-        return self._inputs(sources, target).pair(target_words=all_seen)
-
-    def _unscaled(self, sources: tuple[str, ...], target: str, all_seen: bool) -> Unscaled:
-        pair = self._pair(sources, target, all_seen)
-        return Unscaled(pair.source, pair.target, scaled_columns(pair.schema))
-
-    def _contents(self) -> str:
-        roles, tables = self.recipe.roles, self.tables.values()
-        images = (
-            images_digest(distinct_texts(table.column(roles.image))[1], table.folder)
-            for table in tables
-            if roles.image and table.has(roles.image)
-        )
-        return contents_digest(tables, roles) + "".join(images)
-
-    def _tasks(self) -> TaskDomains:
-        recipe, names = self.recipe, list(self.tables)
-        if recipe.target_domain is not None:
-            target = find_domain(names, recipe.target_domain)
-            rest = [name for name in names if name != target]
-            return {f"{joined_name(rest)}->{target}": (rest, target)}
-        return pair_tasks(names, self.labelled, recipe.tasks, f"{recipe.name} can have no task")
+    def _encode(self, sources: Sequence[str], target: str, target_words: bool) -> Pair:
+        return self._inputs(sources, target).pair(target_words=target_words)
 
     def _has_labels(self, table: UserTable) -> bool:
-        roles = self.recipe.roles
+        roles = self.roles
         if roles.label is None or not table.has(roles.label):
             return False
         keys = set(distinct_keys(table.column(roles.label))[2])
         return len(keys - text_gap_keys(roles.gaps) - text_gap_keys(roles.unlabelled)) > 1
 
 
-def user_suite(recipe: Mapping[str, Any]) -> Suite:
-    """The suite that these plain values describe. They have the form of a suite's TOML file."""
-    return UserData(recipe).suite()
-
-
 @step("Checking the tasks")
 def suite_from_toml(path: Path) -> Suite:
     """Read and check every task now, so that bad input stops before any method runs."""
-    data = UserData(recipe_from_toml(path))
+    data = UserData(config_from_toml(path))
     lines: dict[str, None] = {}
     for task in data.tasks:
         lines |= dict.fromkeys(describe(data.pair(task)))

@@ -1,4 +1,4 @@
-"""Cells as text: when two spellings are one value, and which spellings mark a gap."""
+"""Cells as text: when two spellings are one value, and how numbers and dates are written."""
 
 import re
 import unicodedata
@@ -16,9 +16,9 @@ import pyarrow.compute as pc
 
 from viewshift.types import Booleans, Floats, Integers
 
-GAP_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "null")
+MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "null")
 # Among numbers these can mean nothing else. In a text column they are often real values.
-NUMBER_GAP_WORDS = ("", *GAP_WORDS, "none", "n.a.", "-", "--", "–", "?", ".")
+NUMBER_MISSING_WORDS = ("", *MISSING_WORDS, "none", "n.a.", "-", "--", "–", "?", ".")
 
 _FRACTION = re.compile(r"[+-]?\d+[.,]\d+(e[+-]?\d{1,2})?", re.ASCII)
 _RUN_CELLS = 1_000_000
@@ -41,7 +41,8 @@ def value_key(text: str) -> str:
 
 
 def text_gap_keys(gaps: Sequence[str] | None) -> set[str]:
-    return {"", *(value_key(str(gap)) for gap in (GAP_WORDS if gaps is None else gaps))}
+    """The keys that mark a missing value in a column of text."""
+    return {"", *(value_key(str(gap)) for gap in (MISSING_WORDS if gaps is None else gaps))}
 
 
 def is_stored_number(value: object) -> bool:
@@ -54,15 +55,14 @@ def holds_stored_numbers(column: pd.Series) -> bool:
 
 
 def column_runs(frame: pd.DataFrame) -> Iterator[tuple[list[int], pd.Series]]:
-    """Columns of one type end to end, and their positions, so that width costs no more calls."""
+    """Columns of one type joined end to end, with their positions, to be parsed in one call."""
     by_type = defaultdict(list)
     for position, dtype in enumerate(frame.dtypes):
         by_type[dtype].append(position)
-    arrays, step = [column.array for _, column in frame.items()], _RUN_CELLS // len(frame) + 1
+    columns, step = [column for _, column in frame.items()], _RUN_CELLS // len(frame) + 1
     for alike in by_type.values():
         for run in (alike[start : start + step] for start in range(0, len(alike), step)):
-            cells = arrays[run[0]]._concat_same_type([arrays[position] for position in run])
-            yield run, pd.Series(cells, dtype=cells.dtype, copy=False)
+            yield run, pd.concat([columns[position] for position in run], ignore_index=True)
 
 
 def as_text(column: pd.Series, trim: bool = True) -> Any:
@@ -117,7 +117,7 @@ THOUSANDS_MARK = {".": ",", ",": "."}
 """By decimal mark. Spaces and apostrophes may stand between thousands with either."""
 _SPACERS = " \u00a0\u202f\u2009'\u2019"
 _SIGN = "[+−-]?"
-_VOTERS = 5000
+_DECIMAL_SAMPLE = 5000
 
 
 def number_pattern(decimal: str) -> str:
@@ -149,11 +149,11 @@ def is_number(text: str) -> bool:
 
 
 def proven_decimal(columns: Iterable[Any]) -> str | None:
-    """The decimal mark that most of the text proves, by numbers that allow no other."""
+    """The decimal mark that most of the unambiguous numbers use, or None for a tie."""
     lead = 0
     for text in columns:
         marked = text.filter(pc.match_substring_regex(text, "[.,]"))
-        sample = marked[:: len(marked) // _VOTERS + 1]
+        sample = marked[:: len(marked) // _DECIMAL_SAMPLE + 1]
         lead += int(matches(sample, number_pattern(".")).sum())
         lead -= int(matches(sample, number_pattern(",")).sum())
     return None if lead == 0 else "." if lead > 0 else ","

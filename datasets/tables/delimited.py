@@ -17,8 +17,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.arrays import ArrowStringArray
 
-from viewshift.datasets.tables import limits
-from viewshift.datasets.tables.grid import (
+from viewshift.datasets.tables.header import (
     HEAD_ROWS,
     Row,
     check_body,
@@ -27,7 +26,7 @@ from viewshift.datasets.tables.grid import (
     without_padding,
 )
 from viewshift.datasets.tables.options import PER_FILE, Naming, ReadOptions
-from viewshift.datasets.tables.table import UserTable
+from viewshift.datasets.tables.table import UserTable, check_bytes, check_shape
 from viewshift.errors import InputError
 from viewshift.progress import step
 
@@ -64,7 +63,7 @@ def read_delimited(path: Path, options: ReadOptions, naming: Naming | None = Non
     rows = _rows(path, chain(first_lines[bool(stated) :], lines), separator, options.skip_rows)
     head = list(islice(rows, HEAD_ROWS))
     check_header(str(path), head, options)
-    limits.check_shape(str(path), n_lines - 1, len(head[0].cells))
+    check_shape(str(path), n_lines - 1, len(head[0].cells))
     with step(f"Reading {path.name}", n_lines) as reading:
         frame = _frame(path, head, reading.counting(rows), separator, options.has_header)
     table = UserTable(str(path), frame, separator, options.decimal)
@@ -87,7 +86,7 @@ def _open(path: Path) -> Any:
 
 def count_lines(path: Path) -> int:
     """Pass over the bytes, keeping none, so that a file past the limits is refused early."""
-    limits.check_bytes(str(path), path.stat().st_size)
+    check_bytes(str(path), path.stat().st_size)
     size = n_lines = 0
     with _open(path) as file:
         while block := file.read(_BLOCK_BYTES):
@@ -96,8 +95,8 @@ def count_lines(path: Path) -> int:
             if n_ends == 0 and len(block) == _BLOCK_BYTES:
                 raise InputError(f"{path} has a line of over 16 MB; check that it is a table.")
             n_lines += n_ends
-            limits.check_bytes(str(path), size)
-            limits.check_shape(str(path), n_lines - 1, 1)
+            check_bytes(str(path), size)
+            check_shape(str(path), n_lines - 1, 1)
     return n_lines
 
 

@@ -1,21 +1,20 @@
 """A table's columns as the matrices of its views."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from viewshift.catalogue import SCALES
 from viewshift.datasets.encoders import TFIDF, encode_cells
 from viewshift.datasets.indicators import spread
-from viewshift.datasets.tables import limits
 from viewshift.datasets.tables.cells import distinct_keys, text_gap_keys
-from viewshift.datasets.tables.grid import check_no_sums
+from viewshift.datasets.tables.header import check_no_sums
 from viewshift.datasets.tables.numeric import read_columns
 from viewshift.datasets.tables.schema import Feature, Schema, sizes
-from viewshift.datasets.tables.table import UserTable
-from viewshift.errors import InputError, nearest_match
-from viewshift.preprocessing import ViewScaler, only_numbers, scalable_part
+from viewshift.datasets.tables.table import UserTable, check_shape
+from viewshift.errors import InputError
+from viewshift.preprocessing import Columns, ViewScaler, scalable_parts, scale_views
+from viewshift.preprocessing import check_scale as check_scale
 from viewshift.types import Booleans, Floats, Matrix, Side
 from viewshift.views import count_gaps
 from viewshift.wording import first_few
@@ -24,7 +23,7 @@ from viewshift.wording import first_few
 @dataclass(frozen=True)
 class Encoded:
     views: dict[str, Matrix]
-    """Unscaled, with a row for each of the table's. A gap is NaN."""
+    """Unscaled, with a row for each of the table's. A missing value is NaN."""
     notes: list[str]
 
     @property
@@ -34,6 +33,7 @@ class Encoded:
 
 
 def present(view: Matrix) -> Booleans:
+    """Whether each row has any value in the view."""
     return np.asarray(count_gaps(view, axis=1) < view.shape[1])
 
 
@@ -51,14 +51,15 @@ def encode(table: UserTable, schema: Schema) -> Encoded:
     is_sparse = {view: view in schema.get("sparse_views", ()) for view in schema["views"]}
     held = sum(1 if is_sparse[v] else width(f) for v in is_sparse for f in schema["views"][v])
     origin = f"{table.origin}, with its categories spread over columns,"
-    limits.check_shape(origin, 1, sum(map(width, features)), len(table) * held)
+    check_shape(origin, 1, sum(map(width, features)), len(table) * held)
     numbers = read_columns(table, [f["name"] for f in features if not f["categories"]], gaps)
     check_no_sums(table, numbers, schema.get("naming", {}).get("label", ""))
     notes: list[str] = []
     views, remaining, gap_keys = {}, iter(numbers), text_gap_keys(gaps)
     for view, members in schema["views"].items():
         columns = [
-            _places(table, f, gaps, notes) if f["categories"] else next(remaining) for f in members
+            _category_numbers(table, f, gaps, notes) if f["categories"] else next(remaining)
+            for f in members
         ]
         views[view] = spread(np.transpose(columns), sizes(members), is_sparse[view])
     for view, encoder in encoders.items():
@@ -85,15 +86,17 @@ def _check_columns(table: UserTable, names: list[str], widths: Mapping[str, int]
             )
 
 
-def _places(table: UserTable, feature: Feature, gaps: list[str] | None, notes: list[str]) -> Floats:
-    """Each cell's place among the categories, from 1. A value that the source lacks gives 0."""
+def _category_numbers(
+    table: UserTable, feature: Feature, gaps: list[str] | None, notes: list[str]
+) -> Floats:
+    """Each cell's position among the categories, from 1. A value that the source lacks gives 0."""
     name, gap_keys = feature["name"], text_gap_keys(gaps)
     codes, spellings, keys = distinct_keys(table.column(name))
     positions = {key: position for position, key in enumerate(feature["categories"] or (), 1)}
     gap_words = gap_keys - {""} if gaps is None else set()
     fates = {
         "is not in the source, so it matches no category": set(keys) - set(positions) - gap_keys,
-        "is read as a gap; if it is a value, use --gap ''": gap_words,
+        "is read as a missing value; if it is a value, use --gap ''": gap_words,
     }
     for fate, among in fates.items():
         if found := [code for code, key in enumerate(keys) if key in among]:
@@ -102,38 +105,22 @@ def _places(table: UserTable, feature: Feature, gaps: list[str] | None, notes: l
     return np.array([np.nan if k in gap_keys else positions.get(k, 0) for k in keys], float)[codes]
 
 
-def check_scale(scale: str) -> None:
-    if scale not in SCALES:
-        raise InputError(f"There is no scale {scale!r}. {nearest_match(scale, SCALES)}")
-
-
-def number_columns(schema: Schema) -> dict[str, list[int]]:
-    """By view of numbers and categories: the columns that hold the numbers."""
-    columns = {}
+def scaled_columns(schema: Schema) -> Columns:
+    """Numbers and networks' features are scaled. One-hot columns and TF-IDF are not."""
+    columns: dict[str, list[int] | None] = {}
     for view, features in schema["views"].items():
         is_number = [feature["categories"] is None for feature in features]
         by_column = np.repeat(is_number, [width(feature) for feature in features])
         columns[view] = np.flatnonzero(by_column).tolist()
-    return columns
-
-
-def scaled_columns(schema: Schema) -> dict[str, Sequence[int] | None]:
-    """By view: the columns to scale, or None for all. TF-IDF has weighted its terms already."""
     networks = (view for view, by in schema.get("encoders", {}).items() if by["model"] != TFIDF)
-    return {**number_columns(schema), **dict.fromkeys(networks)}
+    return columns | dict.fromkeys(networks)
 
 
 def scalable(views: Mapping[str, Matrix], schema: Schema) -> dict[str, Matrix]:
-    """What the scaler is given of each view."""
-    numbers = scaled_columns(schema)
-    return {name: scalable_part(view, numbers.get(name)) for name, view in views.items()}
+    return scalable_parts(views, scaled_columns(schema))
 
 
 def scaled(
     views: Mapping[str, Matrix], domain: Side, scaler: ViewScaler, schema: Schema
 ) -> dict[str, Matrix]:
-    numbers = scaled_columns(schema)
-    return {
-        name: only_numbers(view, views[name], numbers[name]) if name in numbers else views[name]
-        for name, view in scaler.transform(scalable(views, schema), domain=domain).items()
-    }
+    return scale_views(views, domain, scaler, scaled_columns(schema))

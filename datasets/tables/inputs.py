@@ -11,57 +11,14 @@ import numpy as np
 import pandas as pd
 
 from viewshift.catalogue import REST
-from viewshift.datasets.indicators import gathered
 from viewshift.datasets.tables.cells import distinct_keys, value_key
 from viewshift.datasets.tables.options import Naming, ReadOptions, Roles
-from viewshift.datasets.tables.pairs import Pair, make_pair
+from viewshift.datasets.tables.pairs import Pair, leakage_notes, make_pair
 from viewshift.datasets.tables.reading import TableLike, read_table
-from viewshift.datasets.tables.schema import Schema, sizes
+from viewshift.datasets.tables.schema import Schema
 from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError, nearest_match
 from viewshift.progress import step
-from viewshift.types import Booleans, Floats, Integers
-from viewshift.wording import first_few
-
-_MOST_ROWS = 2000
-_FEWEST_REPEATS = 20
-"""With fewer rows that repeat a value, agreement with the labels could be chance."""
-
-
-def giveaway_notes(pair: Pair) -> list[str]:
-    """A note on the columns in which each value occurs with one class only. They stay in use."""
-    assert pair.source.labels is not None
-    rows = np.random.default_rng(0).permutation(len(pair.source))[:_MOST_ROWS]
-    labels = np.unique(pair.source.labels[rows], return_inverse=True)[1]
-    names = []
-    for view, features in pair.schema["views"].items():
-        values = gathered(pair.source.views[view][rows], sizes(features))
-        names += [features[i]["name"] for i in np.flatnonzero(_decide_labels(values, labels))]
-    label = pair.schema["naming"]["label"]
-    notes = [
-        f"The label is a column of {matrix!r}, whose others are features; if that matrix is "
-        f"one-hot, they give the label away: use --label {matrix}."
-        for matrix in pair.schema["matrix_widths"]
-        if label.startswith(f"{matrix}[")
-    ]
-    if names:
-        notes.append(
-            f"Each value of {first_few(map(repr, names))} occurs with one class only, which gives "
-            "the label away; if it was derived from the label, leave it out with --ignore."
-        )
-    return notes
-
-
-def _decide_labels(values: Floats, labels: Integers) -> Booleans:
-    """For each column: whether most rows repeat a value, and always with the same label."""
-    order = np.argsort(values, axis=0)
-    repeats = np.diff(np.take_along_axis(values, order, axis=0), axis=0) == 0
-    differs = np.diff(labels[order], axis=0) != 0
-    # Beside one dominant class, a column could agree with the labels by repeating only in it.
-    beyond_commonest = (repeats & (labels[order][1:] != np.bincount(labels).argmax())).any(axis=0)
-    is_repeated = repeats.sum(axis=0) >= max(_FEWEST_REPEATS, len(labels) / 2)
-    return np.asarray(is_repeated & beyond_commonest & ~(repeats & differs).any(axis=0))
-
 
 MAX_DOMAINS = 100
 
@@ -89,7 +46,7 @@ class Inputs:
         frames = []
         for table in tables:
             if self.roles.label is not None:
-                # Raises if this source has no labels, which would else pass for gaps.
+                # Raises if this source has no label column, which would pass for missing values.
                 table.position(self.roles.label)
             shared = [name for name in first.names if table.has(name)]
             rows = [f"{row} of {table.origin}" for row in table.frame.index]
@@ -118,7 +75,7 @@ class Inputs:
             self.source, self.target, self.roles, self.names, read_target_labels,
             partly_labelled=partly_labelled, target_words=target_words, parts=self.sources,
         )  # fmt: skip
-        return replace(pair, notes=pair.notes + giveaway_notes(pair))
+        return replace(pair, notes=pair.notes + leakage_notes(pair))
 
 
 def read_inputs(
@@ -135,7 +92,7 @@ def read_inputs(
 ) -> Inputs:
     """Read `source`, any further `sources` and `target`; or divide `source` by `domain_column`."""
     check_arrangement(target, sources, domain_column, target_domain)
-    reading = without_header(reading, names) if no_header or names else reading
+    reading = _without_header(reading, names) if no_header or names else reading
     for_source, for_target = reading if isinstance(reading, tuple) else (reading, reading)
     files = {"The source": (source, for_source)}
     files |= {f"Source {number}": (data, for_source) for number, data in enumerate(sources, 2)}
@@ -154,7 +111,7 @@ def read_later(data: TableLike, schema: Schema, reading: ReadOptions | None = No
     return read_table(data, reading, naming=Naming(**schema.get("naming", {})))
 
 
-def without_header(reading: Reading, names: Sequence[str] = ()) -> Reading:
+def _without_header(reading: Reading, names: Sequence[str] = ()) -> Reading:
     """The same options, for files whose first row is data."""
     both = reading if isinstance(reading, tuple) else (reading or ReadOptions(),) * 2
     source, target = (replace(one, no_header=True, names=names or one.names) for one in both)
@@ -164,6 +121,7 @@ def without_header(reading: Reading, names: Sequence[str] = ()) -> Reading:
 def check_arrangement(
     target: object, sources: Sequence[object], domain_column: object, target_domain: object
 ) -> None:
+    """The domains come either as files, or as one file with a column that names them."""
     if (domain_column is None) != (target_domain is None):
         raise InputError("--domain-column and --target-domain go together; give both.")
     if domain_column is None and target is None:
@@ -178,7 +136,7 @@ def read_domains(
     roles: Roles,
     domain_column: str | int | None = None,
 ) -> tuple[dict[str, UserTable], Roles]:
-    """A table for each file, or for each domain in the one file; and `roles`, completed.
+    """A table for each file, or for each domain in the one file; and the completed column spec.
 
     The first file's columns name those of later files that have no header.
     """
@@ -190,18 +148,18 @@ def read_domains(
             roles = replace(roles, image=naming.image)
         if len(tables) == 1:
             if roles.label is not None:
-                roles = replace(roles, label=column_name(table, roles.label))
+                roles = replace(roles, label=_column_name(table, roles.label))
             naming = Naming(roles.label or naming.label, naming.image, table.names)
     if domain_column is None:
         return tables, roles
-    column = column_name(table, domain_column)
+    column = _column_name(table, domain_column)
     if roles.label is not None and table.position(column) == table.position(roles.label):
         raise InputError(f"The column {column!r} cannot hold both the labels and the domains.")
     ignored = [roles.ignore] if isinstance(roles.ignore, str) else roles.ignore
     return _divided(table, column), replace(roles, ignore=[*ignored, column])
 
 
-def column_name(table: UserTable, column: str | int) -> str:
+def _column_name(table: UserTable, column: str | int) -> str:
     """A whole number that names no column is a position: 0 is the first, and -1 the last."""
     name = str(column)
     if table.has(name) or not re.fullmatch(r"-?[0-9]{1,9}", name):

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from viewshift.datasets.tables import limits
 from viewshift.datasets.tables.cells import (
     distinct_keys,
     is_stored_number,
@@ -21,11 +20,14 @@ from viewshift.errors import InputError
 from viewshift.types import Booleans, Labels
 from viewshift.wording import first_few
 
+MAX_CLASSES = 1_000
 _FEW_CLASSES = 20
 
 
 @dataclass(frozen=True)
 class Classes:
+    """The classes of a label column. A key is the `value_key` of a cell."""
+
     names: dict[str, str]
     """By key: what methods call the class. These sort as text in the classes' order."""
     values: dict[str, Any]
@@ -35,14 +37,14 @@ class Classes:
 
 
 def check_classes(labels: Any, origin: str = "y") -> None:
-    """Refuse labels that are measurements, identifiers or all alike. None and NaN are gaps.
+    """Refuse labels that are measurements, identifiers or all alike. None and NaN are skipped.
 
     `labels` is any array or list of numbers or text, and `origin` is what the message calls it.
     """
     counts = pd.Series(np.ravel(labels)).value_counts()
     numbers = pd.to_numeric(counts.index.astype(str), errors="coerce").dropna()
     found = f"{origin} has {len(counts):,} different values in {counts.sum():,} rows"
-    most = min(limits.MAX_CLASSES, max(_FEW_CLASSES, counts.sum() // 2))
+    most = min(MAX_CLASSES, max(_FEW_CLASSES, counts.sum() // 2))
     most_numbers = min(_FEW_CLASSES, max(3, counts.sum() // 2)) if any(numbers % 1 > 0) else most
     if len(numbers) > most_numbers:
         raise InputError(
@@ -81,7 +83,7 @@ def source_labels(
                 notes.append(f"{place} is read as {values[key]!r}; rename it if they differ.")
         elif gaps is None and key not in text_gap_keys(unlabelled):
             raise InputError(
-                f"{place} may be a class or a gap; use --gap '' for a class, "
+                f"{place} may be a class or a missing value; use --gap '' for a class, "
                 f"or --unlabelled {spelling!r} to leave such rows out."
             )
     classes = _in_order(values, order, origin)

@@ -1,4 +1,4 @@
-"""Reading columns as numbers: every cell gives its value, is a gap, or stops the work."""
+"""Reading columns as numbers: every cell gives its value, is missing, or is an error."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from viewshift.datasets.tables import cells as notation
 from viewshift.datasets.tables.cells import (
-    NUMBER_GAP_WORDS,
+    NUMBER_MISSING_WORDS,
     holds_stored_numbers,
     matches,
     may_hold,
@@ -26,7 +26,7 @@ LARGEST_NUMBER = 1e30
 
 
 class Fault(IntEnum):
-    """Why a cell gives no number. A number or a gap has the code 0."""
+    """Why a cell gives no number. A number or a missing value has the code 0."""
 
     WORD = 1
     AMOUNT = 2
@@ -34,13 +34,8 @@ class Fault(IntEnum):
     HUGE = 4
 
 
-def read_numbers(table: UserTable, name: str, gaps: Sequence[str] | None = None) -> Floats:
-    """The column's values, with NaN for gaps."""
-    return np.asarray(read_columns(table, [name], gaps)[0])
-
-
 def read_columns(table: UserTable, names: Sequence[str], gaps: Sequence[str] | None) -> Floats:
-    """A row of values for each of these columns, with NaN for gaps."""
+    """A row of values for each of these columns, with NaN for missing ones."""
     values, faults = parse_columns(table, names, gaps)
     if faults.any():
         column, row = divmod(int((faults > 0).argmax()), len(table))
@@ -75,8 +70,8 @@ def _parse(table: UserTable, gaps: Sequence[str]) -> tuple[Floats, Integers]:
     return values, faults
 
 
-def number_gaps(text: Any, gaps: Sequence[str] | None) -> Booleans:
-    words = [*NUMBER_GAP_WORDS, *(str(gap).strip().lower() for gap in gaps or ())]
+def _is_missing(text: Any, gaps: Sequence[str] | None) -> Booleans:
+    words = [*NUMBER_MISSING_WORDS, *(str(gap).strip().lower() for gap in gaps or ())]
     return np.asarray(pc.is_in(pc.utf8_lower(text), pa.array(words, text.type)), dtype=bool)
 
 
@@ -86,9 +81,9 @@ def _parse_text(
     decimal, by_column = table.decimal or ".", (-1, len(table))
     values, text = split_cells(cells)
     readable = matches(text, notation.number_pattern(decimal))
-    # Only a gap that the user names can look like a number.
+    # Only a marker that the user names can look like a number.
     written, in_doubt = np.ones_like(readable), ~readable | bool(gaps)
-    written[in_doubt] = ~number_gaps(text.filter(in_doubt), gaps)
+    written[in_doubt] = ~_is_missing(text.filter(in_doubt), gaps)
     readable &= written
     values[readable] = notation.to_floats(text.filter(readable), decimal)
     faults = np.where(written & ~readable, Fault.WORD, 0)

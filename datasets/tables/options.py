@@ -66,7 +66,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Roles:
-    """What the columns are for. Columns are given by names and globs."""
+    """The column spec: what each column is for. Columns are given by names and globs."""
 
     label: str | None
     views: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -75,7 +75,7 @@ class Roles:
     """Columns to read as categories, whatever they hold."""
     ignore: Sequence[str] = ()
     gaps: Sequence[str] | None = None
-    """The values that mark a gap, beside an empty cell. None means the usual words."""
+    """The markers of missing values, beside an empty cell. None means the usual words."""
     unlabelled: Sequence[str] = ()
     """The values that mean "no label". They count in the label column alone."""
     class_order: Sequence[str] = ()

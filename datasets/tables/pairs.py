@@ -1,4 +1,4 @@
-"""From a source table and a target table to two domains."""
+"""From a source table and a target table to two domains, with a description for the user."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -18,8 +18,12 @@ from viewshift.datasets.tables.table import UserTable, column_texts
 from viewshift.errors import InputError
 from viewshift.numerics.matrices import stack_rows
 from viewshift.tasks import Domain
-from viewshift.types import Booleans, Labels, Matrix
+from viewshift.types import Booleans, Floats, Integers, Labels, Matrix
 from viewshift.wording import first_few
+
+_LEAKAGE_ROWS = 2000
+_FEWEST_REPEATS = 20
+"""With fewer rows that repeat a value, agreement with the labels could be chance."""
 
 
 @dataclass(frozen=True)
@@ -92,13 +96,50 @@ def _encode_rows(
     return views, np.concatenate([part.has_values for part in parts])
 
 
+def leakage_notes(pair: Pair) -> list[str]:
+    """Warn of target leakage: columns whose values each occur with one class. They stay in use."""
+    assert pair.source.labels is not None
+    rows = np.random.default_rng(0).permutation(len(pair.source))[:_LEAKAGE_ROWS]
+    labels = np.unique(pair.source.labels[rows], return_inverse=True)[1]
+    names = []
+    for view, features in pair.schema["views"].items():
+        values = gathered(pair.source.views[view][rows], sizes(features))
+        names += [features[i]["name"] for i in np.flatnonzero(_leaks(values, labels))]
+    label = pair.schema["naming"]["label"]
+    notes = [
+        f"The label is a column of {matrix!r}, whose others are features; if that matrix is "
+        f"one-hot, that is target leakage: use --label {matrix}."
+        for matrix in pair.schema["matrix_widths"]
+        if label.startswith(f"{matrix}[")
+    ]
+    if names:
+        notes.append(
+            f"Each value of {first_few(map(repr, names))} occurs with one class only, which looks "
+            "like target leakage; if it was derived from the label, leave it out with --ignore."
+        )
+    return notes
+
+
+def _leaks(values: Floats, labels: Integers) -> Booleans:
+    """For each column: whether most rows repeat a value, and always with the same label."""
+    order = np.argsort(values, axis=0)
+    repeats = np.diff(np.take_along_axis(values, order, axis=0), axis=0) == 0
+    differs = np.diff(labels[order], axis=0) != 0
+    # Beside one dominant class, a column could agree with the labels by repeating only in it.
+    beyond_commonest = (repeats & (labels[order][1:] != np.bincount(labels).argmax())).any(axis=0)
+    is_repeated = repeats.sum(axis=0) >= max(_FEWEST_REPEATS, len(labels) / 2)
+    return np.asarray(is_repeated & beyond_commonest & ~(repeats & differs).any(axis=0))
+
+
 def describe(pair: Pair) -> list[str]:
+    """Lines that tell the user how the tables were understood."""
     domains = {"Source": pair.source, "Target": pair.target}
     lines = [f"{side} {domain.name}: {_rows(domain, pair)}" for side, domain in domains.items()]
     for view, features in pair.schema["views"].items():
         lines.append(f"View {view}: {_columns(features)}")
         lines += [
-            f"  {domain.name}: {_gaps(domain.views[view], features)}" for domain in domains.values()
+            f"  {domain.name}: {_missing(domain.views[view], features)}"
+            for domain in domains.values()
         ]
     for view, encoder in pair.schema.get("encoders", {}).items():
         n_features = pair.source.views[view].shape[1]
@@ -131,8 +172,8 @@ def _columns(features: list[Feature]) -> str:
     return "; ".join(f"{kind} {names}" for kind, names in kinds.items() if names)
 
 
-def _gaps(view: Matrix, features: list[Feature]) -> str:
-    has_view, gaps = present(view), np.isnan(gathered(view, sizes(features)))
-    empty = first_few(features[position]["name"] for position in np.flatnonzero(gaps.all(axis=0)))
-    counts = f"missing in {(~has_view).sum():,} rows, {gaps[has_view].sum():,} single gaps filled"
+def _missing(view: Matrix, features: list[Feature]) -> str:
+    has_view, is_nan = present(view), np.isnan(gathered(view, sizes(features)))
+    empty = first_few(features[column]["name"] for column in np.flatnonzero(is_nan.all(axis=0)))
+    counts = f"missing in {(~has_view).sum():,} rows, {is_nan[has_view].sum():,} values imputed"
     return f"{counts}; no values at all in {empty}" if empty else counts

@@ -14,12 +14,10 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 from scipy.io.matlab import MatReadError
 
-from viewshift.datasets.tables import limits
-from viewshift.datasets.tables.arrays import read_mat, read_npz
 from viewshift.datasets.tables.delimited import OPENERS, read_delimited
-from viewshift.datasets.tables.exchange import read_arff, read_svmlight
+from viewshift.datasets.tables.formats import read_arff, read_mat, read_npz, read_svmlight
 from viewshift.datasets.tables.options import Naming, ReadOptions
-from viewshift.datasets.tables.table import UserTable
+from viewshift.datasets.tables.table import UserTable, check_bytes, check_shape
 from viewshift.errors import InputError
 from viewshift.progress import step
 
@@ -70,7 +68,7 @@ def read_table(
     options, naming = options or ReadOptions(), naming or Naming()
     if not isinstance(data, str | os.PathLike):
         frame = _as_frame(data)
-        limits.check_shape(frame_name, *frame.shape)
+        check_shape(frame_name, *frame.shape)
         return UserTable(frame_name, frame, stated_decimal=options.decimal)
     path = Path(data)
     try:
@@ -138,9 +136,9 @@ def _read_file(path: Path, options: ReadOptions, naming: Naming) -> UserTable:
 def _read_parquet(path: Path, options: ReadOptions) -> UserTable:
     with ParquetFile(path) as file:
         shape = file.metadata
-        limits.check_shape(str(path), shape.num_rows, shape.num_columns)
+        check_shape(str(path), shape.num_rows, shape.num_columns)
         groups = (shape.row_group(index) for index in range(shape.num_row_groups))
-        limits.check_bytes(str(path), sum(group.total_byte_size for group in groups))
+        check_bytes(str(path), sum(group.total_byte_size for group in groups))
         # Without pandas' metadata a stored index stays a column, and so reaches the output.
         frame = file.read().to_pandas(ignore_metadata=True, integer_object_nulls=True)
     frame.index = pd.RangeIndex(1, len(frame) + 1)

@@ -13,7 +13,6 @@ import pandas as pd
 from viewshift.datasets.encoders import ColumnEncoder, choose_encoders
 from viewshift.datasets.indicators import is_mostly_zeros
 from viewshift.datasets.tables import cells as notation
-from viewshift.datasets.tables import limits
 from viewshift.datasets.tables.cells import distinct_keys, fold, text_gap_keys
 from viewshift.datasets.tables.numeric import Fault, parse_columns
 from viewshift.datasets.tables.options import Roles, as_list
@@ -21,6 +20,7 @@ from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError
 from viewshift.wording import first_few
 
+MAX_CATEGORIES = 1_000
 _FEW_CATEGORIES = 10
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|guid)|__index_level_\d+__)|.*[a-z](Id|ID)")
 _TIME_NAME = re.compile(r"(?i)time|(.*[ _.-])?(date|datetime|timestamp)")
@@ -29,7 +29,7 @@ _EARLIEST_TIME = 20_000
 
 
 class Kind(StrEnum):
-    """A kind that is left out has the reason for its value."""
+    """What a column holds. For a kind that is left out, the text is the reason shown to users."""
 
     NUMBER = "numbers"
     CATEGORY = "categories"
@@ -41,14 +41,10 @@ class Kind(StrEnum):
     UNNAMED = "no name in the header"
 
 
-def kind_of(table: UserTable, name: str, gaps: Sequence[str] | None, asked_for: bool) -> Kind:
-    """`asked_for` means that the user named the column, which overrules guesses at its purpose."""
-    return kinds_of(table, [name], gaps, [name] if asked_for else [])[name]
-
-
 def kinds_of(
     table: UserTable, names: list[str], gaps: Sequence[str] | None, asked_for: Container[str] = ()
 ) -> dict[str, Kind]:
+    """Guess what each column holds. A column of numbers that is `asked_for` is taken as such."""
     values, faults = parse_columns(table, names, gaps)
     n_filled = (~np.isnan(values) | (faults > 0)).sum(axis=1)
     is_numeric = (n_filled > 0) & (2 * (faults == Fault.WORD).sum(axis=1) <= n_filled)
@@ -79,7 +75,7 @@ def _kind_of_text(column: pd.Series, gaps: Sequence[str] | None) -> Kind:
         return Kind.TIME
     if n_distinct < 2:
         return Kind.CONSTANT if n_distinct else Kind.EMPTY
-    most = min(limits.MAX_CATEGORIES, max(_FEW_CATEGORIES, n_values // 2))
+    most = min(MAX_CATEGORIES, max(_FEW_CATEGORIES, n_values // 2))
     return Kind.FREE_TEXT if n_distinct > most or n_distinct == n_values > 4 else Kind.CATEGORY
 
 
@@ -93,10 +89,11 @@ class Feature(TypedDict):
 
 
 class Schema(TypedDict):
-    """Plain values, so that a model file can hold them."""
+    """How a table becomes views, in plain values so that a model file can hold it."""
 
     views: dict[str, list[Feature]]
     gaps: list[str] | None
+    """The markers of missing values, or None for the usual words."""
     matrix_widths: dict[str, int]
     encoders: NotRequired[dict[str, ColumnEncoder]]
     """The views of text and images, which `views` does not hold."""
@@ -230,10 +227,10 @@ def _check_selections(
 
 def _categories(source: UserTable, name: str, gaps: Sequence[str] | None) -> list[str]:
     keys = sorted(set(distinct_keys(source.column(name))[2]) - text_gap_keys(gaps))
-    if not 0 < len(keys) <= limits.MAX_CATEGORIES:
+    if not 0 < len(keys) <= MAX_CATEGORIES:
         raise InputError(
             f"{source.origin}, column {name!r} has {len(keys):,} different values, but a column "
-            f"of categories may have 1 to {limits.MAX_CATEGORIES:,}; group them, or leave it out."
+            f"of categories may have 1 to {MAX_CATEGORIES:,}; group them, or leave it out."
         )
     return keys
 

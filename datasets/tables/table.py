@@ -1,4 +1,4 @@
-"""A user's table as it was written, with what is needed to point at a place in it."""
+"""A user's table as it was written, and the limits on its size."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -15,9 +15,43 @@ from viewshift.errors import InputError
 from viewshift.types import Booleans
 from viewshift.wording import first_few
 
+MAX_BYTES = 1_000_000_000
+"""After decompression."""
+MAX_WORKBOOK_BYTES = 400_000_000
+"""After decompression. Workbooks are far slower to read than text."""
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 50_000
+MAX_CELLS = 100_000_000
+"""Rows times columns, in the file and again once categories are spread over columns."""
+
+
+def check_bytes(origin: str, size: int, limit: int | None = None) -> None:
+    limit = limit or MAX_BYTES
+    if size > limit:
+        raise InputError(
+            f"{origin} is over the limit of {limit / 1e6:,.0f} MB uncompressed; "
+            "split it, or use a sample of its rows."
+        )
+
+
+def check_shape(origin: str, n_rows: int, n_columns: int, n_cells: int = 0) -> None:
+    sizes = (
+        (n_rows, MAX_ROWS, "rows"),
+        (n_columns, MAX_COLUMNS, "columns"),
+        (max(n_cells, n_rows * n_columns), MAX_CELLS, "cells"),
+    )
+    for size, limit, unit in sizes:
+        if size > limit:
+            raise InputError(
+                f"{origin} is over the limit of {limit:,} {unit}; "
+                "split it, or use a sample of its rows or columns."
+            )
+
 
 @dataclass(frozen=True)
 class UserTable:
+    """Columns are found by name, whatever its case. Messages can point at any cell."""
+
     origin: str
     """What messages call it: the file's path, usually."""
     frame: pd.DataFrame

@@ -12,18 +12,17 @@ import openpyxl
 import pandas as pd
 from openpyxl.cell.read_only import EMPTY_CELL
 
-from viewshift.datasets.tables import limits
 from viewshift.datasets.tables.cells import fold
-from viewshift.datasets.tables.grid import HEAD_ROWS, Row, check_header, is_blank, named
+from viewshift.datasets.tables.header import HEAD_ROWS, Row, check_header, is_blank, named
 from viewshift.datasets.tables.options import Naming, ReadOptions
-from viewshift.datasets.tables.table import UserTable
+from viewshift.datasets.tables.table import MAX_WORKBOOK_BYTES, UserTable, check_bytes, check_shape
 from viewshift.errors import InputError, nearest_match
 
 
 def read_workbook(path: Path, options: ReadOptions, naming: Naming | None = None) -> UserTable:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
-    limits.check_bytes(str(path), size, limits.MAX_WORKBOOK_BYTES)
+    check_bytes(str(path), size, MAX_WORKBOOK_BYTES)
     # openpyxl warns of styles and extensions that it would lose on saving, which we never do.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         rows = _rows(path, options)
@@ -45,7 +44,7 @@ def _rows(path: Path, options: ReadOptions) -> list[Row]:
         if end := max(filled, default=0):
             rows.append(Row(number, [cell.value for cell in cells[:end]]))
             width = max(width, end)
-            limits.check_shape(str(path), len(rows) - 1, width)
+            check_shape(str(path), len(rows) - 1, width)
     for _, cells in _numbered_rows(path, options, results=False) if valueless else ():
         if unsaved := [c for c in cells if c.data_type == "f" and c.coordinate in valueless]:
             raise InputError(

@@ -14,7 +14,7 @@ import pandas as pd
 
 from viewshift.atomic import atomic_write
 from viewshift.datasets.tables.cells import as_text, fold, is_number, is_stored_number, matches
-from viewshift.datasets.tables.numeric import read_numbers
+from viewshift.datasets.tables.numeric import read_columns
 from viewshift.datasets.tables.reading import PARQUET_SUFFIXES, split_name
 from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError
@@ -123,7 +123,7 @@ def _typed(table: UserTable) -> pd.DataFrame:
         if matches(as_text(table.column(name)), _CODE).any():
             continue
         try:
-            numbers = read_numbers(table, name)
+            numbers = read_columns(table, [name], None)[0]
         except InputError:
             continue
         if not np.isnan(numbers).all():

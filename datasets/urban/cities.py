@@ -1,15 +1,18 @@
 """One hourly series for each of the MVT-DAE paper's cities, as Cai et al. (AAAI 2021) cut them."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
 from viewshift.datasets.cache import Arrays
 from viewshift.datasets.fetch import fetch_listed
-from viewshift.datasets.urban.places import CITY_IDS, Stations
 from viewshift.datasets.urban.samples import AirRecords
 from viewshift.datasets.urban.tables import (
+    CITY_IDS,
     POLLUTANTS,
     WEATHER,
+    Stations,
     hours_since_1970,
     place_code,
     read_tables,
@@ -67,6 +70,11 @@ class CitySeries(AirRecords):
         code = place_code(CITY_IDS[city])
         areas = [[place_code(area)] for area in _FORECAST_AREAS[city]]
         return Stations(np.array([code]), np.array([[code]]), np.array(areas))
+
+
+@cache
+def load_city_series() -> CitySeries:
+    return CitySeries()
 
 
 def _in_own_units(series: pd.DataFrame) -> pd.DataFrame:

@@ -2,19 +2,66 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from viewshift.datasets.cache import Arrays
 from viewshift.datasets.fetch import file_sha256
-from viewshift.datasets.urban.places import CITY_IDS, Stations, stations_of
-from viewshift.datasets.urban.tables import EXTRACT, POLLUTANTS, locate_tables, read_tables
-from viewshift.datasets.urban.timeline import NO_RECORD, Timeline, first_found, values_at
+from viewshift.datasets.urban.tables import (
+    CITY_IDS,
+    EXTRACT,
+    POLLUTANTS,
+    Stations,
+    locate_tables,
+    read_tables,
+    stations_of,
+)
 from viewshift.errors import DataUnavailableError
 from viewshift.hashing import short_hash
 from viewshift.tasks import Domain
 from viewshift.types import Floats, Integers
+
+NO_RECORD = -1
+
+
+class Timeline:
+    """An index of records that are sorted by place and then hour. Lookups give row numbers."""
+
+    def __init__(self, places: Integers, hours: Integers) -> None:
+        self._keys = _keys(places, hours)
+
+    def latest(self, places: Integers, hours: Integers, within: int = 0) -> Integers:
+        """The last record at or before each hour, if it is at most `within` hours old."""
+        wanted = _keys(places, hours)
+        after = np.searchsorted(self._keys, wanted, side="right")
+        found = (after > 0) & (wanted - self._keys[after - 1] <= within)
+        return np.where(found, after - 1, NO_RECORD)
+
+    def nearest(self, places: Integers, hours: Integers, within: int) -> Integers:
+        """The record nearest each hour, the earlier of two, if at most `within` hours off."""
+        wanted = _keys(places, hours)
+        after = np.searchsorted(self._keys, wanted).clip(max=len(self._keys) - 1)
+        before = (after - 1).clip(min=0)
+        gap_before, gap_after = (np.abs(self._keys[rows] - wanted) for rows in (before, after))
+        rows = np.where(gap_before <= gap_after, before, after)
+        return np.where(np.minimum(gap_before, gap_after) <= within, rows, NO_RECORD)
+
+
+def first_found(candidates: Sequence[Integers]) -> Integers:
+    """For each sample, the first of its candidate rows that is a record."""
+    return np.select([rows != NO_RECORD for rows in candidates], list(candidates), NO_RECORD)
+
+
+def values_at(column: Floats, rows: Integers) -> Floats:
+    return np.where(rows == NO_RECORD, np.nan, column[rows].astype(np.float64))
+
+
+def _keys(places: Integers, hours: Integers) -> Integers:
+    """Keys of different places lie further apart than any window."""
+    return (places.astype(np.int64) << 32) + hours
+
 
 # Micrograms per cubic metre; each bound belongs to the level below it (HJ 633-2012).
 LEVEL_BOUNDS = (35, 75, 115, 150, 250)
@@ -126,6 +173,16 @@ class UrbanAir(AirRecords):
         return stations_of(city, self._tables["city"], self._tables["station"])
 
 
+@cache
+def load_urban_air() -> UrbanAir:
+    return UrbanAir(prefer_extract=False)
+
+
+@cache
+def load_urban_nearby() -> UrbanAir:
+    return UrbanAir(prefer_extract=True)
+
+
 def _index_forecasts(table: Arrays) -> tuple[Timeline, Timeline]:
     """Issues by area and hour of issue, and rows by issue and the hour that they speak of."""
     areas, issued = table["id"], table["time_forecast"]
@@ -141,6 +198,6 @@ def _conditions(table: Arrays, rows: Integers, numbers: Sequence[str]) -> Floats
 
 
 def _indicators(values: Floats, codes: Sequence[int]) -> Floats:
-    """One column per code. An absent or unknown code is a gap in all of them."""
+    """One column per code. An absent or unknown code is NaN in all of them."""
     matches = values[:, None] == np.array(codes)
     return np.where(matches.any(axis=1, keepdims=True), matches, np.nan)

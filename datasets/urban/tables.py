@@ -1,4 +1,4 @@
-"""Finding and parsing the tables of Microsoft's format, as CSV, gzipped CSV or a zip of one CSV."""
+"""Microsoft's tables: finding and parsing them, and the cities and stations that they list."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from viewshift.datasets.cache import Arrays, cached_arrays
-from viewshift.datasets.fetch import RemoteFile, fetch, file_sha256, listed_files
+from viewshift.datasets.fetch import RemoteFile, fetch_listed, file_sha256, listed_files
 from viewshift.datasets.locations import find_local
 from viewshift.errors import DataUnavailableError
+from viewshift.types import Booleans, Floats, Integers
 
 WHOLE, EXTRACT = "urban_air", "urban_air_nearby"
 POLLUTANTS = tuple(f"{name}_Concentration" for name in ("PM25", "PM10", "NO2", "CO", "O3", "SO2"))
@@ -76,10 +77,12 @@ def _published(table: str) -> RemoteFile:
 
 
 def whole_file(table: str) -> Path:
-    """Only the listed form of a table has a checksum to be verified against."""
+    """A table as CSV, gzipped CSV or a zip. Only the listed form has a checksum."""
     published = _published(table)
     found = find_local(published.file, *(f"{WHOLE}/{table}{form}" for form in _FORMS))
-    return found if found and found.name != Path(published.file).name else fetch(published)
+    return (
+        found if found and found.name != Path(published.file).name else fetch_listed(published.file)
+    )
 
 
 def _read(table: str, path: Path) -> Arrays:
@@ -118,3 +121,75 @@ def hours_since_1970(texts: pd.Index) -> list[int]:
     times = pd.to_datetime(texts, format="ISO8601").ceil("h")
     hours = times.to_numpy().astype("datetime64[h]").astype(np.int64)
     return list(np.where(times >= _FIRST_YEAR, hours, -1))
+
+
+CITY_IDS = {
+    "Beijing": "001",
+    "Shenzhen": "004",
+    "Tianjin": "006",
+    "Guangzhou": "009",
+    "Qinhuangdao": "014",
+    "Foshan": "026",
+    "Huizhou": "028",
+}
+_CITIES_WITH_FORECASTS = ("Beijing", "Shenzhen", "Tianjin", "Guangzhou")
+
+
+@dataclass(frozen=True)
+class Stations:
+    """A city's stations in order, and the areas whose records each uses, by preference."""
+
+    codes: Integers
+    weather_areas: Integers
+    """Areas x stations."""
+    forecast_areas: Integers
+    """Areas x stations."""
+
+
+def stations_of(city: str, cities: Arrays, stations: Arrays) -> Stations:
+    """A station uses its district's weather and forecasts, or else its city's.
+
+    A city with no forecasts gets the nearest such city's, at the nearest station's district.
+    """
+    lender = min(_CITIES_WITH_FORECASTS, key=lambda other: _city_distance(cities, city, other))
+    own, lent = _in_city(stations, city), _in_city(stations, lender)
+    districts = stations["district_id"]
+    forecast_districts = districts[own]
+    if lender != city:
+        nearest = _distances(stations, own, lent).argmin(axis=1)
+        forecast_districts = districts[lent][nearest]
+    return Stations(
+        codes=stations["station_id"][own],
+        weather_areas=np.stack([districts[own], np.full(own.sum(), _code(city))]),
+        forecast_areas=np.stack([forecast_districts, np.full(own.sum(), _code(lender))]),
+    )
+
+
+def _code(city: str) -> int:
+    return place_code(CITY_IDS[city])
+
+
+def _in_city(stations: Arrays, city: str) -> Booleans:
+    return _listed(stations["station_id"] // 1000 == _code(city), city, "station")
+
+
+def _city_distance(cities: Arrays, *pair: str) -> float:
+    rows = (_listed(cities["city_id"] == _code(city), city, "city") for city in pair)
+    return float(_distances(cities, *rows).item())
+
+
+def _listed(rows: Booleans, city: str, table: str) -> Booleans:
+    if not rows.any():
+        raise DataUnavailableError(
+            f"The {table} table in urban_air has no row for {city} (id {CITY_IDS[city]}). "
+            "Move it away, and the published one will be used."
+        )
+    return rows
+
+
+def _distances(table: Arrays, first: Booleans, second: Booleans) -> Floats:
+    """In degrees of latitude, on a flat map, which is enough to tell the nearest."""
+    north, east = table["latitude"], table["longitude"]
+    northward = north[first, None] - north[second]
+    eastward = (east[first, None] - east[second]) * np.cos(np.radians(north[first, None]))
+    return np.asarray(np.hypot(northward, eastward))

@@ -8,9 +8,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from tests.small_networks import album, save_networks
 from tests.user_files import pair_of, save, write
-from viewshift.benchmarks.suites.user_suite import user_suite
+from viewshift.benchmarks.suites.user_suite import UserData
 from viewshift.datasets import encoders
-from viewshift.datasets.feature_cache import cached_features
+from viewshift.datasets.cache import cached_features
 from viewshift.datasets.tables.inputs import read_inputs
 from viewshift.datasets.tables.options import Roles
 from viewshift.errors import DataUnavailableError, InputError
@@ -141,10 +141,10 @@ def test_a_suite_s_edition_follows_its_images(networks, tmp_path):
         "domains": domains,
         "backbones": str(networks / "eyes"),
     }
-    before = user_suite(recipe).edition
-    assert user_suite(recipe).edition == before
+    before = UserData(recipe).suite().edition
+    assert UserData(recipe).suite().edition == before
     shutil.copy(tmp_path / "a" / "red" / "0.PNG", tmp_path / "b" / "blue" / "0.PNG")
-    assert user_suite(recipe).edition != before
+    assert UserData(recipe).suite().edition != before
 
 
 @pytest.mark.parametrize("fault", ["damaged", "not a folder"])

@@ -9,7 +9,7 @@ from scipy import sparse
 from tests.user_files import city, save
 from viewshift.benchmarks.suites import own
 from viewshift.benchmarks.suites.own import own_suite
-from viewshift.benchmarks.suites.user_suite import user_suite
+from viewshift.benchmarks.suites.user_suite import UserData
 from viewshift.errors import InputError
 
 X = np.random.default_rng(0).normal(5, 2, size=(60, 4))
@@ -54,7 +54,7 @@ def test_views_of_every_kind_mix_and_sparse_ones_stay_sparse():
 def test_data_frames_give_what_their_files_give(tmp_path):
     frames = {"a": city(), "b": city(30, seed=1, warmer=20)}
     files = {name: str(save(frame, tmp_path / f"{name}.csv")) for name, frame in frames.items()}
-    from_files = user_suite({"name": "s", "label": "air", "domains": files}).draw("a->b", 1)
+    from_files = UserData({"name": "s", "label": "air", "domains": files}).suite().draw("a->b", 1)
     suite = own_suite({name: (f.drop(columns="air"), f["air"]) for name, f in frames.items()})
     assert suite.draw("a->b", 1).digest == from_files.digest
 

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from viewshift.benchmarks.suites import SUITES
+from viewshift.benchmarks.suites.definitions import Z_SCORES
 from viewshift.benchmarks.suites.draws import draw_rows
 from viewshift.benchmarks.suites.pipeline import Pipeline
 from viewshift.benchmarks.suites.protocols import Protocol
-from viewshift.benchmarks.suites.scaling_rules import Z_SCORES
 from viewshift.catalogue import Scaling
 from viewshift.errors import InputError
 from viewshift.tasks import Domain, Task

@@ -8,11 +8,18 @@ import pytest
 from scipy import sparse
 
 from tests.manual import DOCS, code_blocks, text_of
+from viewshift import datasets
 from viewshift.baselines.source_nn import SourceNN
+from viewshift.benchmarks import run
 from viewshift.benchmarks.planning import provenance
-from viewshift.benchmarks.suites import PAPER_SUITES, SUITES, domain_tables
+from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
+from viewshift.benchmarks.suites.built_in import Tabular
+from viewshift.benchmarks.suites.draws import RowLimits
+from viewshift.benchmarks.suites.lookup import catalogue
+from viewshift.catalogue import Origin, Scaling, Setting
 from viewshift.catalogue.methods import BUILT_IN
 from viewshift.errors import InputError
+from viewshift.reports.document import Document
 
 
 def nearest_neighbour_percent(suite, view=None):
@@ -100,7 +107,7 @@ def test_settings_and_paper_methods_name_what_exists():
 
 
 def test_corels_domains_have_the_papers_sizes():
-    rows = domain_tables()["corel"]
+    rows = catalogue().domain_tables["corel"]
     assert [row["observations"] for row in rows] == [600, 400, 400]
     assert [rows[2][name] for name in ("human", "animal", "transport")] == [100, 150, 150]
 
@@ -169,11 +176,12 @@ def test_the_edition_follows_the_code_and_the_usual_options_but_not_chosen_ones(
 
     usual = edition()
     assert usual == SUITES["wine"].with_options({"held_out": 0.3, "scale": "none"}).edition
-    assert usual != edition(options={"source_rows": 5})
+    changes = {"sampling": RowLimits(5, 5), "scaling": Scaling("none"), "loader": "uci:load_heart"}
+    assert usual not in [edition(**{name: value}) for name, value in changes.items()]
     hashed = []
     monkeypatch.setattr(provenance, "source_digest", lambda modules: hashed.extend(modules))
     assert edition() != usual
-    assert hashed == ["viewshift.benchmarks.suites.built_in", "viewshift.datasets.wine"]
+    assert hashed == ["viewshift.benchmarks.suites.built_in", "viewshift.datasets.uci"]
 
 
 def test_the_manual_names_every_suite_and_option_and_its_examples_run():
@@ -183,3 +191,38 @@ def test_the_manual_names_every_suite_and_option_and_its_examples_run():
     for language, code in code_blocks(page):
         if language == "python":
             exec(code, {})
+
+
+LOADER = """
+import numpy as np
+
+from viewshift.tasks import Domain
+
+
+def load(domain, noise):
+    labels = np.arange(60) % 2
+    X = np.random.default_rng(len(domain)).normal(5 * labels[:, None], noise, size=(60, 3))
+    return Domain(domain, {"soil": X}, labels)
+"""
+
+
+def test_one_loader_and_one_entry_make_a_suite_that_runs_and_is_reported(tmp_path, monkeypatch):
+    (tmp_path / "farms.py").write_text(LOADER)
+    monkeypatch.setattr(datasets, "__path__", [*datasets.__path__, str(tmp_path)])
+    entry = Tabular(
+        "farms",
+        "Harvests across two farms",
+        ("hill->valley",),
+        "farms:load",
+        shift="another farm",
+        options={"noise": 0.1},
+        settings=(Setting("tca", "n_components", 2, Origin.UNTUNED),),
+    )
+    monkeypatch.setitem(SUITES, "farms", entry.suite())
+    outcome = run(["farms", "digits-offline"], "source-nn,coral", seeds=1, out=tmp_path, jobs=1)
+    assert outcome.cells.query("suite == 'farms'")["accuracy"].tolist() == [1, 1]
+    assert SUITES["farms"].parameters("tca", "hill->valley") == {"n_components": 2}
+    tables = Document(outcome.results, catalogue()).overview_tables.values()
+    starts = [[text.text for text in row[:2]] for table in tables for row in table.rows]
+    assert ["farms", "another farm"] in starts
+    assert ["farms", "Ordinary tables"] in starts

@@ -7,8 +7,8 @@ import pytest
 from tests.manual import DOCS, code_blocks
 from tests.user_files import city, pair_of, save, write
 from viewshift.baselines import SourceLinear
-from viewshift.benchmarks.suites.user_recipe import parse_recipe, recipe_for_pair, recipe_from_toml
-from viewshift.benchmarks.suites.user_suite import suite_from_toml, user_suite
+from viewshift.benchmarks.suites.user_recipe import config_from_toml, parse_config, recipe_for_pair
+from viewshift.benchmarks.suites.user_suite import UserData, suite_from_toml
 from viewshift.datasets.tables.inputs import read_inputs
 from viewshift.datasets.tables.options import ReadOptions, Roles
 from viewshift.errors import InputError
@@ -22,7 +22,7 @@ TOML = 'label = "air"\n[views]\nv = "pm_*"\n[domains]\na = "a.csv"\nb = "b.csv"\
 
 def suite_of(source, target, roles=ROLES, **options):
     recipe = recipe_for_pair((source, target), (ReadOptions(),) * 2, roles, "source", **options)
-    return user_suite(json.loads(json.dumps(recipe)))
+    return UserData(json.loads(json.dumps(recipe))).suite()
 
 
 def test_several_files_or_a_domain_column_give_the_rows_of_one_joined_source(tmp_path):
@@ -139,13 +139,13 @@ def test_a_dict_or_one_row_gets_the_label_that_it_gets_in_a_table():
 )
 def test_a_key_typed_below_a_table_is_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
-        recipe_from_toml(write(tmp_path / "s.toml", text))
+        config_from_toml(write(tmp_path / "s.toml", text))
 
 
 def test_compare_takes_names_and_an_order_between_commas(tmp_path):
     path, reading = save(A, tmp_path / "a.csv", header=False), ReadOptions(names=",".join(A))
     roles = Roles("air", class_order="unhealthy,moderate,good")
-    suite = user_suite(recipe_for_pair((path, path), (reading, reading), roles, "source"))
+    suite = UserData(recipe_for_pair((path, path), (reading, reading), roles, "source")).suite()
     assert min(suite.draw("source->target", 0).source.labels) == "(1) unhealthy"
 
 
@@ -158,5 +158,5 @@ def test_the_manual_s_toml_file_is_a_suite(tmp_path):
 
 def test_toml_takes_a_number_for_text_and_one_value_for_a_list(tmp_path):
     text = 'gaps = [-999]\nignore = "time"\nunlabelled = -1\n' + TOML.replace("v =", "text =")
-    roles = parse_recipe(recipe_from_toml(write(tmp_path / "s.toml", text))).roles
+    roles = parse_config(config_from_toml(write(tmp_path / "s.toml", text))).roles
     assert roles == Roles("air", {"text": ["pm_*"]}, (), ["time"], ["-999"], ["-1"])

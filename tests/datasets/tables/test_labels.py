@@ -90,7 +90,7 @@ def test_one_hot_labels_are_labels_and_never_features(tmp_path, suffix):
     pair = pair_of(saved(np.eye(3)[y]), label="y")
     np.testing.assert_array_equal(pair.source.views["all"], X)
     assert pair.source.labels.tolist() == list(map(str, y))
-    assert "give the label away: use --label y." in pair_of(path, label="y[1]").notes[0]
+    assert "target leakage: use --label y." in pair_of(path, label="y[1]").notes[0]
     with pytest.raises(InputError, match="'y' are a matrix, but not one-hot"):
         pair_of(saved(np.ones((30, 3))), label="y")
 
@@ -100,7 +100,7 @@ def test_a_column_that_gives_the_label_away_is_named_and_kept():
         grade=[1, 2, 3, 4, 5, 6] * 10, sign=city()["air"].str[0], coin=[0, 1] * 30
     )
     pair = pair_of(frame)
-    assert [note for note in pair.notes if "label away" in note] == pair.notes
+    assert [note for note in pair.notes if "target leakage" in note] == pair.notes
     assert "Each value of 'grade', 'sign' occurs with one class only" in pair.notes[0]
     assert "grade" not in pair.left_out
     assert pair_of(city()).notes == []

@@ -9,7 +9,7 @@ from tests.user_files import orders, pair_of
 from viewshift.benchmarks.suites.own import own_suite
 from viewshift.datasets import indicators
 from viewshift.datasets.indicators import gathered, spread
-from viewshift.datasets.tables import limits
+from viewshift.datasets.tables import table as tables
 from viewshift.datasets.tables.encoding import encode
 from viewshift.datasets.tables.pairs import describe
 from viewshift.datasets.tables.reading import read_table
@@ -50,7 +50,7 @@ def test_its_zeros_do_not_count_against_the_limit_but_an_older_model_s_stay_dens
     schema = pair_of(SOURCE, TARGET, "label").schema
     older = {key: value for key, value in schema.items() if key != "sparse_views"}
     assert isinstance(encode(read_table(TARGET), older).views["all"], np.ndarray)
-    monkeypatch.setattr(limits, "MAX_CELLS", TARGET.size)
+    monkeypatch.setattr(tables, "MAX_CELLS", TARGET.size)
     assert encode(read_table(TARGET), schema).views["all"].shape[1] > 200
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.user_files import save, write
-from viewshift.datasets.tables.numeric import read_numbers
+from viewshift.datasets.tables.numeric import read_columns
 from viewshift.datasets.tables.options import ReadOptions
 from viewshift.datasets.tables.reading import read_table
 from viewshift.errors import InputError
@@ -14,7 +14,7 @@ from viewshift.errors import InputError
 def numbers(tmp_path, cells, beside="1", sep=";", decimal=None, gaps=None):
     text = f"x{sep}other\n" + "".join(f'"{cell}"{sep}"{beside}"\n' for cell in cells)
     table = read_table(write(tmp_path / "a.csv", text), ReadOptions(decimal=decimal))
-    return read_numbers(table, "x", gaps)
+    return read_columns(table, ["x"], gaps)[0]
 
 
 @pytest.mark.parametrize(
@@ -61,11 +61,11 @@ def test_a_doubtful_number_is_refused_with_its_place(tmp_path, cell, context, me
 
 def test_the_decimal_option_leaves_a_workbook_s_stored_numbers_alone(tmp_path):
     path = save(pd.DataFrame({"x": [1.234, "2,5", "NA"], "y": 1}), tmp_path / "a.xlsx")
-    values = read_numbers(read_table(path, ReadOptions(decimal=",")), "x")
+    values = read_columns(read_table(path, ReadOptions(decimal=",")), ["x"], None)[0]
     np.testing.assert_array_equal(values, [1.234, 2.5, np.nan])
 
 
 @given(st.lists(st.floats(-1e29, 1e29), min_size=1), st.sampled_from(".,"))
 def test_printed_floats_come_back_exactly(values, mark):
     frame = pd.DataFrame({"x": [repr(value).replace(".", mark) for value in [*values, 0.5]]})
-    assert read_numbers(read_table(frame), "x").tolist() == [*values, 0.5]
+    assert read_columns(read_table(frame), ["x"], None)[0].tolist() == [*values, 0.5]

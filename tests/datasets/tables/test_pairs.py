@@ -46,8 +46,8 @@ def test_the_summary_counts_rows_classes_missing_views_and_gaps():
     assert lines[0] == "Source source: 60 rows, 3 classes: good (20), moderate (20), unhealthy (20)"
     assert lines[5:8] == [
         "View weather: numbers pressure, temp; categories wind (3 values)",
-        "  source: missing in 7 rows, 1 single gaps filled",
-        "  target: missing in 4 rows, 0 single gaps filled",
+        "  source: missing in 7 rows, 1 values imputed",
+        "  target: missing in 4 rows, 0 values imputed",
     ]
 
 
@@ -103,13 +103,15 @@ def test_none_is_a_value_and_na_is_one_on_request(tmp_path):
     pair = pair_of(path := save(frame, tmp_path / "a.csv"))
     assert columns_of(pair)["wind"] == ["none", "sw"]
     assert "None" in pair.source.labels
-    assert "'NA' is read as a gap; if it is a value, use --gap ''" in pair.notes[0]
+    assert "'NA' is read as a missing value; if it is a value, use --gap ''" in pair.notes[0]
     assert columns_of(pair_of(path, gaps=[""]))["wind"] == ["na", "none", "sw"]
 
 
 def test_a_class_named_na_is_never_guessed_at(tmp_path):
     path = save(SOURCE.replace({"moderate": "NA"}), tmp_path / "a.csv")
-    with pytest.raises(InputError, match="row 3, column 'air': 'NA' may be a class or a gap"):
+    with pytest.raises(
+        InputError, match="row 3, column 'air': 'NA' may be a class or a missing value"
+    ):
         pair_of(path)
     assert (pair_of(path, gaps=[""]).target.labels == "NA").sum() == 20
     assert len(pair_of(path, gaps=["NA"]).source) == 40

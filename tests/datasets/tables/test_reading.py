@@ -8,7 +8,7 @@ import pytest
 from scipy import io, sparse
 
 from tests.user_files import VIEWS, city, pair_of, save, write
-from viewshift.datasets.tables import limits
+from viewshift.datasets.tables import table as tables
 from viewshift.datasets.tables.options import ReadOptions
 from viewshift.datasets.tables.reading import read_table
 from viewshift.errors import InputError
@@ -147,7 +147,7 @@ def test_missing_truncated_and_foreign_files_are_refused(tmp_path):
 @pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
 def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, name, limit):
     path = save(CITY[:8], tmp_path / name)
-    monkeypatch.setattr(limits, limit, 6)
+    monkeypatch.setattr(tables, limit, 6)
     with pytest.raises(InputError, match=f"over the limit of 6 {limit[4:].lower()}"):
         read_table(path)
 
@@ -155,7 +155,7 @@ def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, name, limit):
 def test_the_size_limit_holds_for_the_decompressed_bytes(tmp_path, monkeypatch):
     packed = write(tmp_path / "a.csv.gz", gzip.compress(b"1,2\n" * 500_000))
     np.savez_compressed(tmp_path / "a.npz", x=np.zeros((500, 500)))
-    monkeypatch.setattr(limits, "MAX_BYTES", 1_000_000)
+    monkeypatch.setattr(tables, "MAX_BYTES", 1_000_000)
     for path in (packed, tmp_path / "a.npz"):
         with pytest.raises(InputError, match="limit of 1 MB uncompressed"):
             read_table(path)

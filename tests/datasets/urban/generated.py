@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from viewshift.datasets.urban.places import CITY_IDS
-from viewshift.datasets.urban.tables import POLLUTANTS
+from viewshift.datasets.urban.tables import CITY_IDS, POLLUTANTS
 
 START = pd.Timestamp("2014-06-01")
 COORDINATES = [(39.9, 116.4), (22.5, 114.1), (39.1, 117.2), (23.1, 113.3)]

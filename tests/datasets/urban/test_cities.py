@@ -7,10 +7,9 @@ from tests.datasets.folders import use_empty_folders
 from tests.datasets.listed import list_instead, serve
 from tests.datasets.urban.generated import at, generate_tables
 from viewshift.benchmarks.suites import SUITES
-from viewshift.benchmarks.suites.air_quality import load_city_series, load_urban_air
 from viewshift.datasets.fetch import DownloadError
-from viewshift.datasets.urban.cities import CitySeries
-from viewshift.datasets.urban.samples import pm25_level
+from viewshift.datasets.urban.cities import CitySeries, load_city_series
+from viewshift.datasets.urban.samples import load_urban_nearby, pm25_level
 from viewshift.datasets.urban.tables import POLLUTANTS, WEATHER
 from viewshift.errors import DataUnavailableError
 
@@ -194,7 +193,7 @@ def test_beijing_is_a_station_of_microsofts_files(data_folder):
     def pollutants_by_hour(air, rows):
         return pd.DataFrame({name: air[name][rows] for name in POLLUTANTS}, air["time"][rows])
 
-    ours, theirs = load_city_series(), load_urban_air(True)
+    ours, theirs = load_city_series(), load_urban_nearby()
     series = pollutants_by_hour(ours._air, ours.samples("Beijing", 0))
     station = pollutants_by_hour(theirs._air, theirs._air["station_id"] == 1_001012)
     shared = series.index.intersection(station.index)

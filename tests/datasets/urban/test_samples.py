@@ -6,16 +6,17 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.datasets.folders import use_empty_folders
 from tests.datasets.urban.generated import at, generate_tables, write_tables
 from viewshift.benchmarks.suites import SUITES
-from viewshift.benchmarks.suites.air_quality import load_urban_air
-from viewshift.datasets.urban.samples import UrbanAir, pm25_level
+from viewshift.datasets.urban.samples import UrbanAir, load_urban_air, load_urban_nearby, pm25_level
 from viewshift.errors import DataUnavailableError
 
 
 @pytest.fixture
 def folder(monkeypatch, tmp_path):
     load_urban_air.cache_clear()
+    load_urban_nearby.cache_clear()
     yield use_empty_folders(monkeypatch, tmp_path) / "urban_air"
     load_urban_air.cache_clear()
+    load_urban_nearby.cache_clear()
 
 
 def whole_city(tables, folder, city="Beijing", horizon=4):
@@ -118,7 +119,7 @@ def test_a_damaged_table_is_named(folder, file):
 
 @pytest.mark.parametrize(("horizon", "percent"), [(1, 81), (4, 60), (12, 42), (24, 33), (48, 24)])
 def test_persistence_in_beijing(data_folder, horizon, percent):
-    air = load_urban_air(True)
+    air = load_urban_nearby()
     city = air.domain("Beijing", horizon, air.samples("Beijing", horizon)[::7])
     assert 100 * np.mean(city.controls["persistence"] == city.labels) == pytest.approx(
         percent, abs=1

@@ -43,9 +43,9 @@ def check_header(origin: str, head: Sequence[Row], options: ReadOptions | None =
         )
 
 
-def named(grid: UserTable, options: ReadOptions, naming: Naming) -> UserTable:
+def named(cells: UserTable, options: ReadOptions, naming: Naming) -> UserTable:
     """A file's rows under their names: its first row, or those given or known from the source."""
-    frame = grid.frame
+    frame = cells.frame
     names = [] if options.has_header else as_list(options.names) or list(naming.columns)
     if len(names) == frame.shape[1] + 1:
         names = [name for name in names if fold(name) != fold(naming.label)]
@@ -53,7 +53,7 @@ def named(grid: UserTable, options: ReadOptions, naming: Naming) -> UserTable:
     first = ["" if cell is None else str(cell) for cell in frame.iloc[0]]
     if names and len(names) != len(first):
         raise InputError(
-            f"{grid.origin} has {len(first):,} columns and no header, but there are "
+            f"{cells.origin} has {len(first):,} columns and no header, but there are "
             f"{len(names):,} names for them; give its own with --names."
         )
     # Files of one set may differ in having a header. Positions could be data, so prove none.
@@ -61,9 +61,9 @@ def named(grid: UserTable, options: ReadOptions, naming: Naming) -> UserTable:
     if options.has_header or repeats_names:
         body = frame.iloc[1:]
         body.columns = first
-        check_body(table := replace(grid, frame=body))
+        check_body(table := replace(cells, frame=body))
         return table
-    return replace(grid, frame=frame.set_axis(names or range(len(first)), axis="columns"))
+    return replace(cells, frame=frame.set_axis(names or range(len(first)), axis="columns"))
 
 
 def without_padding(frame: pd.DataFrame, n_named: int) -> pd.DataFrame:

@@ -1,23 +1,69 @@
-"""NPZ and MAT files: named arrays with a row per sample, laid side by side as a table."""
+"""Readers for the formats of machine-learning programs: ARFF, svmlight, NPZ and MAT."""
 
 import math
+import re
 import zipfile
+from io import BytesIO
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+import arff
 import numpy as np
 import pandas as pd
 from scipy import io, sparse
 
-from viewshift.datasets.tables import limits
 from viewshift.datasets.tables.cells import fold
-from viewshift.datasets.tables.table import UserTable
+from viewshift.datasets.tables.delimited import count_lines, text_lines
+from viewshift.datasets.tables.options import Naming, ReadOptions
+from viewshift.datasets.tables.table import UserTable, check_bytes, check_shape
 from viewshift.errors import InputError
+
+_DATE_TYPE = re.compile(r"""(?i)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)date\b.*""")
+
+
+def read_arff(path: Path, options: ReadOptions) -> UserTable:
+    """A nominal attribute holds categories, even if they are written as numbers."""
+    n_lines = count_lines(path)
+    numbers = count(options.skip_rows + 1)
+    lines = (line.strip().expandtabs(1) for line in text_lines(path, options) if next(numbers))
+    try:
+        # The library knows no dates, and their text is all that is needed of them.
+        dateless = (_DATE_TYPE.sub(r"\1string", line) for line in lines)
+        contents = arff.load(dateless, return_type=arff.DENSE_GEN)
+        types = dict(contents["attributes"])
+        check_shape(str(path), n_lines - len(types), len(types))
+        frame = pd.DataFrame(contents["data"], columns=list(types))
+    except arff.ArffException as error:
+        error.line = next(numbers) - 1
+        raise InputError(f"{path} is not valid ARFF: {error}") from None
+    frame = frame.astype({name: "category" for name in types if isinstance(types[name], list)})
+    return UserTable(str(path), frame.set_axis(frame.index + 1), stated_decimal=".")
+
+
+def read_svmlight(path: Path, options: ReadOptions, naming: Naming) -> UserTable:
+    """The label, and a column `x7` for each index 7 that some line has."""
+    from sklearn.datasets import load_svmlight_file
+
+    count_lines(path)
+    text = "\n".join(line.strip() for line in text_lines(path, options))
+    try:
+        rows, labels = load_svmlight_file(BytesIO(text.encode()), zero_based=True)
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            f"{path} is not valid svmlight ({str(error)[:150]}); each line needs one number as "
+            "its label, then INDEX:VALUE pairs with rising indices."
+        ) from None
+    used = sorted(set(rows.indices.tolist()))
+    check_shape(str(path), len(labels), len(used))
+    frame = pd.DataFrame(rows[:, used].toarray(), columns=[f"x{index}" for index in used])
+    frame.insert(0, naming.label, labels)
+    return UserTable(str(path), frame.set_axis(frame.index + 1), omits_zeros=True)
 
 
 def read_npz(path: Path, label: str | None = None) -> UserTable:
     with zipfile.ZipFile(path) as archive:
-        limits.check_bytes(str(path), sum(member.file_size for member in archive.infolist()))
+        check_bytes(str(path), sum(member.file_size for member in archive.infolist()))
     with np.load(path, allow_pickle=False) as file:
         if {"indptr", "indices", "format"} <= set(file):
             raise InputError(
@@ -37,9 +83,9 @@ def read_mat(path: Path, label: str | None = None) -> UserTable:
     with path.open("rb") as file:
         if io.matlab.matfile_version(file)[0] == 2:
             raise InputError(f"{path} is in MATLAB's format 7.3; save it again with '-v7'.")
-        limits.check_bytes(str(path), path.stat().st_size)
+        check_bytes(str(path), path.stat().st_size)
         n_cells = sum(math.prod(shape) for _, shape, _ in io.whosmat(file))
-        limits.check_shape(str(path), 1, 1, n_cells)
+        check_shape(str(path), 1, 1, n_cells)
         variables = io.loadmat(file, spmatrix=False)
     arrays = {name: _plain(value) for name, value in variables.items() if not name.startswith("__")}
     return _table(path, arrays, label)
@@ -56,6 +102,7 @@ def _plain(variable: Any) -> Any:
 
 
 def _table(path: Path, arrays: dict[str, Any], label: str | None) -> UserTable:
+    """Named arrays with a row per sample, side by side."""
     usable = {name: array for name, array in arrays.items() if _is_data(array)}
     if not usable:
         raise InputError(f"{path} holds no arrays of numbers; save each as a variable of its own.")
@@ -68,7 +115,7 @@ def _table(path: Path, arrays: dict[str, Any], label: str | None) -> UserTable:
     }
     if label in blocks and blocks[label].shape[1] > 1:
         blocks[label] = _from_one_hot(f"{path}: the labels {label!r}", blocks[label])
-    limits.check_shape(str(path), n_rows, sum(block.shape[1] for block in blocks.values()))
+    check_shape(str(path), n_rows, sum(block.shape[1] for block in blocks.values()))
     matrices = {
         name: [f"{name}[{column + 1}]" for column in range(block.shape[1])]
         for name, block in blocks.items()

@@ -7,8 +7,8 @@ from tests.datasets.folders import use_empty_folders
 from tests.datasets.listed import list_instead, serve
 from viewshift.baselines import SourceLinear
 from viewshift.benchmarks.suites import SUITES
-from viewshift.datasets.extrasensory import load_extrasensory
 from viewshift.datasets.fetch import listed_files
+from viewshift.datasets.sensors import load_extrasensory
 
 SUITE = SUITES["extrasensory"]
 PEOPLE = [f"person{number}" for number in range(1, 9)]
