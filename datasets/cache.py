@@ -24,6 +24,13 @@ from viewshift.progress import step
 from viewshift.types import Floats
 
 Arrays = dict[str, NDArray[Any]]
+Item = TypeVar("Item")
+
+ITEMS_PER_SAVE = 2048
+"""An interrupted run loses the work of at most this many."""
+_WAIT_SECONDS = 60
+
+logger = logging.getLogger(__name__)
 
 
 def _version_name(version: object) -> str:
@@ -74,15 +81,6 @@ def stored_features(file: str, items: str, fits: Callable[[Arrays], bool]) -> Ar
             f"move it away, and the features will be extracted from the {items}."
         )
     return stored
-
-
-Item = TypeVar("Item")
-
-ITEMS_PER_SAVE = 2048
-"""An interrupted run loses the work of at most this many."""
-_WAIT_SECONDS = 60
-
-logger = logging.getLogger(__name__)
 
 
 def cached_features(

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.arrays import ArrowStringArray
 
 from viewshift.types import Booleans, Floats, Integers
 
@@ -62,7 +63,19 @@ def column_runs(frame: pd.DataFrame) -> Iterator[tuple[list[int], pd.Series]]:
     columns, step = [column for _, column in frame.items()], _RUN_CELLS // len(frame) + 1
     for alike in by_type.values():
         for run in (alike[start : start + step] for start in range(0, len(alike), step)):
-            yield run, pd.concat([columns[position] for position in run], ignore_index=True)
+            yield run, _joined([columns[position] for position in run])
+
+
+def _joined(columns: list[pd.Series]) -> pd.Series:
+    """Text and numbers avoid `pd.concat`, which is slow for thousands of columns."""
+    dtype = columns[0].dtype
+    if isinstance(dtype, np.dtype):
+        return pd.Series(np.concatenate([column.to_numpy() for column in columns]), dtype=dtype)
+    if isinstance(columns[0].array, ArrowStringArray):
+        texts = (pa.array(column.array) for column in columns)
+        chunks = [chunk for text in texts for chunk in getattr(text, "chunks", [text])]
+        return pd.Series(ArrowStringArray(pa.chunked_array(chunks)))
+    return pd.concat(columns, ignore_index=True)
 
 
 def as_text(column: pd.Series, trim: bool = True) -> Any:

@@ -53,7 +53,7 @@ OPENERS: dict[str, Callable[[Path], Any]] = {
 }
 
 
-def read_delimited(path: Path, options: ReadOptions, naming: Naming | None = None) -> UserTable:
+def read_delimited(path: Path, options: ReadOptions, naming: Naming) -> UserTable:
     n_lines = count_lines(path)
     lines = text_lines(path, options)
     first_lines = list(islice(lines, HEAD_ROWS))
@@ -68,7 +68,7 @@ def read_delimited(path: Path, options: ReadOptions, naming: Naming | None = Non
         frame = _frame(path, head, reading.counting(rows), separator, options.has_header)
     table = UserTable(str(path), frame, separator, options.decimal)
     if not options.has_header:
-        return named(table, options, naming or Naming())
+        return named(table, options, naming)
     check_body(table)
     return table
 

@@ -123,4 +123,5 @@ def scalable(views: Mapping[str, Matrix], schema: Schema) -> dict[str, Matrix]:
 def scaled(
     views: Mapping[str, Matrix], domain: Side, scaler: ViewScaler, schema: Schema
 ) -> dict[str, Matrix]:
+    """A table's views, with the `scaled_columns` of its schema scaled."""
     return scale_views(views, domain, scaler, scaled_columns(schema))

@@ -61,7 +61,7 @@ def read_svmlight(path: Path, options: ReadOptions, naming: Naming) -> UserTable
     return UserTable(str(path), frame.set_axis(frame.index + 1), omits_zeros=True)
 
 
-def read_npz(path: Path, label: str | None = None) -> UserTable:
+def read_npz(path: Path, label: str) -> UserTable:
     with zipfile.ZipFile(path) as archive:
         check_bytes(str(path), sum(member.file_size for member in archive.infolist()))
     with np.load(path, allow_pickle=False) as file:
@@ -79,7 +79,7 @@ def read_npz(path: Path, label: str | None = None) -> UserTable:
     return _table(path, arrays, label)
 
 
-def read_mat(path: Path, label: str | None = None) -> UserTable:
+def read_mat(path: Path, label: str) -> UserTable:
     with path.open("rb") as file:
         if io.matlab.matfile_version(file)[0] == 2:
             raise InputError(f"{path} is in MATLAB's format 7.3; save it again with '-v7'.")
@@ -101,12 +101,12 @@ def _plain(variable: Any) -> Any:
     return variable
 
 
-def _table(path: Path, arrays: dict[str, Any], label: str | None) -> UserTable:
+def _table(path: Path, arrays: dict[str, Any], wanted: str) -> UserTable:
     """Named arrays with a row per sample, side by side."""
     usable = {name: array for name, array in arrays.items() if _is_data(array)}
     if not usable:
         raise InputError(f"{path} holds no arrays of numbers; save each as a variable of its own.")
-    label = next((name for name in usable if fold(name) == fold(label or "")), None)
+    label = next((name for name in usable if fold(name) == fold(wanted)), None)
     n_rows = _count_rows(path, usable, label)
     blocks = {
         name: array.reshape(n_rows, -1)

@@ -2,23 +2,30 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from viewshift.catalogue import REST
+from viewshift.datasets.encoders import fit_vocabularies
 from viewshift.datasets.tables.cells import distinct_keys, value_key
+from viewshift.datasets.tables.encoding import encode
+from viewshift.datasets.tables.labels import source_labels, target_labels
 from viewshift.datasets.tables.options import Naming, ReadOptions, Roles
-from viewshift.datasets.tables.pairs import Pair, leakage_notes, make_pair
+from viewshift.datasets.tables.pairs import Pair, leakage_notes
 from viewshift.datasets.tables.reading import TableLike, read_table
-from viewshift.datasets.tables.schema import Schema
-from viewshift.datasets.tables.table import UserTable
+from viewshift.datasets.tables.schema import Schema, plan_schema
+from viewshift.datasets.tables.table import UserTable, column_texts
 from viewshift.errors import InputError, nearest_match
+from viewshift.numerics.matrices import stack_rows
 from viewshift.progress import step
+from viewshift.tasks import Domain
+from viewshift.types import Booleans, Matrix
+from viewshift.wording import first_few
 
 MAX_DOMAINS = 100
 
@@ -70,12 +77,44 @@ class Inputs:
         partly_labelled: bool = False,
         target_words: bool = True,
     ) -> Pair:
-        """Both domains, encoded alike. The arguments are those of `make_pair`."""
-        pair = make_pair(
-            self.source, self.target, self.roles, self.names, read_target_labels,
-            partly_labelled=partly_labelled, target_words=target_words, parts=self.sources,
-        )  # fmt: skip
-        return replace(pair, notes=pair.notes + leakage_notes(pair))
+        """Both domains, encoded alike.
+
+        With `partly_labelled`, target rows that have no label get "", and the others keep theirs.
+        `target_words` lets the target's texts into a TF-IDF vocabulary.
+        """
+        source, target, roles = self.source, self.target, self.roles
+        schema, left_out = plan_schema(source, roles)
+        notes = [*source.notes, *target.notes]
+        label, gaps, unlabelled = schema["naming"]["label"], roles.gaps, roles.unlabelled
+        labels, classes = source_labels(source, label, gaps, notes, unlabelled, roles.class_order)
+        with_words = (source, target) if target_words else (source,)
+        fit_vocabularies(schema["encoders"], partial(column_texts, with_words))
+        notes += source.note(labels == "", "rows with no label are left out")
+        # Each source is encoded apart, since it has its own decimal mark and folder.
+        views, kept = _encode_rows(self.sources.values(), schema, notes)
+        kept &= labels != ""
+        if len(set(labels[kept])) < 2:
+            raise InputError(
+                f"{source.origin} has values for one class only; it needs two or more."
+            )
+        heights = list(map(len, self.sources.values()))
+        origins = np.repeat(list(self.sources), heights) if len(heights) > 1 else None
+        everything = Domain(self.names[0], views, labels, origins=origins)
+        source_domain = replace(everything.take(np.flatnonzero(kept)), units=None)
+
+        views, kept = _encode_rows([target], schema, notes)
+        if extra := [name for name in target.names if not source.has(name)]:
+            notes.append(
+                f"{target.origin}: left out, since the source lacks it: {first_few(extra)}."
+            )
+        truth = None
+        if read_target_labels:
+            truth = target_labels(
+                target, label, kept, classes, gaps, notes, unlabelled, partly_labelled
+            )
+        target_domain = Domain(self.names[1], {name: X[kept] for name, X in views.items()}, truth)
+        notes += leakage_notes(source_domain, schema)
+        return Pair(source_domain, target_domain, schema, classes, left_out, notes)
 
 
 def read_inputs(
@@ -214,3 +253,16 @@ def _divided(table: UserTable, column: str) -> dict[str, UserTable]:
             raise InputError(f"{table.origin}: two domains would be named {name!r}; rename one.")
         domains[name] = table.take((keys == key)[codes], f"{table.origin} ({name})")
     return domains
+
+
+def _encode_rows(
+    tables: Collection[UserTable], schema: Schema, notes: list[str]
+) -> tuple[dict[str, Matrix], Booleans]:
+    """The views of the tables' rows, and whether each row has a value in any."""
+    parts = [encode(table, schema) for table in tables]
+    for table, part in zip(tables, parts, strict=True):
+        if not (has_values := part.has_values).any():
+            raise InputError(f"{table.origin} has no value in any view's columns; check --view.")
+        notes += part.notes + table.note(~has_values, "rows with no value are left out")
+    views = {name: stack_rows([part.views[name] for part in parts]) for name in parts[0].views}
+    return views, np.concatenate([part.has_values for part in parts])

@@ -1,22 +1,15 @@
-"""From a source table and a target table to two domains, with a description for the user."""
+"""A source and a target that are encoded alike, and what the user is told about them."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from viewshift.datasets.encoders import fit_vocabularies
 from viewshift.datasets.indicators import gathered
-from viewshift.datasets.tables.encoding import encode, present, width
-from viewshift.datasets.tables.labels import Classes, source_labels, target_labels
-from viewshift.datasets.tables.options import Roles
-from viewshift.datasets.tables.schema import Feature, Schema, plan_schema, sizes
-from viewshift.datasets.tables.table import UserTable, column_texts
-from viewshift.errors import InputError
-from viewshift.numerics.matrices import stack_rows
+from viewshift.datasets.tables.encoding import present, width
+from viewshift.datasets.tables.labels import Classes
+from viewshift.datasets.tables.schema import Feature, Schema, sizes
 from viewshift.tasks import Domain
 from viewshift.types import Booleans, Floats, Integers, Labels, Matrix
 from viewshift.wording import first_few
@@ -40,76 +33,20 @@ class Pair:
     """Whatever was read in a way that the user may not expect."""
 
 
-def make_pair(
-    source: UserTable,
-    target: UserTable,
-    roles: Roles,
-    names: tuple[str, str] = ("source", "target"),
-    read_target_labels: bool = True,
-    *,
-    partly_labelled: bool = False,
-    target_words: bool = True,
-    parts: Mapping[str, UserTable] | None = None,
-) -> Pair:
-    """With `partly_labelled`, target rows that have no label get "", and the others keep theirs.
-
-    `target_words` lets the target's texts into a TF-IDF vocabulary. A source of several tables
-    has them as `parts`, by name: each has its own decimal mark and folder.
-    """
-    schema, left_out = plan_schema(source, roles)
-    notes, parts = [*source.notes, *target.notes], parts or {names[0]: source}
-    label, gaps, unlabelled = schema["naming"]["label"], roles.gaps, roles.unlabelled
-    labels, classes = source_labels(source, label, gaps, notes, unlabelled, roles.class_order)
-    worded = (source, target) if target_words else (source,)
-    fit_vocabularies(schema["encoders"], partial(column_texts, worded))
-    notes += source.note(labels == "", "rows with no label are left out")
-    views, kept = _encode_rows(parts.values(), schema, notes)
-    kept &= labels != ""
-    if len(set(labels[kept])) < 2:
-        raise InputError(f"{source.origin} has values for one class only; it needs two or more.")
-    origins = np.repeat(list(parts), list(map(len, parts.values()))) if len(parts) > 1 else None
-    everything = Domain(names[0], views, labels, origins=origins)
-    source_domain = replace(everything.take(np.flatnonzero(kept)), units=None)
-
-    views, kept = _encode_rows([target], schema, notes)
-    if extra := [name for name in target.names if not source.has(name)]:
-        notes.append(f"{target.origin}: left out, since the source lacks it: {first_few(extra)}.")
-    truth = None
-    if read_target_labels:
-        truth = target_labels(
-            target, label, kept, classes, gaps, notes, unlabelled, partly_labelled
-        )
-    target_domain = Domain(names[1], {name: view[kept] for name, view in views.items()}, truth)
-    return Pair(source_domain, target_domain, schema, classes, left_out, notes)
-
-
-def _encode_rows(
-    tables: Collection[UserTable], schema: Schema, notes: list[str]
-) -> tuple[dict[str, Matrix], Booleans]:
-    """The views of the tables' rows, and whether each row has a value in any."""
-    parts = [encode(table, schema) for table in tables]
-    for table, part in zip(tables, parts, strict=True):
-        if not (has_values := part.has_values).any():
-            raise InputError(f"{table.origin} has no value in any view's columns; check --view.")
-        notes += part.notes + table.note(~has_values, "rows with no value are left out")
-    views = {name: stack_rows([part.views[name] for part in parts]) for name in parts[0].views}
-    return views, np.concatenate([part.has_values for part in parts])
-
-
-def leakage_notes(pair: Pair) -> list[str]:
+def leakage_notes(source: Domain, schema: Schema) -> list[str]:
     """Warn of target leakage: columns whose values each occur with one class. They stay in use."""
-    assert pair.source.labels is not None
-    rows = np.random.default_rng(0).permutation(len(pair.source))[:_LEAKAGE_ROWS]
-    labels = np.unique(pair.source.labels[rows], return_inverse=True)[1]
+    assert source.labels is not None
+    rows = np.random.default_rng(0).permutation(len(source))[:_LEAKAGE_ROWS]
+    labels = np.unique(source.labels[rows], return_inverse=True)[1]
     names = []
-    for view, features in pair.schema["views"].items():
-        values = gathered(pair.source.views[view][rows], sizes(features))
+    for view, features in schema["views"].items():
+        values = gathered(source.views[view][rows], sizes(features))
         names += [features[i]["name"] for i in np.flatnonzero(_leaks(values, labels))]
-    label = pair.schema["naming"]["label"]
+    label = schema["naming"]["label"]
     notes = [
         f"The label is a column of {matrix!r}, whose others are features; if that matrix is "
         f"one-hot, that is target leakage: use --label {matrix}."
-        for matrix in pair.schema["matrix_widths"]
+        for matrix in schema["matrix_widths"]
         if label.startswith(f"{matrix}[")
     ]
     if names:

@@ -24,7 +24,23 @@ from viewshift.progress import step
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 
 
-def list_images(folder: Path) -> pd.DataFrame:
+TableLike: TypeAlias = "pd.DataFrame | pd.Series | Mapping[str, Any] | str | os.PathLike[str]"
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+_BINARY_SUFFIXES = (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, ".npz", ".mat")
+_FOREIGN_SUFFIXES = (
+    ".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".npy", ".pkl", ".h5", ".feather",
+    ".sav", ".dta", ".rds", ".zst", ".7z", ".tar",
+)  # fmt: skip
+# What the formats' libraries raise on a damaged file. XML parsers raise kinds of SyntaxError.
+_DAMAGE = (
+    OSError, EOFError, ValueError, LookupError, TypeError, SyntaxError, RuntimeError,
+    zipfile.BadZipFile, zlib.error, lzma.LZMAError, pa.ArrowException, MatReadError,
+)  # fmt: skip
+
+
+def _list_images(folder: Path) -> pd.DataFrame:
     """Each "image" as a path from `folder`, and as its "label" the subfolder that it is under.
 
     Rows are numbered from 1. Hidden files, such as those that macOS adds, are passed over.
@@ -42,22 +58,6 @@ def list_images(folder: Path) -> pd.DataFrame:
     return table
 
 
-TableLike: TypeAlias = "pd.DataFrame | pd.Series | Mapping[str, Any] | str | os.PathLike[str]"
-
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-PARQUET_SUFFIXES = (".parquet", ".pq")
-_BINARY_SUFFIXES = (*WORKBOOK_SUFFIXES, *PARQUET_SUFFIXES, ".npz", ".mat")
-_FOREIGN_SUFFIXES = (
-    ".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".npy", ".pkl", ".h5", ".feather",
-    ".sav", ".dta", ".rds", ".zst", ".7z", ".tar",
-)  # fmt: skip
-# What the formats' libraries raise on a damaged file. XML parsers raise kinds of SyntaxError.
-_DAMAGE = (
-    OSError, EOFError, ValueError, LookupError, TypeError, SyntaxError, RuntimeError,
-    zipfile.BadZipFile, zlib.error, lzma.LZMAError, pa.ArrowException, MatReadError,
-)  # fmt: skip
-
-
 def read_table(
     data: TableLike,
     options: ReadOptions | None = None,
@@ -73,7 +73,7 @@ def read_table(
     path = Path(data)
     try:
         if path.is_dir():
-            files = list_images(path).rename(columns=vars(naming))
+            files = _list_images(path).rename(columns=vars(naming))
             return UserTable(str(path), files, folder=path)
         if not path.is_file():
             problem = "is not a regular file" if path.exists() else "does not exist"

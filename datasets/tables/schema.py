@@ -21,6 +21,7 @@ from viewshift.errors import InputError
 from viewshift.wording import first_few
 
 MAX_CATEGORIES = 1_000
+DEFAULT_VIEW = "all"
 _FEW_CATEGORIES = 10
 _ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid|guid)|__index_level_\d+__)|.*[a-z](Id|ID)")
 _TIME_NAME = re.compile(r"(?i)time|(.*[ _.-])?(date|datetime|timestamp)")
@@ -77,9 +78,6 @@ def _kind_of_text(column: pd.Series, gaps: Sequence[str] | None) -> Kind:
         return Kind.CONSTANT if n_distinct else Kind.EMPTY
     most = min(MAX_CATEGORIES, max(_FEW_CATEGORIES, n_values // 2))
     return Kind.FREE_TEXT if n_distinct > most or n_distinct == n_values > 4 else Kind.CATEGORY
-
-
-DEFAULT_VIEW = "all"
 
 
 class Feature(TypedDict):

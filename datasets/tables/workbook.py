@@ -19,7 +19,7 @@ from viewshift.datasets.tables.table import MAX_WORKBOOK_BYTES, UserTable, check
 from viewshift.errors import InputError, nearest_match
 
 
-def read_workbook(path: Path, options: ReadOptions, naming: Naming | None = None) -> UserTable:
+def read_workbook(path: Path, options: ReadOptions, naming: Naming) -> UserTable:
     with zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
     check_bytes(str(path), size, MAX_WORKBOOK_BYTES)
@@ -29,7 +29,7 @@ def read_workbook(path: Path, options: ReadOptions, naming: Naming | None = None
     check_header(str(path), rows[:HEAD_ROWS], options)
     cells = pd.DataFrame([row.cells for row in rows], [row.number for row in rows], dtype=object)
     cells = cells.loc[:, cells.notna().any().cummax()]
-    return named(UserTable(str(path), cells, None, options.decimal), options, naming or Naming())
+    return named(UserTable(str(path), cells, None, options.decimal), options, naming)
 
 
 def _rows(path: Path, options: ReadOptions) -> list[Row]:

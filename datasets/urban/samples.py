@@ -23,6 +23,14 @@ from viewshift.hashing import short_hash
 from viewshift.tasks import Domain
 from viewshift.types import Floats, Integers
 
+# Micrograms per cubic metre; each bound belongs to the level below it (HJ 633-2012).
+LEVEL_BOUNDS = (35, 75, 115, 150, 250)
+WEATHER_CODES = tuple(range(17))
+WIND_CODES = (0, 1, 2, 3, 4, 9, 13, 14, 23, 24)
+WEATHER_AGE, FORECAST_AGE, FORECAST_OFFSET = 3, 24, 12
+_HPA_PER_MMHG = 1.33322
+# All seven cities lie near sea level, so a lower pressure is in millimetres of mercury.
+_LOWEST_HPA = 850
 NO_RECORD = -1
 
 
@@ -61,16 +69,6 @@ def values_at(column: Floats, rows: Integers) -> Floats:
 def _keys(places: Integers, hours: Integers) -> Integers:
     """Keys of different places lie further apart than any window."""
     return (places.astype(np.int64) << 32) + hours
-
-
-# Micrograms per cubic metre; each bound belongs to the level below it (HJ 633-2012).
-LEVEL_BOUNDS = (35, 75, 115, 150, 250)
-WEATHER_CODES = tuple(range(17))
-WIND_CODES = (0, 1, 2, 3, 4, 9, 13, 14, 23, 24)
-WEATHER_AGE, FORECAST_AGE, FORECAST_OFFSET = 3, 24, 12
-_HPA_PER_MMHG = 1.33322
-# All seven cities lie near sea level, so a lower pressure is in millimetres of mercury.
-_LOWEST_HPA = 850
 
 
 def pm25_level(concentrations: Floats) -> Integers:

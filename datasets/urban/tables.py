@@ -23,6 +23,16 @@ _FORMS = (".csv", ".csv.gz", ".zip")
 # The data starts in May 2014; rows dated 1970 are a fault in the files.
 _FIRST_YEAR = pd.Timestamp("2014")
 _PARSER_VERSION = 2
+CITY_IDS = {
+    "Beijing": "001",
+    "Shenzhen": "004",
+    "Tianjin": "006",
+    "Guangzhou": "009",
+    "Qinhuangdao": "014",
+    "Foshan": "026",
+    "Huizhou": "028",
+}
+_CITIES_WITH_FORECASTS = ("Beijing", "Shenzhen", "Tianjin", "Guangzhou")
 
 
 @dataclass(frozen=True)
@@ -121,18 +131,6 @@ def hours_since_1970(texts: pd.Index) -> list[int]:
     times = pd.to_datetime(texts, format="ISO8601").ceil("h")
     hours = times.to_numpy().astype("datetime64[h]").astype(np.int64)
     return list(np.where(times >= _FIRST_YEAR, hours, -1))
-
-
-CITY_IDS = {
-    "Beijing": "001",
-    "Shenzhen": "004",
-    "Tianjin": "006",
-    "Guangzhou": "009",
-    "Qinhuangdao": "014",
-    "Foshan": "026",
-    "Huizhou": "028",
-}
-_CITIES_WITH_FORECASTS = ("Beijing", "Shenzhen", "Tianjin", "Guangzhou")
 
 
 @dataclass(frozen=True)
