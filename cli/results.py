@@ -66,7 +66,7 @@ def ui(
     port: Annotated[int, Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 5000,
 ) -> None:
     """Bring MLflow up to date with OUT, and serve its UI until Ctrl-C."""
-    from viewshift.benchmarks.storage.mlflow_server import serve
+    from viewshift.benchmarks.storage.tracking import serve
 
     serve(out, port)
 

@@ -14,9 +14,6 @@ from viewshift.benchmarks.storage.tracking import Tracker
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 30
-# Cells that end within this time of one another are logged in one transaction.
-GATHER_SECONDS = 2
-BATCH_RECORDS = 500
 
 
 class BackgroundSync:
@@ -68,8 +65,7 @@ class BackgroundSync:
         next_try = -float("inf")
         while (arrival := self._arrivals.get()) is not None and not self._ended.is_set():
             self._pending.append(arrival)
-            is_due = self._arrivals.empty() or len(self._pending) >= BATCH_RECORDS
-            if is_due and time.monotonic() > next_try:
+            if self._arrivals.empty() and time.monotonic() > next_try:
                 try:
                     self._tracker = self._tracker or Tracker(self._folder)
                     self._tracker.sync(self._pending, self._ended)
@@ -77,5 +73,3 @@ class BackgroundSync:
                 except Exception:
                     # `finish` reports it, if it lasts.
                     self._tracker, next_try = None, time.monotonic() + RETRY_SECONDS
-                if self._arrivals.empty():
-                    self._ended.wait(GATHER_SECONDS)

@@ -1,24 +1,35 @@
-"""How a record looks as an MLflow run."""
+"""What MLflow's runs hold: one run for each cell, nested under a summary run for its table row.
 
+A summary shares no metric, parameter or tag name with a cell's own, so a search for cells by any
+of those finds no summary. Nothing here calls MLflow.
+"""
+
+import csv
+import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlencode
 
 from viewshift.benchmarks.planning.cell import as_json
-from viewshift.benchmarks.storage.mlflow_artifacts import Uploader, recalls
-from viewshift.benchmarks.storage.mlflow_sqlite import Point, SqliteClient
 from viewshift.benchmarks.storage.record import FORMAT_VERSION, Record
 from viewshift.hashing import short_hash
+from viewshift.reports.comparable import Arena
+from viewshift.reports.results import FORMULA_START, unpack
+from viewshift.reports.scores import Summary
 
 # Layout 1 had cells alone, and no tag to say so.
 LAYOUT_VERSION = 2
-KEY_TAG = "key"
-STAMP_TAG = "stamp"
-ARTIFACTS_TAG = "artifacts"
-MISSING = "missing"
+KEY_TAG, STAMP_TAG, PARENT_TAG = "key", "stamp", "mlflow.parentRunId"
+ID_TAG, SUMMARY_STAMP_TAG, FOLDER_TAG = "summary.id", "summary.stamp", "summary.folder"
+SUPERSEDED, EARLIER_SUMMARY = "superseded", "earlier-summary"
+ACCURACY, LABEL_FREE = "mean_accuracy", "mean_label_free_score"
 MAX_VALUE_LENGTH = 5000
-RUN_STATUS = {"ok": "FINISHED", "failed": "FAILED", "skipped": "KILLED"}
+# A saved view must fit in a tag.
+MAX_TASK_COLUMNS, MAX_COLUMN_NAME = 12, 80
 
 
 def stamp(record: Record) -> str:
@@ -28,91 +39,7 @@ def stamp(record: Record) -> str:
     return f"{record.status}-{short_hash(record.reason)[:8]}"
 
 
-def all_runs(client: Any, experiment: Any, filter_string: str = "") -> Iterator[Any]:
-    if isinstance(client, SqliteClient):
-        yield from client.active_runs(experiment.experiment_id)
-        return
-    token = None
-    while True:
-        page = client.search_runs([experiment.experiment_id], filter_string, page_token=token)
-        yield from page
-        if not (token := page.token):
-            return
-
-
-def runs_page(experiment_id: str, saved_view: str = "") -> str:
-    """The UI's path to a saved view, or else to a suite's current cells, studies aside."""
-    cells = {"searchFilter": "tags.study = 'none' and tags.current = 'true'"}
-    view = {"viewStateShareKey": saved_view} if saved_view else cells
-    # Without the workflow, the UI leads to traces.
-    return f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning&{urlencode(view)}"
-
-
-def log_record(
-    client: Any,
-    experiment_id: str,
-    record: Record,
-    marks: Mapping[str, str] | None = None,
-    uploader: Uploader | None = None,
-) -> tuple[str, bool]:
-    """Log a run, with `marks` as further tags. Return its id, and whether it has its artifacts.
-
-    The run stays RUNNING until the last call, which is how a half-logged one is known.
-    """
-    cell, ended = record.cell, int(1000 * record.finished)
-    seconds = sum(record.metrics.get(name, 0) for name in ("fit_seconds", "predict_seconds"))
-    tags = {**_tags(record), **(marks or {})}
-    run = client.create_run(experiment_id, ended - int(1000 * seconds), tags, cell.name)
-    has_artifacts = (uploader or Uploader(client)).upload(run, record)
-    values = record.metrics | under_prefix("recall", recalls(record))
-    metrics = [Point(name, value, ended) for name, value in values.items()]
-    metrics += [
-        Point(f"curve/{_as_key(name)}", value, ended, int(step or 0))
-        for name, values in record.curve.items()
-        for step, value in zip(record.curve["step"], values, strict=True)
-        if name != "step" and value is not None
-    ]
-    params = {"method": cell.method, "variant": cell.variant, "task": cell.task, "seed": cell.seed}
-    params = cell.params | {f"fitted.{name}": v for name, v in record.fitted.items()} | params
-    texts = {_as_key(name): str(value)[:MAX_VALUE_LENGTH] for name, value in params.items()}
-    lacks = {} if has_artifacts else {ARTIFACTS_TAG: MISSING}
-    log_values(client, run.info.run_id, metrics, texts, lacks)
-    client.set_terminated(run.info.run_id, RUN_STATUS[record.status], ended)
-    return run.info.run_id, has_artifacts
-
-
-def log_values(
-    client: Any,
-    run_id: str,
-    metrics: Sequence[Point],
-    params: Mapping[str, str],
-    tags: Mapping[str, str],
-) -> None:
-    if isinstance(client, SqliteClient):
-        client.log_values(run_id, metrics, params, tags)
-        return
-    from mlflow.entities import Metric, Param, RunTag
-
-    client.log_batch(
-        run_id,
-        metrics=[Metric(*point) for point in metrics],
-        params=[Param(*param) for param in params.items()],
-        tags=[RunTag(*tag) for tag in tags.items()],
-    )
-
-
-def under_prefix(prefix: str, values: Mapping[str, float]) -> dict[str, float]:
-    """The values under distinct keys that MLflow accepts, whatever their names hold."""
-    keyed: dict[str, float] = {}
-    for name, value in values.items():
-        key = f"{prefix}/" + re.sub(r"[^\w.-]+|^\.|^$", "_", name.replace("->", "_to_"))[:200]
-        while key in keyed:
-            key += "_"
-        keyed[key] = value
-    return keyed
-
-
-def _tags(record: Record) -> dict[str, str]:
+def cell_tags(record: Record) -> dict[str, str]:
     cell = record.cell
     tags = {
         KEY_TAG: cell.key,
@@ -126,12 +53,199 @@ def _tags(record: Record) -> dict[str, str]:
         "selection": cell.selection or "none",
         "status": record.status,
         "mlflow.note.content": record.reason,
-        "code_version": f"{record.environment['viewshift']}+{cell.code}",
+        "code_version": _code_version(record),
         "data_hash": cell.draw,
         "data_note": cell.data_note,
         "packages": as_json(record.environment),
     }
     return {name: value[:MAX_VALUE_LENGTH] for name, value in tags.items() if value}
+
+
+def cell_params(record: Record) -> dict[str, str]:
+    cell = record.cell
+    fitted = {f"fitted.{name}": value for name, value in record.fitted.items()}
+    place = {"method": cell.method, "variant": cell.variant, "task": cell.task, "seed": cell.seed}
+    return _as_params(cell.params | fitted | place)
+
+
+def cell_metrics(record: Record) -> list[tuple[str, float, int]]:
+    """Each point's name, value and step."""
+    scores = record.metrics | under_prefix("recall", _recalls(record))
+    return [(name, value, 0) for name, value in scores.items()] + [
+        (f"curve/{_as_key(name)}", value, int(step or 0))
+        for name, values in record.curve.items()
+        for step, value in zip(record.curve["step"], values, strict=True)
+        if name != "step" and value is not None
+    ]
+
+
+def cell_artifacts(record: Record) -> dict[str, str]:
+    files = {}
+    if record.predictions:
+        table = {"unit": unpack(record.units).tolist(), "prediction": record.predicted_labels()}
+        files["predictions.json"] = as_json(table)
+    if record.confusion:
+        files["confusion.csv"] = _confusion_table(record)
+    if record.traceback:
+        files["messages.txt"] = record.traceback
+    return files
+
+
+@dataclass(frozen=True)
+class ParentRun:
+    """A table row's summary; or, with no `method`, the run that holds the superseded cells."""
+
+    table: str
+    name: str
+    method: str = ""
+    metrics: dict[str, float] = field(default_factory=dict)
+    keys: tuple[str, ...] = ()
+    """The cells beneath it."""
+    params: dict[str, str] = field(default_factory=dict)
+    code_version: str = ""
+
+    @cached_property
+    def identity(self) -> str:
+        return "summary-" + short_hash(as_json([self.table, self.name, self.method]))
+
+    @cached_property
+    def metrics_hash(self) -> str:
+        return short_hash(as_json(self.metrics))
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes with a summary's metrics or its cells."""
+        cells = f"-{short_hash(as_json(sorted(self.keys)))}" if self.method else ""
+        return self.metrics_hash + cells
+
+    def tags(self) -> dict[str, str]:
+        row = {"summary.method": self.method, "summary.variant": self.name} if self.method else {}
+        kind = "summary" if self.method else SUPERSEDED
+        version = {"summary.code_version": self.code_version} if self.code_version else {}
+        return self._shared_tags() | row | version | {ID_TAG: self.identity, "kind": kind}
+
+    def child_tags(self, run_id: str) -> dict[str, str]:
+        return self._shared_tags() | {"kind": "cell", PARENT_TAG: run_id}
+
+    def _shared_tags(self) -> dict[str, str]:
+        current = "true" if self.method else "false"
+        return {"layout": str(LAYOUT_VERSION), "table": self.table, "current": current}
+
+
+SUPERSEDED_CELLS = ParentRun(SUPERSEDED, "Superseded cells")
+
+
+def table_name(arena: Arena) -> str:
+    name = f"{arena.name}, {arena.study} study" if arena.study else arena.name
+    # MLflow's filters cannot hold these.
+    return name.translate(str.maketrans("'\"\\", "```"))
+
+
+def expected_parent(record: Record) -> ParentRun:
+    """Where a cell that has just finished waits, until the store says which cells are current."""
+    return ParentRun(table_name(record.lineage.arena), record.cell.variant, record.cell.method)
+
+
+def parent_runs(rows: Sequence[Summary], records: Mapping[str, Record]) -> list[ParentRun]:
+    """Those of one suite. Each record stands under exactly one."""
+    parents = [_summary_run(row, [records[key] for key in row.keys]) for row in rows]
+    current = {key for parent in parents for key in parent.keys}
+    if others := tuple(key for key in records if key not in current):
+        parents.append(replace(SUPERSEDED_CELLS, keys=others))
+    return parents
+
+
+def table_page(experiment_id: str, table: str) -> str:
+    """The path at which MLflow's UI shows the table's saved view."""
+    # Without the workflow, the UI leads to traces.
+    query = {"workflowType": "machine_learning", "viewStateShareKey": _view_key(table)}
+    return f"/#/experiments/{experiment_id}/runs?{urlencode(query)}"
+
+
+def saved_views(parents: Iterable[ParentRun]) -> dict[str, str]:
+    """The experiment's tags that make MLflow's UI show each table, as its Share button would."""
+    tables, views = defaultdict(list), {}
+    for parent in parents:
+        if parent.method:
+            tables[parent.table].append(parent)
+    for name, table in tables.items():
+        metrics = list(dict.fromkeys(key for parent in table for key in parent.metrics))
+        tasks = [key for key in metrics if key.startswith("task_mean/")][:MAX_TASK_COLUMNS]
+        overall = [key for key in metrics if "/" not in key and "balanced" not in key]
+        columns = [f"metrics.`{key}`" for key in overall + tasks if len(key) < MAX_COLUMN_NAME]
+        order = LABEL_FREE if LABEL_FREE in metrics and ACCURACY not in metrics else ACCURACY
+        view = {
+            "searchFilter": f"tags.kind = 'summary' and tags.table = '{name}'",
+            "orderByKey": f"metrics.`{order}`",
+            "orderByAsc": False,
+            "selectedColumns": columns,
+            "columnOrder": columns,
+            "columnWidths": {column: 8 * len(column) - 50 for column in columns},
+            "runsHiddenMode": "SHOW_ALL",
+            "chartsSearchFilter": "mean_",
+        }
+        views[f"mlflow.sharedViewState.{_view_key(name)}"] = as_json(view)
+    return views
+
+
+def under_prefix(prefix: str, values: Mapping[str, float]) -> dict[str, float]:
+    """The values under distinct keys that MLflow accepts, whatever their names hold."""
+    keyed: dict[str, float] = {}
+    for name, value in values.items():
+        key = f"{prefix}/" + re.sub(r"[^\w.-]+|^\.|^$", "_", name.replace("->", "_to_"))[:200]
+        while key in keyed:
+            key += "_"
+        keyed[key] = value
+    return keyed
+
+
+def _summary_run(row: Summary, records: Sequence[Record]) -> ParentRun:
+    metrics: dict[str, float] = {}
+    for name, score in row.means.items():
+        metrics[f"mean_{name}"] = score.mean
+        if score.stderr is not None:
+            metrics |= {f"stderr_{name}": score.stderr, "n_seeds": len(score.seeds)}
+    metrics |= under_prefix("task_mean", {task: score.mean for task, score in row.by_task.items()})
+    errors = {task: s.stderr for task, s in row.by_task.items() if s.stderr is not None}
+    metrics |= under_prefix("task_stderr", errors)
+    # A suite may fix a parameter task by task, so only those that all the cells share are given.
+    shared = {
+        f"summary.{name}": value
+        for name, value in records[0].cell.params.items()
+        if name != "random_state" and all(r.cell.params.get(name) == value for r in records)
+    }
+    table, params, version = table_name(row.arena), _as_params(shared), _code_version(records[0])
+    return ParentRun(table, row.variant, row.method, metrics, row.keys, params, version)
+
+
+def _code_version(record: Record) -> str:
+    return f"{record.environment['viewshift']}+{record.lineage.code}"
+
+
+def _view_key(table: str) -> str:
+    return f"viewshift-{short_hash(table)}"
+
+
+def _recalls(record: Record) -> dict[str, float]:
+    """For each class among the scored rows, the share of its rows that were labelled right."""
+    classes, counts = (record.confusion.get(part, []) for part in ("classes", "counts"))
+    rows = enumerate(zip(classes, counts, strict=True))
+    return {str(name): row[position] / sum(row) for position, (name, row) in rows if sum(row)}
+
+
+def _confusion_table(record: Record) -> str:
+    text, recall = io.StringIO(), _recalls(record)
+    names = [str(name) for name in record.confusion["classes"]]
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["true class", *(f"predicted {name}" for name in names), "recall"])
+    for name, counts in zip(names, record.confusion["counts"], strict=True):
+        share = f"{recall[name]:.4f}" if name in recall else ""
+        writer.writerow([re.sub(FORMULA_START, "'", name), *counts, share])
+    return text.getvalue()
+
+
+def _as_params(values: Mapping[str, Any]) -> dict[str, str]:
+    return {_as_key(name): str(value)[:MAX_VALUE_LENGTH] for name, value in values.items()}
 
 
 def _as_key(name: str) -> str:

@@ -1,12 +1,18 @@
-"""Keeping MLflow in step with the store, once for each cell."""
+"""Keeping MLflow in step with a results folder, and serving its UI."""
 
+import json
 import logging
 import os
+import socket
 import threading
+import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from http.client import HTTPConnection
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -14,164 +20,235 @@ from filelock import FileLock
 
 from viewshift.atomic import write_text
 from viewshift.benchmarks.planning.cell import as_json
-from viewshift.benchmarks.storage import mlflow_ledger as notes
-from viewshift.benchmarks.storage.mlflow_artifacts import Uploader, local_folder
-from viewshift.benchmarks.storage.mlflow_database import (
-    DATABASE,
-    artifacts_uri,
-    database_uri,
-    last_change,
-    make_usable,
+from viewshift.benchmarks.storage import mlflow_database as database
+from viewshift.benchmarks.storage.mlflow_experiment import Entry, ExperimentWriter
+from viewshift.benchmarks.storage.mlflow_runs import (
+    expected_parent,
+    parent_runs,
+    stamp,
+    table_name,
+    table_page,
 )
-from viewshift.benchmarks.storage.mlflow_experiment import ExperimentWriter
-from viewshift.benchmarks.storage.mlflow_runs import stamp
-from viewshift.benchmarks.storage.mlflow_sqlite import SqliteClient, has_known_tables
-from viewshift.benchmarks.storage.mlflow_summaries import expected_parent, parent_runs
 from viewshift.benchmarks.storage.record import Record
-from viewshift.benchmarks.storage.store import Store
+from viewshift.benchmarks.storage.store import Store, open_store
 from viewshift.benchmarks.suites.lookup import catalogue
-from viewshift.errors import ViewshiftError
+from viewshift.errors import InputError, ViewshiftError
 from viewshift.hashing import short_hash
+from viewshift.progress import step
 from viewshift.reports.scores import summaries
 
 logger = logging.getLogger(__name__)
 
 DATABASE_SCHEMES = ("sqlite", "postgresql", "mysql", "mssql")
-MLFLOW_DEFAULTS = {
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_LOGGING_LEVEL": "ERROR",
-    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
-    # MLflow would wait minutes for a server that has gone; the next sweep catches up instead.
-    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
-}
-
-
-def apply_mlflow_defaults() -> None:
-    for name, value in MLFLOW_DEFAULTS.items():
-        os.environ.setdefault(name, value)
+SYNC_CACHE = "synced/runs.json"
+HOST = "127.0.0.1"
 
 
 def tracking_uri(folder: Path) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or database_uri(folder)
+    return os.environ.get("MLFLOW_TRACKING_URI") or database.database_uri(folder)
 
 
 class Tracker:
-    """Gives MLflow what it lacks of a results folder. It imports MLflow only if it must."""
+    """Gives MLflow what it lacks of a results folder.
+
+    MLflow has no unique keys, and is slow to import and to search. So a sync cache in the folder
+    lists our runs, and MLflow is imported only if something is missing. The cache is dropped
+    whenever anything else may have changed MLflow.
+    """
 
     def __init__(self, folder: Path) -> None:
-        apply_mlflow_defaults()
         self._folder, self._uri = folder.resolve(), tracking_uri(folder)
-        self._is_own = self._uri == database_uri(folder)
+        self._is_own = self._uri == database.database_uri(folder)
         self._lock = FileLock(folder / ".mlflow.lock")
-        self._connection: tuple[Any, Uploader] | None = None
         # Only the folder's own database shows, without being asked, whether others have changed it.
-        self._trusts_notes = self._is_own
+        self._trusts_cache = self._is_own
+        self._runs: dict[str, dict[str, Entry]] = {}
+        self._synced: dict[str, str] = {}
+        """By suite: a hash of what MLflow was last made to hold, if it still holds that."""
+        self._upload_error: Exception | None = None
 
     def sync(self, records: Iterable[Record], stop: threading.Event | None = None) -> None:
         """Log those of these cells that MLflow lacks. `update` then puts them in their places."""
         with self._session():
             for suite, group in _by_suite(records).items():
-                writer = self._writer(suite)
-                for record in group.values():
-                    if stop is not None and stop.is_set():
-                        return
-                    writer.add_cell(record, expected_parent(record))
+                with self._writer(suite) as writer:
+                    for record in group.values():
+                        if stop is not None and stop.is_set():
+                            return
+                        writer.add_cell(record, expected_parent(record))
 
     def update(self, store: Store | None = None) -> None:
         """Make MLflow show the store: each cell once, under its table row or as superseded."""
         store = store or Store(self._folder)
-        with self._session():
-            rows = summaries(store.results(), catalogue())
-            for suite, records in _by_suite(store.records()).items():
-                parents = parent_runs([r for r in rows if r.arena.suite == suite], records.values())
+        with step("Logging to MLflow"), self._session():
+            # Another sweep may be adding cells, and every cell of the table must be among these.
+            rows, suites = summaries(store.results(), catalogue()), _by_suite(store.records())
+            for suite, records in suites.items():
+                parents = parent_runs([row for row in rows if row.arena.suite == suite], records)
                 wanted = [[p.identity, p.stamp, p.keys] for p in parents]
                 digest = short_hash(as_json([wanted, [stamp(r) for r in records.values()]]))
-                if not (ledger := notes.Ledger(self._folder, suite)).is_settled(digest):
-                    self._writer(suite).arrange(parents, records)
-                    if self._connect()[1].error is None:
-                        ledger.settle(digest)
-        if self._connection and (error := self._connection[1].error):
+                if self._synced.get(suite) != digest:
+                    with self._writer(suite) as writer:
+                        writer.arrange(parents, records)
+                    if self._upload_error is None:
+                        self._synced[suite] = digest
+        if error := self._upload_error:
             raise ViewshiftError(f"it has every metric, but artifacts were refused ({error})")
 
-    def experiment_id(self, suite: str) -> str:
+    def table_pages(self, store: Store) -> dict[str, str]:
+        """By table: its path in the UI. Studies come last."""
+        groups = dict.fromkeys(row.arena for row in summaries(store.results(), catalogue()))
         with self._session():
-            return str(self._experiment(suite).experiment_id)
+            ids = {group: self._experiment(group.suite).experiment_id for group in groups}
+        return {table_name(group): table_page(ids[group], table_name(group)) for group in groups}
 
     @contextmanager
     def _session(self) -> Iterator[None]:
+        """Hold the folder's lock, with the sync cache read beforehand and saved afterwards."""
+        path, saved = self._folder / SYNC_CACHE, ""
         with self._lock:
-            if not (self._trusts_notes and notes.are_notes_for(self._folder, self._state())):
-                notes.discard_notes(self._folder)
+            with suppress(OSError, ValueError):
+                saved = path.read_text(encoding="utf-8")
+            if not (self._trusts_cache and self._load_cache(saved)):
+                self._runs, self._synced, self._trusts_cache = {}, {}, False
                 if self._is_own:
-                    make_usable(self._folder)
-                self._trusts_notes = True
-            self._close_database()
+                    database.make_usable(self._folder)
+                elif self._uri.startswith(DATABASE_SCHEMES):
+                    database.check_schema(self._uri)
             try:
                 yield
             except BaseException:
-                self._trusts_notes = False
+                path.unlink(missing_ok=True)
                 raise
             finally:
-                self._close_database()
-            if not notes.are_notes_for(self._folder, self._state()):
-                notes.vouch_for_notes(self._folder, self._state())
+                database.close_connections(self._folder / database.DATABASE)
+            cache = json.dumps({"state": self._state(), "synced": self._synced, "runs": self._runs})
+            if cache != saved:
+                path.parent.mkdir(exist_ok=True)
+                write_text(path, cache)
+            self._trusts_cache = True
+
+    def _load_cache(self, text: str) -> bool:
+        """Return whether the text is a whole cache of MLflow as it now is."""
+        with suppress(ValueError, KeyError, TypeError, AttributeError):
+            cache = json.loads(text)
+            self._synced = dict(cache["synced"])
+            self._runs = {
+                suite: {name: Entry(*entry) for name, entry in runs.items()}
+                for suite, runs in cache["runs"].items()
+            }
+            return bool(cache["state"] == self._state())
+        return False
 
     def _state(self) -> str:
-        return self._uri + (last_change(self._folder) if self._is_own else "")
+        changed = database.last_change(self._folder) if self._is_own else ""
+        return short_hash(f"{self._uri} {version('mlflow')} {changed}")
 
-    def _connect(self) -> tuple[Any, Uploader]:
-        if self._connection is None:
-            client = self._new_client()
-            self._connection = client, Uploader(client)
-            self._close_database()
-        return self._connection
+    @contextmanager
+    def _writer(self, suite: str) -> Iterator[ExperimentWriter]:
+        self._synced.pop(suite, None)
+        is_known, entries = suite in self._runs, self._runs.setdefault(suite, {})
+        writer = ExperimentWriter(self._client, self._experiment(suite), self._owner(), entries)
+        if not is_known:
+            stored = Store(self._folder).get
+            if self._is_own:
+                writer.follow_move(self._folder, stored)
+            writer.find_runs(stored)
+        writer.upload_error = self._upload_error
+        yield writer
+        self._upload_error = writer.upload_error
 
-    def _new_client(self) -> Any:
-        if self._is_own and has_known_tables(self._folder / DATABASE):
-            return SqliteClient(self._folder / DATABASE)
-        from mlflow import MlflowClient
-
-        return MlflowClient(self._uri)
-
-    def _close_database(self) -> None:
-        """MLflow would hold the file for the life of the process, even after it is replaced."""
-        client = self._connection[0] if self._connection else None
-        if isinstance(client, SqliteClient):
-            client.close()
-        elif client and self._is_own:
-            client._tracking_client.store.engine.dispose()
-
-    def _writer(self, suite: str) -> ExperimentWriter:
-        notes.stop_vouching(self._folder)
-        (client, uploader), ledger = self._connect(), notes.Ledger(self._folder, suite)
-        return ExperimentWriter(client, self._experiment(suite), ledger, uploader, self._owner())
+    @cached_property
+    def _client(self) -> Any:
+        return database.connect(self._uri)
 
     def _owner(self) -> str:
+        """The folder's identity among those that share a server."""
         if self._is_own:
             return "own"
         path = self._folder / ".mlflow.name"
         if not path.exists():
             write_text(path, f"{self._folder.name}-{uuid.uuid4().hex[:8]}")
-        return path.read_text(encoding="utf-8")
+        # A copy of the folder has the same name, but another inode. Renaming changes neither.
+        place = path.stat().st_ino or path
+        return f"{path.read_text(encoding='utf-8')}-{short_hash(str(place), 6)}"
 
     def _experiment(self, suite: str) -> Any:
-        client, _ = self._connect()
+        client, is_database = self._client, self._uri.startswith(DATABASE_SCHEMES)
         # A server knows where its artifacts go. With a database, MLflow would take ./mlruns.
-        artifacts = artifacts_uri(self._folder) if self._uri.startswith(DATABASE_SCHEMES) else None
+        artifacts = database.artifacts_uri(self._folder) if is_database else None
         experiment = client.get_experiment_by_name(suite)
         if experiment is None:
             tags = {"mlflow.experimentKind": "custom_model_development"}
             return client.get_experiment(client.create_experiment(suite, artifacts, tags))
         if experiment.lifecycle_stage == "deleted":
             client.restore_experiment(experiment.experiment_id)
-        place = local_folder(experiment.artifact_location)
-        if artifacts and experiment.artifact_location != artifacts and place and not place.exists():
+        place = database.local_folder(experiment.artifact_location)
+        is_elsewhere = (
+            is_database and not self._is_own and experiment.artifact_location != artifacts
+        )
+        if is_elsewhere and place and not place.exists():
             logger.warning(
                 "MLflow looks for the artifacts of %s in %s, which has gone. They are written "
                 "there again, since the database is not this folder's own.", suite, place,
             )  # fmt: skip
         return experiment
+
+
+def serve(folder: Path, port: int) -> None:
+    """Print the links once they work. A tracking server of the user's own needs no serving."""
+    store, uri = open_store(folder), tracking_uri(folder)
+    is_database = uri.startswith(DATABASE_SCHEMES)
+    if is_database:
+        _require_free(port)
+    tracker = Tracker(folder)
+    try:
+        tracker.update(store)
+    except Exception as error:
+        raise InputError(f"MLflow could not be brought up to date: {error}") from error
+    pages = tracker.table_pages(store)
+    if not is_database:
+        print(f"The runs are on your tracking server: {uri}")
+        if uri.startswith(("http://", "https://")):
+            _print_links(uri.rstrip("/"), pages)
+        return
+    from mlflow.cli import server
+
+    threading.Thread(target=_announce, args=[port, pages], daemon=True).start()
+    # Nothing here uses MLflow's job queue, whose workers take a gigabyte.
+    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    artifacts = database.artifacts_uri(folder)
+    arguments = ["--backend-store-uri", uri, "--host", HOST, "--port", str(port), "--workers", "1"]
+    arguments += ["--no-serve-artifacts", "--default-artifact-root", artifacts]
+    server.main(arguments, standalone_mode=False)
+
+
+def _require_free(port: int) -> None:
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        raise InputError(
+            f"Port {port} cannot be used ({os.strerror(error.errno or 0)}); give another --port."
+        ) from None
+
+
+def _announce(port: int, pages: dict[str, str]) -> None:
+    while not _answers(port):
+        time.sleep(0.2)
+    _print_links(f"http://{HOST}:{port}", pages)
+
+
+def _answers(port: int) -> bool:
+    connection = HTTPConnection(HOST, port)
+    with suppress(OSError):
+        connection.request("GET", "/health")
+        return connection.getresponse().status == 200
+    return False
+
+
+def _print_links(address: str, pages: dict[str, str]) -> None:
+    for name, page in pages.items():
+        print(f"{name}: {address}{page}", flush=True)
 
 
 def _by_suite(records: Iterable[Record]) -> dict[str, dict[str, Record]]:

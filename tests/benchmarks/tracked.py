@@ -2,19 +2,17 @@
 
 import pytest
 
-from viewshift.benchmarks.storage.mlflow_runs import all_runs
-from viewshift.benchmarks.storage.mlflow_summaries import table_name
+from viewshift.benchmarks.storage.mlflow_database import connect
+from viewshift.benchmarks.storage.mlflow_experiment import all_runs
+from viewshift.benchmarks.storage.mlflow_runs import table_name
 from viewshift.benchmarks.storage.store import Store
-from viewshift.benchmarks.storage.tracking import apply_mlflow_defaults, tracking_uri
+from viewshift.benchmarks.storage.tracking import tracking_uri
 from viewshift.benchmarks.suites.lookup import catalogue
 from viewshift.reports.scores import summaries
 
 
 def client_of(out, uri=None):
-    apply_mlflow_defaults()
-    from mlflow import MlflowClient
-
-    return MlflowClient(uri or tracking_uri(out))
+    return connect(uri or tracking_uri(out))
 
 
 def runs_of(out, query="", uri=None):

@@ -22,7 +22,7 @@ from tests.processes import (
     viewshift,
     wait_until,
 )
-from viewshift.benchmarks.storage.mlflow_ledger import Ledger
+from viewshift.benchmarks.storage.tracking import SYNC_CACHE
 
 pytestmark = pytest.mark.slow
 
@@ -158,8 +158,7 @@ def test_a_tracking_server_that_goes_away(tmp_path, undisturbed):
         return running(command, env, cwd=tmp_path, stderr=subprocess.DEVNULL)
 
     def has_logged():
-        entries = Ledger(out, "digits-offline").read() or {}
-        return "ok" in {entry.stamp for entry in entries.values()}
+        return (out / SYNC_CACHE).exists() and '"ok"' in (out / SYNC_CACHE).read_text()
 
     with server() as first:
         wait_until(lambda: is_listening(port))

@@ -8,12 +8,10 @@ from tests.benchmarks.toy import TOY, toy_batches
 from viewshift.benchmarks.running.execution import run_cell
 from viewshift.benchmarks.storage.mlflow_database import make_usable
 from viewshift.benchmarks.storage.store import Store
-from viewshift.benchmarks.storage.tracking import apply_mlflow_defaults
 
 
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
-    apply_mlflow_defaults()
     make_usable(folder := tmp_path_factory.mktemp("empty"))
     return folder / "mlflow.db"
 

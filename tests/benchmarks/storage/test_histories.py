@@ -32,7 +32,7 @@ from viewshift.benchmarks.api import load_results
 from viewshift.benchmarks.planning import batches
 from viewshift.benchmarks.running import execution
 from viewshift.benchmarks.storage.mlflow_database import database_uri
-from viewshift.benchmarks.storage.mlflow_runs import all_runs
+from viewshift.benchmarks.storage.mlflow_experiment import all_runs
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import Tracker
 from viewshift.benchmarks.suites.own import own_suite

@@ -4,10 +4,11 @@ from contextlib import closing
 from importlib.metadata import version
 from unittest.mock import Mock
 
+import psutil
 import pytest
 import sqlalchemy
 
-from tests.benchmarks.tracked import assert_mlflow_shows_the_tables
+from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of
 from viewshift.benchmarks.storage import mlflow_database
 from viewshift.benchmarks.storage.mlflow_database import database_uri, make_usable
 from viewshift.benchmarks.storage.tracking import Tracker
@@ -41,8 +42,11 @@ def test_an_interruption_while_the_database_is_made_leaves_none(tmp_path, monkey
 def test_mlflow_makes_one_database_and_later_ones_are_copies(
     tmp_path, empty_database, monkeypatch, cache
 ):
-    create = Mock(side_effect=lambda path: shutil.copy(empty_database, path))
-    monkeypatch.setattr(mlflow_database, "_create_with_mlflow", create)
+    def make(uri):
+        shutil.copy(empty_database, sqlalchemy.make_url(uri).database)
+        return Mock()
+
+    monkeypatch.setattr(mlflow_database, "connect", create := Mock(side_effect=make))
     monkeypatch.setenv("VIEWSHIFT_CACHE", str(kept := tmp_path / "cache"))
     if cache == "unwritable":
         kept.write_text("a file in the folder's way")
@@ -60,7 +64,7 @@ def test_mlflow_makes_one_database_and_later_ones_are_copies(
 
 def half_made(path):
     with closing(sqlite3.connect(path)) as database, database:
-        database.execute("delete from experiments")
+        database.execute("delete from alembic_version")
 
 
 @pytest.mark.parametrize(
@@ -93,3 +97,45 @@ def test_a_locked_database_is_not_taken_for_a_damaged_one(tracked, monkeypatch):
         with pytest.raises(sqlite3.OperationalError, match="locked"):
             make_usable(tracked)
     assert not list(tracked.glob("mlflow.damaged*"))
+
+
+def test_the_database_is_not_left_open(tracked, fill):
+    fill(seeds=1)
+    Tracker(tracked).update()
+    assert str(tracked / "mlflow.db") not in [file.path for file in psutil.Process().open_files()]
+
+
+def set_revision(path, revision):
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("update alembic_version set version_num = ?", (revision,))
+
+
+# One that MLflow once had, and one that it does not know.
+@pytest.mark.parametrize("revision", ["451aebb31d03", "ffffffffffff"])
+def test_a_database_of_another_schema_is_kept_unchanged_and_rebuilt(
+    tracked, fill, revision, caplog
+):
+    fill(seeds=1)
+    Tracker(tracked).update()
+    client = client_of(tracked)
+    theirs = client.create_run(client.get_experiment_by_name("toy").experiment_id).info.run_id
+    client.log_text(theirs, "mine", "note.txt")
+    set_revision(tracked / "mlflow.db", revision)
+    before = (tracked / "mlflow.db").read_bytes()
+    Tracker(tracked).update()
+    assert_mlflow_shows_the_tables(tracked)
+    (kept,) = tracked.glob(f"mlflow.schema-{revision}-*.db")
+    assert kept.read_bytes() == before
+    assert (tracked / f"artifacts/{theirs}/artifacts/note.txt").read_text() == "mine"
+    assert f"runs and notes of your own, is kept unchanged as {kept.name}" in caplog.text
+
+
+def test_a_user_s_database_of_another_schema_is_refused_unchanged(tracked, fill, monkeypatch):
+    database = (tracked / "mlflow.db").rename(tracked.parent / "shared.db")
+    set_revision(database, "451aebb31d03")
+    before = database.read_bytes()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{database}")
+    fill(seeds=1)
+    with pytest.raises(InputError, match=r"has schema 451aebb31d03.*mlflow db upgrade"):
+        Tracker(tracked).update()
+    assert database.read_bytes() == before

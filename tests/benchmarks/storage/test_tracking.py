@@ -3,6 +3,7 @@ import json
 import shutil
 import sqlite3
 import sys
+from collections import OrderedDict
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,6 @@ from tests.benchmarks.toy import TOY, toy_suite
 from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
 from viewshift.benchmarks.storage.background_sync import BackgroundSync
 from viewshift.benchmarks.storage.mlflow_runs import under_prefix
-from viewshift.benchmarks.storage.mlflow_sqlite import SqliteClient
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import Tracker
@@ -48,6 +48,13 @@ def test_a_run_holds_the_whole_record_inside_the_folder(tracked, fill):
     saved = json.loads(artifact(tracked, run, "predictions.json"))
     assert saved["prediction"] == record.predicted_labels()
     assert list(tracked.parent.iterdir()) == [tracked]
+
+
+def test_a_run_keeps_its_cell_s_times(tracked, fill):
+    times = {"fit_seconds": 2.0, "predict_seconds": 0.5}
+    Tracker(tracked).sync([replace(fill(seeds=1)[0], finished=1000.0, metrics=times)])
+    (run,) = runs_of(tracked, CELLS)
+    assert (run.info.start_time, run.info.end_time) == (997_500, 1_000_000)
 
 
 def test_a_run_has_a_confusion_matrix_and_each_class_s_recall(tracked, fill):
@@ -88,7 +95,7 @@ def test_summaries_follow_the_tables_and_superseded_cells_come_back(tracked, fil
     )
     assert {"task_mean/a_to_b", "task_mean/b_to_a"} < set(summary.data.metrics)
     (cell, *_), before = runs_of(tracked, CELLS), ids(tracked)
-    assert not summary.data.params
+    assert not set(summary.data.params) & set(cell.data.params)
     assert not set(summary.data.metrics) & set(cell.data.metrics)
 
     fill(toy_suite(noise=1.0, version="v2"), seeds=1)
@@ -115,21 +122,15 @@ def test_the_saved_view_lists_the_table_s_rows_with_the_best_first(tracked, fill
     assert runs[0].info.run_name == "source-nn"
 
 
-def test_the_folder_s_own_database_is_written_without_importing_mlflow(tracked, fill, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setitem(sys.modules, "mlflow", None)
-        assert BackgroundSync(tracked, fill(seeds=1)).finish()
-    assert_mlflow_shows_the_tables(tracked)
-
-
-def test_with_nothing_to_log_the_database_is_not_opened(tracked, fill, monkeypatch):
+def test_with_nothing_to_log_neither_mlflow_nor_the_database_is_opened(tracked, fill, monkeypatch):
     assert BackgroundSync(tracked, records := fill(seeds=1)).finish()
     monkeypatch.setattr(sqlite3, "connect", None)
+    monkeypatch.setitem(sys.modules, "mlflow", None)
     assert BackgroundSync(tracked, records).finish()
     assert not BackgroundSync(tracked, fill(seeds=2)).finish()
 
 
-def test_syncing_again_adds_nothing_even_without_the_ledger(tracked, fill):
+def test_syncing_again_adds_nothing_even_without_the_sync_cache(tracked, fill):
     records = fill(seeds=1)
     Tracker(tracked).sync(records[:1])
     Tracker(tracked).update()
@@ -154,7 +155,7 @@ def test_a_retried_cell_replaces_its_failed_run_for_good(tracked, fill):
 @pytest.mark.parametrize("calls_before", [0, 1])
 def test_a_half_logged_summary_or_cell_is_replaced(tracked, fill, monkeypatch, calls_before):
     fill(seeds=1)
-    client = SqliteClient
+    client = type(client_of(tracked))
     calls = iter([client.set_terminated] * calls_before)
     with monkeypatch.context() as patch:
         patch.setattr(client, "set_terminated", lambda *given: next(calls, None)(*given))
@@ -190,12 +191,16 @@ def test_metrics_are_kept_when_artifacts_are_refused(tracked, fill, caplog):
 
 
 @pytest.mark.parametrize("keeps_artifacts", [True, False])
-def test_a_moved_folder_finds_its_artifacts(tracked, fill, keeps_artifacts):
+def test_a_moved_folder_finds_its_artifacts(tracked, fill, keeps_artifacts, monkeypatch):
     fill(seeds=1)
     Tracker(tracked).update()
     before, moved = ids(tracked), tracked.rename(tracked.with_name("moved"))
     if not keeps_artifacts:
         shutil.rmtree(moved / "artifacts")
+    # MLflow remembers each run's artifact folder for the life of a process.
+    monkeypatch.setattr(
+        "mlflow.tracking._tracking_service.utils._artifact_repos_cache", OrderedDict()
+    )
     Tracker(moved).update()
     assert ids(moved) == before
     assert all(
@@ -233,7 +238,7 @@ def test_folders_that_share_a_store_keep_their_own_summaries(tracked, fill, monk
 
 
 @pytest.mark.slow
-def test_1050_runs_are_not_doubled_when_the_ledger_is_rebuilt(tracked, fill):
+def test_1050_runs_are_not_doubled_when_the_sync_cache_is_rebuilt(tracked, fill):
     cell = fill(seeds=1)[0].cell
     many = [Record(replace(cell, seed=seed), "ok") for seed in range(1050)]
     Tracker(tracked).sync(many)
