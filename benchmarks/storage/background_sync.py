@@ -14,6 +14,8 @@ from viewshift.benchmarks.storage.tracking import Tracker
 logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 30
+# Cells that end within this time of one another are logged over one connection.
+GATHER_SECONDS = 2
 
 
 class BackgroundSync:
@@ -73,3 +75,4 @@ class BackgroundSync:
                 except Exception:
                     # `finish` reports it, if it lasts.
                     self._tracker, next_try = None, time.monotonic() + RETRY_SECONDS
+                self._ended.wait(GATHER_SECONDS)
