@@ -139,7 +139,7 @@ class IMT(EmbeddingClassifier):
         self.moments_ = None
         if self.standardise:
             n_values = (len(problem.source) + len(problem.target)) * self.n_features_in_
-            require_memory(IMT, 5 * n_values, "Set standardise=False")
+            require_memory("IMT", 5 * n_values, "Set standardise=False")
             self.moments_ = pooled_moments(problem.source.matrix, problem.target.matrix)
         source, target = self._scaled(problem.source), self._scaled(problem.target)
         self.mean_, axes = pooled_axes(source, target, self.n_principal)

@@ -80,7 +80,7 @@ def _meets(value: Any, constraint: Any) -> bool:
     if constraint is None:
         return value is None
     if constraint is callable:
-        return callable(value)
+        return bool(callable(value))
     if constraint == "boolean":
         return isinstance(value, bool | np.bool_)
     if isinstance(constraint, type):

@@ -72,7 +72,7 @@ def test_linear_ot(race, skada):
 def test_subspace_alignment(race, skada):
     adapter = skada.SubspaceAlignmentAdapter(80, random_state=0)
     model = DASA(80)
-    race.agreement(model, adapter, race.nearest, measured=1.2)
+    race.agreement(model, adapter, race.nearest, measured=0.7)
     # skada's axes are randomised approximations, so its last ones and some labels differ.
     ours, theirs = model.projections_["target"], adapter.pca_target_.components_.T
     np.testing.assert_allclose(np.abs(np.sum(ours * theirs, axis=0))[:9], 1, atol=1e-3)
