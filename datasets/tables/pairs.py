@@ -112,5 +112,5 @@ def _columns(features: list[Feature]) -> str:
 def _missing(view: Matrix, features: list[Feature]) -> str:
     has_view, is_nan = present(view), np.isnan(gathered(view, sizes(features)))
     empty = first_few(features[column]["name"] for column in np.flatnonzero(is_nan.all(axis=0)))
-    counts = f"missing in {(~has_view).sum():,} rows, {is_nan[has_view].sum():,} values imputed"
+    counts = f"missing in {(~has_view).sum():,} rows, imputed values: {is_nan[has_view].sum():,}"
     return f"{counts}; no values at all in {empty}" if empty else counts

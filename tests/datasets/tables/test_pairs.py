@@ -46,8 +46,8 @@ def test_the_summary_counts_rows_classes_missing_views_and_gaps():
     assert lines[0] == "Source source: 60 rows, 3 classes: good (20), moderate (20), unhealthy (20)"
     assert lines[5:8] == [
         "View weather: numbers pressure, temp; categories wind (3 values)",
-        "  source: missing in 7 rows, 1 values imputed",
-        "  target: missing in 4 rows, 0 values imputed",
+        "  source: missing in 7 rows, imputed values: 1",
+        "  target: missing in 4 rows, imputed values: 0",
     ]
 
 
