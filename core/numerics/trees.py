@@ -18,6 +18,8 @@ BATCH_PATHS = 2**14
 LEVELS_BETWEEN_DROPS = 4
 # The most values of a sparse matrix that are made dense at once.
 BLOCK_VALUES = 2**22
+# A sparse column is rare if at most this share of a block's rows hold a value in it.
+RARE_SHARE = 0.05
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -142,12 +144,16 @@ def _each_tree(forest: Forest, X: Matrix) -> Iterator[tuple[int, slice, Floats]]
     height = max(1, min(BATCH_PATHS, BLOCK_VALUES // X.shape[1]))
     for start in range(0, X.shape[0], height):
         rows = slice(start, start + height)
-        block = dense(X[rows])
-        n_trees = BATCH_PATHS // len(block)
+        block, values = X[rows], dense(X[rows])
+        n_trees = BATCH_PATHS // len(values)
         for first in range(0, len(roots), n_trees):
-            batch = _leaves(splits, roots[first : first + n_trees], block)
-            for tree, leaves in enumerate(batch, first):
-                yield tree, rows, forest["shares"].take(forest["links"].take(leaves), axis=0)
+            trees = slice(first, first + n_trees)
+            nodes = slice(roots[first], roots[first] + forest["sizes"][trees].sum())
+            batch = _Splits(*(part[nodes] for part in splits))
+            skip = _ZeroSkipper(batch, block) if sparse.issparse(X) else None
+            reached = _leaves(batch, roots[trees] - roots[first], values, skip)
+            for tree, leaves in enumerate(forest["links"][nodes].take(reached), first):
+                yield tree, rows, forest["shares"].take(leaves, axis=0)
 
 
 class _Splits(NamedTuple):
@@ -177,13 +183,41 @@ def _splits(forest: Forest, roots: Integers, n_columns: int) -> _Splits:
     )
 
 
-def _leaves(splits: _Splits, roots: Integers, X: Floats) -> Integers:
+class _ZeroSkipper:
+    """Moves sparse rows past the splits on rare columns in which they hold zero.
+
+    Trees on such columns are hundreds of levels deep, but a row goes left at most of those levels,
+    and going left is going to the next node.
+    """
+
+    def __init__(self, splits: _Splits, X: Matrix) -> None:
+        self.n_nodes, holds = len(splits.columns), X != 0
+        is_rare = holds.sum(axis=0) <= RARE_SHARE * X.shape[0]
+        may_skip = is_rare[splits.columns] & (splits.thresholds >= 0)
+        stops = np.where(may_skip, self.n_nodes, np.arange(self.n_nodes))
+        self.next_stop = np.minimum.accumulate(stops[::-1])[::-1].copy()
+        nodes = np.flatnonzero(may_skip)
+        entries = (np.ones(len(nodes), bool), (splits.columns[nodes], nodes))
+        tested = (holds @ sparse.csr_array(entries, (X.shape[1], self.n_nodes))).tocoo()
+        # Each row and node at which that row must stop as well, as one sorted number.
+        pairs = tested.row.astype(np.int64) * self.n_nodes + tested.col
+        self.own_stops = np.append(np.sort(pairs), X.shape[0] * self.n_nodes)
+
+    def __call__(self, rows: Integers, nodes: Integers) -> Integers:
+        offsets = rows * self.n_nodes
+        own = self.own_stops.take(np.searchsorted(self.own_stops, offsets + nodes)) - offsets
+        return np.asarray(np.minimum(self.next_stop.take(nodes), own))
+
+
+def _leaves(splits: _Splits, roots: Integers, X: Floats, skip: _ZeroSkipper | None) -> Integers:
     """The leaf that each row reaches from each root (trees x rows). A missing value goes right."""
     values, nodes = X.ravel(), np.repeat(roots, len(X))
     row_starts = np.tile(np.arange(0, X.size, X.shape[1]), len(roots))
     leaves, paths = np.empty_like(nodes), np.arange(len(nodes))
     while len(paths):
         for _ in range(LEVELS_BETWEEN_DROPS):
+            if skip is not None:
+                nodes = skip(row_starts // X.shape[1], nodes)
             value = values.take(row_starts + splits.columns.take(nodes))
             goes_right = ~(value <= splits.thresholds.take(nodes))
             jumps = splits.jumps.take(nodes)

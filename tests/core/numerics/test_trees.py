@@ -107,3 +107,17 @@ def test_a_missing_value_goes_right(form):
 def test_a_tree_may_be_a_single_leaf():
     forest = fit_forest(np.zeros((4, 4)), np.array([0, 1, 1, 1]), 2, n_trees=3)
     assert forest_probabilities(forest, UNSEEN[:2]).tolist() == [[0.25, 0.75]] * 2
+
+
+def test_deep_trees_on_rare_columns_are_scikit_learns(monkeypatch):
+    monkeypatch.setattr("viewshift.numerics.trees.BATCH_PATHS", 1000)
+    rng = np.random.default_rng(1)
+    # Signed values, so that a zero goes right at some splits; and two columns that are never zero.
+    rows = rng.normal(size=(600, 120)) * (rng.random((600, 120)) < np.r_[1, 1, [0.02] * 118])
+    seen, unseen, labels = sparse.csr_array(rows[:300]), rows[300:], rng.integers(0, 3, 300)
+    expected = ExtraTreesClassifier(10, random_state=0).fit(seen, labels).predict_proba(unseen)
+    forest = fit_forest(seen, labels, 3, n_trees=10)
+    assert np.array_equal(forest_probabilities(forest, sparse.csr_array(unseen)), expected)
+    unseen[rng.random(unseen.shape) < 0.01] = np.nan
+    found = forest_probabilities(forest, sparse.csr_array(unseen))
+    assert np.array_equal(found, forest_probabilities(forest, unseen))
