@@ -141,7 +141,7 @@ def _each_tree(forest: Forest, X: Matrix) -> Iterator[tuple[int, slice, Floats]]
     roots = np.cumsum(forest["sizes"]) - forest["sizes"]
     splits = _splits(forest, roots, X.shape[1])
     X = _single(X, "C")
-    height = max(1, min(BATCH_PATHS, BLOCK_VALUES // X.shape[1]))
+    height = max(1, min(BATCH_PATHS // 4, BLOCK_VALUES // X.shape[1]))
     for start in range(0, X.shape[0], height):
         rows = slice(start, start + height)
         block, values = X[rows], dense(X[rows])
@@ -149,7 +149,7 @@ def _each_tree(forest: Forest, X: Matrix) -> Iterator[tuple[int, slice, Floats]]
         for first in range(0, len(roots), n_trees):
             trees = slice(first, first + n_trees)
             nodes = slice(roots[first], roots[first] + forest["sizes"][trees].sum())
-            batch = _Splits(*(part[nodes] for part in splits))
+            batch = _Splits(splits.columns[nodes], splits.thresholds[nodes], splits.jumps[nodes])
             skip = _ZeroSkipper(batch, block) if sparse.issparse(X) else None
             reached = _leaves(batch, roots[trees] - roots[first], values, skip)
             for tree, leaves in enumerate(forest["links"][nodes].take(reached), first):
