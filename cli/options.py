@@ -7,8 +7,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from viewshift.arguments import MAX_SEEDS
-from viewshift.arguments import parse_overrides as parse_overrides
-from viewshift.arguments import split_names as split_names
 from viewshift.selection.names import RULES
 
 

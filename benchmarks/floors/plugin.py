@@ -1,7 +1,10 @@
 """The pytest plug-in: `pytest --viewshift-floors FILE` makes each row of the file a test.
 
-pytest loads it in every project, so it imports nothing of weight unless the option is given.
+pytest loads it in every project, so it imports nothing of weight unless the option is given,
+and loads under old versions of pytest too.
 """
+
+from __future__ import annotations
 
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -55,7 +58,7 @@ class FloorsFile(pytest.File):
 
 
 class FloorTest(pytest.Item):
-    def __init__(self, *, floor: "Floor", **keywords: Any) -> None:
+    def __init__(self, *, floor: Floor, **keywords: Any) -> None:
         super().__init__(**keywords)
         self.floor = floor
 

@@ -43,7 +43,10 @@ class Workload:
 
 @dataclass(frozen=True)
 class CellBatch:
-    """The cells that share one draw. Its rows are drawn again when needed, to spare memory."""
+    """The cells that share one draw: the rows of a task at one seed.
+
+    The rows are drawn again when needed, to spare memory.
+    """
 
     suite: Suite
     cells: Sequence[Cell]

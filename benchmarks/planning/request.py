@@ -8,9 +8,15 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS, MAX_SEEDS, by_owner, parse_grid
-from viewshift.arguments import parse_overrides as parse_overrides
-from viewshift.arguments import split_names as split_names
+from viewshift.arguments import (
+    DEFAULT_OUT,
+    DEFAULT_SEEDS,
+    MAX_SEEDS,
+    by_owner,
+    parse_grid,
+    parse_overrides,
+    split_names,
+)
 from viewshift.benchmarks.planning.provenance import reread_sources
 from viewshift.benchmarks.suites.lookup import find_suite
 from viewshift.benchmarks.suites.options import is_count

@@ -32,6 +32,8 @@ class _Backlog:
 
 @dataclass
 class _Lane:
+    """One worker, or a whole cluster, with the draw that it is working through."""
+
     workers: Workers
     backlog: _Backlog | None = None
     under_way: set[Future[Record]] = field(default_factory=set)

@@ -71,7 +71,7 @@ class Store:
         return [record for key in keys if (record := self.get(key)) is not None]
 
     def renew(self, cells: Iterable[Cell], now: float) -> None:
-        """Note that today's code and data still give these cells, and make them the latest."""
+        """After a sweep, update the table fields of the cells it reused, and make them current."""
         planned = {cell.key: cell for cell in cells}
         with self._lock:
             for key, cell in planned.items():

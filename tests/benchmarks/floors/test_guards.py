@@ -1,5 +1,6 @@
 """`diff`, `floors` and the pytest plug-in, on a method that a user makes two points worse."""
 
+import runpy
 import shutil
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 from tests.benchmarks.toy import Toy, toy_suite
 from viewshift import InputError
 from viewshift.benchmarks import run
+from viewshift.benchmarks.floors import plugin
 from viewshift.benchmarks.floors.floors import read_floors
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.suites.lookup import suite_of
@@ -110,12 +112,21 @@ def test_each_row_is_a_test_in_the_users_own_pytest(project):
     spoil(2)
     # A checkout that is not installed has no entry point.
     installed = entry_points(group="pytest11", name="viewshift")
-    plugin = [] if installed else ["-p", "viewshift.benchmarks.floors.plugin"]
-    command = [sys.executable, "-P", "-m", "pytest", *plugin, "--viewshift-floors", "floors.csv"]
+    load = [] if installed else ["-p", "viewshift.benchmarks.floors.plugin"]
+    command = [sys.executable, "-P", "-m", "pytest", *load, "--viewshift-floors", "floors.csv"]
     finished = subprocess.run(command, capture_output=True, text=True)
     assert finished.returncode == 1
     assert "1 failed, 2 passed" in finished.stdout
     assert "FAILED floors.csv::cities-users_own:Mine" in finished.stdout
+
+
+def test_the_plug_in_loads_under_pluggy_1_0_and_pytest_6(monkeypatch):
+    def old_hookimpl(hookwrapper=False, optionalhook=False, tryfirst=False, trylast=False):
+        return lambda function: function
+
+    monkeypatch.setattr(pytest, "hookimpl", old_hookimpl)
+    monkeypatch.delattr(pytest, "Parser")
+    assert "pytest_addoption" in runpy.run_path(plugin.__file__)
 
 
 def test_a_floor_that_only_a_script_can_run_judges_its_stored_cells(inline):
