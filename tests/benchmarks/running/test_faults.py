@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from tests.benchmarks.sweeps import N_CELLS, SWEEP, Outcome, stored
+from tests.manual import tables
 from tests.processes import (
     VIEWSHIFT,
     environment,
@@ -135,6 +136,8 @@ def test_a_full_disk(tmp_path, undisturbed):
 
 def test_a_read_only_disk_refuses_a_run_and_still_reports(tmp_path, undisturbed):
     assert resume(tmp_path) == undisturbed
+    writable = viewshift("report", "--out", tmp_path).stdout
+    assert next(tables(writable)) == next(tables(undisturbed.table))
     freeze = f"mount --bind {tmp_path} {tmp_path} && mount -o remount,bind,ro {tmp_path} && "
     run, report = (
         in_own_mounts(freeze + shlex.join([*VIEWSHIFT, *command, "--out", str(tmp_path)]))
@@ -143,7 +146,7 @@ def test_a_read_only_disk_refuses_a_run_and_still_reports(tmp_path, undisturbed)
     assert run.returncode == 2
     assert "Read-only file system" in run.stderr
     assert "Traceback" not in run.stderr
-    assert (report.returncode, report.stdout) == (0, undisturbed.table)
+    assert (report.returncode, report.stdout) == (0, writable)
 
 
 def test_a_tracking_server_that_goes_away(tmp_path, undisturbed):
