@@ -8,6 +8,9 @@ import typer
 
 from viewshift.arguments import split_names
 from viewshift.cli import options as flag
+from viewshift.errors import DataUnavailableError, InputError
+
+logger = logging.getLogger(__name__)
 
 
 def yardstick(
@@ -22,22 +25,30 @@ def yardstick(
         str, typer.Option(help="Comma-separated: the protocols to measure under.")
     ] = "plain,label_shift,target_classes",
     output: Annotated[Path | None, typer.Option(help="A CSV file for each case's figures.")] = None,
+    jobs: flag.Jobs = None,
 ) -> None:
     """Measure what `fit` gives a user, with its defaults, on every suite's unscaled rows."""
+    import pandas as pd
+
     from viewshift.benchmarks.suites import SUITES
     from viewshift.benchmarks.suites.lookup import find_suite
-    from viewshift.benchmarks.yardstick.cases import list_cases
-    from viewshift.benchmarks.yardstick.measuring import measure_cases
-    from viewshift.benchmarks.yardstick.summary import render_summary, summarise
+    from viewshift.benchmarks.yardstick import Yardstick, render_summary, summarise
     from viewshift.datasets.tables.writing import check_output
 
     if output is not None:
         check_output(output, [])
-    chosen = [find_suite(name) for name in suites or SUITES]
-    cases = list_cases(
-        chosen, split_names(conditions), range(first_seed, first_seed + seeds), tasks
-    )
-    # What each fit has to say would bury the table.
-    logging.getLogger("viewshift").setLevel(logging.ERROR)
-    logging.getLogger("viewshift.benchmarks.yardstick").setLevel(logging.INFO)
-    print(render_summary(summarise(measure_cases(cases, rows, columns, labels, output))))
+    chosen_seeds = range(first_seed, first_seed + seeds)
+    plan = Yardstick(split_names(conditions), chosen_seeds, tasks, rows, columns, labels)
+    cases = pd.DataFrame()
+    for suite in [find_suite(name) for name in suites or SUITES]:
+        try:
+            cases = pd.concat([cases, plan.measure(suite, jobs)], ignore_index=True)
+        except DataUnavailableError as error:
+            logger.warning("Leaving out %s: %s", suite.info.name, error)
+            continue
+        logger.info("Measured %s.", suite.info.name)
+        if output:
+            cases.to_csv(output, index=False)
+    if cases.empty:
+        raise InputError("None of these suites has its data here; see docs/benchmarks/data.md.")
+    print(render_summary(summarise(cases)))

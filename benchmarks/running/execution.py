@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from viewshift.baselines.source_only import SourceOnly, takes_target
 from viewshift.benchmarks.planning.cell import Cell, plain_params, scoring_digest
@@ -21,7 +22,7 @@ from viewshift.reports.results import RIGHT, UNSCORED, WRONG, pack
 from viewshift.selection.names import DEFAULT_RULE, ORACLE
 from viewshift.sharing import SharedStages, unshared_clock
 from viewshift.tasks import Task
-from viewshift.types import Booleans, Integers, Labels
+from viewshift.types import Booleans, Floats, Integers, Labels
 
 MAX_CURVE_POINTS = 100
 SHARED_STAGES = SharedStages()
@@ -54,6 +55,13 @@ class Scorer:
             "balanced_accuracy": float(np.mean(right[true > 0] / true[true > 0])),
             "macro_f1": float(np.mean(2 * right / (true + guessed))),
         }
+
+    def ranking(self, predictions: Labels, confidence: Floats) -> dict[str, float]:
+        """The chance that a right answer is surer than a wrong one, if there are both."""
+        right = (predictions == self.truth)[self.scored]
+        if right.all() or not right.any():
+            return {}
+        return {"confidence_auc": float(roc_auc_score(right, confidence[self.scored]))}
 
     def confusion(self, predictions: Labels) -> dict[str, list[Any]]:
         classes, counts = self._counts(predictions)
@@ -162,6 +170,9 @@ def _fit_and_predict(
         names = ("expected_accuracy", "expected_accuracy_low", "expected_accuracy_high")
         metrics |= dict(zip(names, map(float, expected), strict=True))
     if scorer is not None:
+        # Only on request, since it predicts a second time.
+        if getattr(final, "scores_confidence", False):
+            metrics |= scorer.ranking(predictions, final.predict_proba(given.whole_target).max(1))
         for stage in stages:
             scorer.on_stage(replace(stage, rows=np.flatnonzero(split.seen)[stage.rows]))
     curve = training_curve([*getattr(final, "history_", ()), *(scorer.stages if scorer else ())])

@@ -4,9 +4,7 @@ import pytest
 
 from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.own import own_suite
-from viewshift.benchmarks.yardstick.cases import Case, draw_case, list_cases
-from viewshift.benchmarks.yardstick.measuring import measure
-from viewshift.benchmarks.yardstick.summary import render_summary, summarise
+from viewshift.benchmarks.yardstick import Case, Yardstick, render_summary, summarise
 from viewshift.catalogue import CONTROLS
 from viewshift.cli import main
 from viewshift.errors import InputError
@@ -47,24 +45,26 @@ def test_the_best_control_is_chosen_per_data_set_and_each_data_set_counts_once()
 
 
 def test_more_seeds_see_more_tasks():
-    cases = list_cases([SUITES["heart"]], ["plain"], range(4), 3)
+    cases = Yardstick(["plain"], range(4), 3, 50, 2, 0).cases(SUITES["heart"])
     assert sorted(case.task for case in cases) == sorted(SUITES["heart"].info.tasks)
 
 
 def test_a_misspelt_condition_is_refused():
     with pytest.raises(InputError, match="label_shift"):
-        list(list_cases([SUITES["heart"]], ["label-shift"], [0], 1))
+        Yardstick(["label-shift"], [0], 1, 50, 2, 0)
 
 
 def test_a_case_has_raw_columns_under_its_protocol_and_limits(in_other_units):
-    source, target = draw_case(Case(in_other_units, "a->b", "target_classes", 0), 50, 2)
-    assert source.frame().shape == (50, 2)
-    assert target.frame().to_numpy().mean() > 45
-    assert len(set(target.labels)) == 1
+    plan = Yardstick(["target_classes"], [0], 1, 50, 2, 0)
+    task = plan.draw(in_other_units, Case("a->b", "target_classes", 0))
+    assert task.source.views["all"].shape == (50, 2)
+    np.testing.assert_allclose(task.source.views["all"].std(axis=0), 1)
+    assert np.mean(list(task.unscaled.target.views.values())) > 45
+    assert len(set(task.target.labels)) == 1
 
 
 def test_a_case_is_measured_with_and_without_labels(in_other_units):
-    row = measure(Case(in_other_units, "a->b", "plain", 0), 100, 10, 6)
+    row = Yardstick(["plain"], [0], 1, 100, 10, 6).measure(in_other_units, jobs=1).iloc[0]
     assert row["accuracy"] > 0.9 > 0.7 > max(row[name] for name in CONTROLS)
     assert row["told low"] < row["told estimate"] < row["told high"]
     assert row["told accuracy"] > 0.9
@@ -72,8 +72,10 @@ def test_a_case_is_measured_with_and_without_labels(in_other_units):
 
 @pytest.mark.slow
 def test_the_command_prints_a_table_and_writes_each_case(tmp_path, capsys):
-    options = f"--rows 80 --labels 0 --conditions plain,label_shift --output {tmp_path}/cases.csv"
+    options = "--rows 80 --labels 0 --conditions plain,label_shift --jobs 1 --output"
     with pytest.raises(SystemExit, match="0"):
-        main(["yardstick", "digits-offline", *options.split()])
+        main(["yardstick", "digits-offline", *options.split(), f"{tmp_path}/cases.csv"])
     assert capsys.readouterr().out.count("Worst gain") == 2
-    assert pd.read_csv(tmp_path / "cases.csv")["condition"].tolist() == ["plain", "label_shift"]
+    cases = pd.read_csv(tmp_path / "cases.csv")
+    assert cases["condition"].tolist() == ["plain", "label_shift"]
+    assert (cases[["auc", "trees auc"]] > 0.5).all(axis=None)

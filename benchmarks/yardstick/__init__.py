@@ -1,1 +1,0 @@
-"""What a user would get from `fit` on each suite's rows, measured against the controls."""
