@@ -16,7 +16,7 @@ from typing import Annotated
 import typer
 
 from viewshift.catalogue.registry import find_methods_in
-from viewshift.cli import compare, fit, listing, predict, results, run, shift, suggest, yardstick
+from viewshift.cli import compare, listing, own_data, results, run, yardstick
 from viewshift.errors import ViewshiftError
 
 BAD_INPUT = 2
@@ -37,11 +37,11 @@ for command in (
     results.verify,
     yardstick.yardstick,
     results.ui,
-    shift.shift,
+    own_data.shift,
     compare.compare,
-    fit.fit,
-    predict.predict,
-    suggest.suggest,
+    own_data.fit,
+    own_data.predict,
+    own_data.suggest,
 ):
     app.command()(command)
 app.add_typer(results.floors_app, name="floors")

@@ -9,17 +9,8 @@ from typing import Any
 
 from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS
 from viewshift.catalogue import DEFAULT_METHOD
-from viewshift.cli import file_options as own
 from viewshift.cli import options as flag
-from viewshift.cli.file_options import (
-    COLUMNS,
-    CONTENTS,
-    DOMAINS,
-    LAYOUT,
-    NOTATION,
-    FileFlags,
-    takes_flags,
-)
+from viewshift.cli.file_options import FileFlags, Label, Scale, Source, Target, takes_flags
 from viewshift.cli.options import OutputFormat
 from viewshift.cli.run import exit_if_failed, print_tables
 from viewshift.progress import step
@@ -27,12 +18,12 @@ from viewshift.progress import step
 logger = logging.getLogger(__name__)
 
 
-@takes_flags(label=COLUMNS + DOMAINS + CONTENTS, scale=NOTATION + LAYOUT)
+@takes_flags()
 def compare(
-    source: own.Source,
-    target: own.Target,
-    label: own.Label,
-    scale: own.Scale = "auto",
+    source: Source,
+    target: Target,
+    label: Label,
+    scale: Scale = "auto",
     methods: flag.Methods = "core",
     seeds: flag.Seeds = DEFAULT_SEEDS,
     sets: flag.Sets = None,

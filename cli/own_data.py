@@ -1,0 +1,178 @@
+"""The commands for a user's own tables: `fit`, `predict`, `suggest` and `shift`."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from viewshift.arguments import parse_overrides
+from viewshift.atomic import write_text
+from viewshift.catalogue import DEFAULT_METHOD
+from viewshift.cli import options as flag
+from viewshift.cli.file_options import READING, FileFlags, Label, Scale, Source, Target, takes_flags
+from viewshift.datasets.tables.options import ReadOptions
+from viewshift.errors import InputError
+from viewshift.progress import step
+
+if TYPE_CHECKING:
+    from viewshift.datasets.tables.table import UserTable
+    from viewshift.predictor.model import Predictor
+
+logger = logging.getLogger(__name__)
+
+Model = Annotated[Path, Argument(help="A file from `viewshift fit`.")]
+Output = Annotated[
+    Path | None,
+    Option("--output", help="A .csv, .tsv, .xlsx or .parquet file.", show_default="stdout"),
+]
+
+
+@takes_flags()
+def fit(
+    source: Source,
+    target: Target,
+    label: Label,
+    model: Annotated[Path, Option("--model", help="The model file to write.")],
+    scale: Scale = "auto",
+    method: Annotated[str, Option("--method", help="From `viewshift list`.")] = DEFAULT_METHOD,
+    sets: flag.Sets = None,
+    select: flag.Select = None,
+    seed: Annotated[int, Option("--seed", min=0, max=2**31 - 1, help="The random seed.")] = 0,
+    device: flag.Device = "cpu",
+    use_target_labels: Annotated[
+        bool,
+        Option("--use-target-labels", help="Learn from the labels that some target rows have."),
+    ] = False,
+    *,
+    flags: FileFlags,
+) -> None:
+    """Fit one method on your own files, and save it with its preprocessing.
+
+    Where the files differ, give a reading option twice: for the source, then for the target.
+    """
+    keywords = flags.keywords(label)
+    overrides = parse_overrides(sets)
+    if others := sorted(set(overrides) - {method}):
+        raise InputError(f"--set names {others[0]!r}, but the method is {method}; see --method.")
+    from viewshift.datasets.tables.writing import check_output
+    from viewshift.predictor.fitting import fit_predictor
+
+    check_output(model, flags.files(source, target))
+    with step("Fitting"):
+        predictor = fit_predictor(
+            source, target, **keywords, scale=scale, method=method,
+            parameters=overrides.get(method), select=select, seed=seed, device=device,
+            use_target_labels=use_target_labels,
+        )  # fmt: skip
+        predictor.save(model)
+    logger.info("Saved %s to %s.", method, model)
+
+
+@takes_flags(READING)
+def predict(
+    model: Model,
+    file: Annotated[Path, Argument(help="The rows to label, or a folder of images.")],
+    output: Output = None,
+    probabilities: Annotated[
+        bool, Option("--probabilities", help="Add a column with each class's probability.")
+    ] = False,
+    review_share: Annotated[
+        float | None,
+        Option(
+            "--review-share",
+            min=0,
+            max=1,
+            help="Mark this share of the rows, the least sure, for a person to check.",
+        ),
+    ] = None,
+    *,
+    flags: FileFlags,
+) -> None:
+    """Label a file's rows with a saved model."""
+    (reading,) = flags.readings(1)
+    from viewshift.datasets.tables.writing import write_predictions
+
+    with step("Labelling the rows"):
+        predictor, table = _open_model_and_rows(model, file, reading, output)
+        found = predictor.predict_table(
+            table, probabilities=probabilities, review_share=review_share
+        )
+    write_predictions(table, found, output)
+    if output is not None:
+        logger.info("Wrote %d rows to %s.", len(table), output)
+
+
+@takes_flags(READING)
+def suggest(
+    model: Model,
+    file: Annotated[Path, Argument(help="The rows to choose from: usually the target.")],
+    rows: Annotated[int, Option("--rows", min=1, help="How many rows to pick.")] = 20,
+    output: Output = None,
+    *,
+    flags: FileFlags,
+) -> None:
+    """Pick the rows of a file that are most worth labelling by hand."""
+    (reading,) = flags.readings(1)
+    from viewshift.datasets.tables.writing import write_predictions
+
+    with step("Picking rows"):
+        predictor, table = _open_model_and_rows(model, file, reading, output)
+        chosen = table.frame.iloc[predictor.suggest_positions(table, rows)]
+    # The predictions are not shown, since they would sway whoever labels the rows.
+    write_predictions(replace(table, frame=chosen), chosen.index.to_frame(name="row"), output)
+    logger.info(
+        'Picked %d of %d rows; "row" is where each stands in %s. Enter their labels there, in a '
+        "column %r, and fit again with --use-target-labels.",
+        len(chosen), len(table), file, predictor.label_column,
+    )  # fmt: skip
+
+
+@takes_flags()
+def shift(
+    source: Source,
+    target: Target,
+    label: Annotated[
+        str | None,
+        Option("--label", help="The source's classes, to rank columns by their effect on a model."),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", help="An .html page to write, with a plot of each column.")
+    ] = None,
+    *,
+    flags: FileFlags,
+) -> None:
+    """Say which columns moved between two files, how far, and in what way.
+
+    Where the files differ, give a reading option twice: for the source, then for the target.
+    """
+    keywords = flags.keywords(label)
+    from viewshift.datasets.tables.writing import check_output
+    from viewshift.shift.tables import measure_shift
+
+    if output is not None:
+        check_output(output, flags.files(source, target))
+        if output.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"{output}: the output is a web page; end its name in .html.")
+    report = measure_shift(source, target, **keywords)
+    print(report)
+    if output is not None:
+        with step(f"Writing {output.name}"):
+            write_text(output, report.to_html())
+        logger.info("Wrote %s.", output)
+
+
+def _open_model_and_rows(
+    model: Path, file: Path, reading: ReadOptions, output: Path | None
+) -> "tuple[Predictor, UserTable]":
+    """An output that could not be written is refused first."""
+    from viewshift.datasets.tables.inputs import read_later
+    from viewshift.datasets.tables.writing import check_output, check_output_format
+    from viewshift.predictor.model import Predictor
+
+    if output is not None:
+        check_output(output, [model, file])
+        check_output_format(output)
+    predictor = Predictor.load(model)
+    return predictor, read_later(file, predictor.schema, reading)
