@@ -7,7 +7,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "benchmarks.api": ["load_results", "run"],
         "benchmarks.outcome": ["BenchmarkResults"],
-        "benchmarks.suites.own": ["own_suite"],
+        "benchmarks.suites.from_arrays": ["own_suite"],
         "predictor.fitting": ["fit_predictor"],
         "predictor.model": ["Predictor"],
         "shift.tables": ["measure_shift"],

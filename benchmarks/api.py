@@ -35,6 +35,7 @@ from viewshift.benchmarks.storage.store import Store, open_store
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE, catalogue
 from viewshift.benchmarks.suites.suite import Suite
+from viewshift.datasets.pretrained import extracting_on
 from viewshift.errors import InputError
 from viewshift.reports.results import CELLS_FILE, Results
 
@@ -82,7 +83,7 @@ def run(
         The rule by which each method's settings are chosen, such as "circular". None leaves them
         as they are.
     device : str, default="cpu"
-        Where the methods on torch run: "cpu", "cuda" or "cuda:N".
+        Where the methods on torch and pretrained encoders run: "cpu", "cuda" or "cuda:N".
     jobs : int, default=None
         The number of worker processes. None means one for each core.
     scheduler : str, default=None
@@ -107,7 +108,8 @@ def run(
     4
     """
     request = as_request(methods, tasks, seeds, set, grid, select, device)
-    options, chosen = as_options(out, jobs, scheduler, timeout), as_suites(suites)
+    with extracting_on(device):
+        options, chosen = as_options(out, jobs, scheduler, timeout), as_suites(suites)
     sweep = run_workloads(requested_grids(chosen, request), options)
     return BenchmarkResults.of_sweep(sweep, catalogue(chosen))
 

@@ -43,19 +43,20 @@ def compare(
     If the target has no labels, the controls and auto join in, and a recommendation follows.
     Where the files differ, give a reading option twice: for the source, then for the target.
     """
-    roles, (for_source, for_target) = flags.roles(label), flags.readings(2)
+    spec, (for_source, for_target) = flags.spec(label), flags.readings(2)
     from viewshift.benchmarks import api
     from viewshift.benchmarks.recommendation import recommend
-    from viewshift.benchmarks.suites.user_recipe import recipe_for_pair
-    from viewshift.benchmarks.suites.user_suite import UserData
+    from viewshift.benchmarks.suites.config import config_for_pair
+    from viewshift.benchmarks.suites.from_files import FileData
+    from viewshift.datasets.pretrained import extracting_on
     from viewshift.datasets.tables.pairs import describe
     from viewshift.shift.tables import shift_of
 
-    recipe = recipe_for_pair(
-        (source, target), (for_source, for_target), roles, scale, **flags.domains()
+    config = config_for_pair(
+        (source, target), (for_source, for_target), spec, scale, **flags.domains()
     )
-    with step("Reading the tables"):
-        data = UserData(recipe)
+    with step("Reading the tables"), extracting_on(device):
+        data = FileData(config)
         pair, suite = data.pair(*data.tasks), data.suite()
         account = [*describe(pair), "", *shift_of(data.inputs(*data.tasks)).lines()]
     _say(account, output_format)

@@ -9,7 +9,7 @@ from typing import Annotated, Any, get_args
 
 from typer import Argument, Option
 
-from viewshift.datasets.tables.options import ReadOptions, Roles
+from viewshift.datasets.tables.options import ColumnSpec, ReadOptions
 from viewshift.errors import InputError
 
 Source = Annotated[
@@ -135,14 +135,14 @@ class FileFlags:
         list[str] | None, Option("--read-as", help="csv, arff or svmlight, whatever the suffix.")
     ] = None
 
-    def roles(self, label: str | None) -> Roles:
+    def spec(self, label: str | None) -> ColumnSpec:
         columns: dict[str, list[str]] = {}
         for view in self.views or ():
             name, _, patterns = (part.strip() for part in view.partition("="))
             if not (name and patterns):
                 raise InputError(f"--view takes the form air='pm_*,ozone', not {view!r}.")
             columns.setdefault(name, []).append(patterns)
-        return Roles(
+        return ColumnSpec(
             label, columns, self.categories or [], self.ignore or [], self.gaps or None,
             self.unlabelled or (), self.class_order or (), self.text or (), self.image,
             self.text_encoder, self.backbones,
@@ -169,7 +169,7 @@ class FileFlags:
 
     def keywords(self, label: str | None) -> dict[str, Any]:
         """As `fit_predictor` and `measure_shift` take them."""
-        return vars(self.roles(label)) | {"reading": tuple(self.readings(2))} | self.domains()
+        return vars(self.spec(label)) | {"reading": tuple(self.readings(2))} | self.domains()
 
     def files(self, source: Path, target: Path | None) -> list[Path]:
         return [source, *(self.sources or ()), target or source]

@@ -40,7 +40,7 @@ Grids = Annotated[
 Jobs = Annotated[
     int | None, Option("--jobs", min=1, help="Worker processes.", show_default="one per core")
 ]
-Device = Annotated[str, Option("--device", help="For methods that run on torch: cpu or cuda.")]
+Device = Annotated[str, Option("--device", help="For torch methods and encoders: cpu or cuda.")]
 Scheduler = Annotated[
     str | None, Option("--scheduler", help="Run on the dask scheduler at this address.")
 ]

@@ -154,7 +154,7 @@ def fit_scaler(
 
     It would otherwise keep its raw size among z-scores, wherever it does have values.
     """
-    source, target = scalable_parts(source, columns or {}), scalable_parts(target, columns or {})
+    source, target = _scalable(source, columns or {}), _scalable(target, columns or {})
     scaler = ViewScaler("source" if scale == AUTO else scale, unit_rows).fit(source, target)
     if scale == "none":
         return scaler
@@ -174,7 +174,7 @@ def scale_views(
 ) -> dict[str, Matrix]:
     """The views with these columns scaled, and the others, such as one-hot ones, as they were."""
     result = {}
-    for name, scaled in scaler.transform(scalable_parts(views, columns), domain).items():
+    for name, scaled in scaler.transform(_scalable(views, columns), domain).items():
         view, numbers = views[name], columns.get(name)
         if numbers is None:
             result[name] = scaled if name in columns else view
@@ -235,7 +235,7 @@ def _scale_view(view: str, scaling: Scaling, task: Task, seen: Task) -> tuple[Ma
     return stack_rows(parts)[place_in_parts], scale(target, "target", scaler)
 
 
-def scalable_parts(views: Mapping[str, Matrix], columns: Columns) -> dict[str, Matrix]:
+def _scalable(views: Mapping[str, Matrix], columns: Columns) -> dict[str, Matrix]:
     """What a scaler is given. Of a sparse view it is the chosen columns, dense, to centre them."""
     chosen = {name: numbers for name, numbers in columns.items() if numbers is not None}
     return {

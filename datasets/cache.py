@@ -17,7 +17,7 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from viewshift.atomic import atomic_write
-from viewshift.datasets.locations import cache_folder, find_local
+from viewshift.datasets.fetch import cache_folder, find_local
 from viewshift.errors import DataUnavailableError
 from viewshift.hashing import short_hash
 from viewshift.progress import step

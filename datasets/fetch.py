@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import os
 import sys
 import time
 from collections import defaultdict
@@ -16,10 +17,41 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
+from platformdirs import user_cache_path
+
 from viewshift.atomic import atomic_write
-from viewshift.datasets.locations import data_folders, download_folder, offline
 from viewshift.errors import DataUnavailableError
 from viewshift.progress import step
+
+
+def cache_folder() -> Path:
+    return _folder_from("VIEWSHIFT_CACHE") or user_cache_path("viewshift")
+
+
+def download_folder() -> Path:
+    return cache_folder() / "data"
+
+
+def data_folders() -> list[Path]:
+    """In the order searched. Only the last is ever written to."""
+    given = _folder_from("VIEWSHIFT_DATA")
+    return [given, download_folder()] if given else [download_folder()]
+
+
+def find_local(*names: str) -> Path | None:
+    """The first of these files that is on this machine, unverified."""
+    paths = (folder / name for folder in data_folders() for name in names)
+    return next((path for path in paths if path.is_file()), None)
+
+
+def offline() -> bool:
+    return os.environ.get("VIEWSHIFT_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
+def _folder_from(variable: str) -> Path | None:
+    value = os.environ.get(variable)
+    return Path(value).expanduser() if value else None
+
 
 TIMEOUT_SECONDS = 60
 RETRY_WAITS = (0, 2, 4, 8, 16)

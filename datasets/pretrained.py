@@ -10,8 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from viewshift.datasets.fetch import DownloadError, file_sha256
-from viewshift.datasets.locations import offline
+from viewshift.datasets.fetch import DownloadError, file_sha256, offline
 from viewshift.errors import DataUnavailableError, InputError, install_advice
 from viewshift.progress import step
 from viewshift.resources import torch_device

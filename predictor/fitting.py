@@ -15,9 +15,10 @@ from viewshift.catalogue.registry import (
     find_method,
     set_parameters,
 )
-from viewshift.datasets.tables.encoding import check_scale, scalable
+from viewshift.datasets.pretrained import extracting_on
+from viewshift.datasets.tables.encoding import scaled_columns
 from viewshift.datasets.tables.inputs import Reading, read_inputs
-from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.options import ColumnSpec
 from viewshift.datasets.tables.pairs import Pair, describe
 from viewshift.datasets.tables.reading import TableLike
 from viewshift.errors import InputError
@@ -37,7 +38,7 @@ from viewshift.predictor.warnings import (
     columns_seen,
     wide_range,
 )
-from viewshift.preprocessing import fit_scaler
+from viewshift.preprocessing import check_scale, fit_scaler
 from viewshift.progress import step
 from viewshift.resources import torch_device
 from viewshift.selection.names import ORACLE, check_rule
@@ -118,7 +119,7 @@ def fit_predictor(
     seed : int, default=0
         Settles the method's random choices, and which rows calibrate it.
     device : str, default="cpu"
-        Where a method that uses torch is fitted, such as "cuda".
+        Where a method that uses torch is fitted and pretrained encoders run, such as "cuda".
     reading : ReadOptions or a pair of them, default=None
         How to read the files. Of a pair, the first is for the sources.
     sources : list of paths or DataFrames, default=()
@@ -166,22 +167,23 @@ def fit_predictor(
     check_scale(scale)
     parameters = dict(parameters or {})
     estimator = _unfitted(method, parameters, select, seed, device, use_target_labels)
-    roles = Roles(
+    spec = ColumnSpec(
         str(label), views or {}, categories, ignore, gaps, np.ravel(unlabelled).tolist(),
         class_order, text, image, text_encoder, backbones,
     )  # fmt: skip
     inputs = read_inputs(
-        source, target, roles, reading, sources=sources, domain_column=domain_column,
+        source, target, spec, reading, sources=sources, domain_column=domain_column,
         target_domain=target_domain, no_header=no_header, names=names,
     )  # fmt: skip
-    pair = inputs.pair(read_target_labels=use_target_labels, partly_labelled=True)
-    column = f"column {inputs.roles.label!r}"
+    with extracting_on(device):
+        pair = inputs.pair(read_target_labels=use_target_labels, partly_labelled=True)
+    column = f"column {inputs.spec.label!r}"
     if use_target_labels and pair.target.labels is None:
         raise InputError(
             f"{inputs.target.origin} has no label in a {column}; enter some (`viewshift suggest` "
             "picks rows), or leave out --use-target-labels."
         )
-    if not use_target_labels and inputs.target.has(str(inputs.roles.label)):
+    if not use_target_labels and inputs.target.has(str(inputs.spec.label)):
         pair.notes.append(f"the target's {column} is not used; --use-target-labels would use it.")
     if pair.classes.ordered and "ordered_classes" not in parameters:
         method_itself = estimator.estimator if select else estimator
@@ -195,7 +197,7 @@ def _fit_pair(pair: Pair, name: str, estimator: Any, scale: str, seed: int) -> P
     source, target, schema, understood = pair.source, pair.target, pair.schema, describe(pair)
     logger.info("%s", "\n".join(understood))
     mode, scaling = _scaling(scale, getattr(estimator, "estimator", estimator))
-    scaler = fit_scaler(mode, scalable(source.views, schema), scalable(target.views, schema))
+    scaler = fit_scaler(mode, source.views, target.views, scaled_columns(schema))
     given = labelled(target)
     with step(f"Fitting {name} on {len(source):,} rows"):
         fitted = fit_method(estimator, scaled_task(source, target, scaler, schema), given)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from viewshift.datasets.tables.cells import distinct_keys, value_key
-from viewshift.datasets.tables.encoding import Encoded, encode, scalable, scaled
+from viewshift.datasets.tables.encoding import Encoded, encode, scaled, scaled_columns
 from viewshift.datasets.tables.inputs import read_later
 from viewshift.datasets.tables.options import ReadOptions
 from viewshift.datasets.tables.reading import TableLike
@@ -253,8 +253,8 @@ class Predictor:
         probabilities = self.label(views).probabilities
         if self.schema["sparse_views"]:
             # `suggest_rows` standardises a dense matrix only.
-            numbers = scalable(views, self.schema)
-            views = scaled(views, "target", fit_scaler("source", numbers, numbers), self.schema)
+            scaler = fit_scaler("source", views, views, scaled_columns(self.schema))
+            views = scaled(views, "target", scaler, self.schema)
         chosen = suggest_rows(probabilities, side_by_side([*views.values()]), n)
         return np.flatnonzero(offered)[chosen]
 

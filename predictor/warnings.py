@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 import numpy as np
 from scipy import stats
 
-from viewshift.datasets.indicators import gathered
+from viewshift.datasets.tables.one_hot import gathered
 from viewshift.datasets.tables.schema import Feature, Schema, sizes
 from viewshift.shift.columns import number_texts, share_text
 from viewshift.shift.distance import ALARM_LEVEL

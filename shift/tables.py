@@ -14,7 +14,7 @@ from viewshift.datasets.tables.encoding import encode
 from viewshift.datasets.tables.inputs import Inputs, Reading, read_inputs
 from viewshift.datasets.tables.labels import source_labels
 from viewshift.datasets.tables.numeric import read_columns
-from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.options import ColumnSpec
 from viewshift.datasets.tables.reading import TableLike
 from viewshift.datasets.tables.schema import Kind, Schema, plan_schema
 from viewshift.datasets.tables.table import UserTable, column_texts
@@ -46,7 +46,7 @@ def measure_shift(
     unlabelled: Any = (),
     no_header: bool = False,
     names: Sequence[str] = (),
-    **roles: Any,
+    **spec: Any,
 ) -> ShiftReport:
     """Find which columns moved between two tables, how far, and in what way.
 
@@ -74,7 +74,7 @@ def measure_shift(
         Whether each file's first row is data.
     names : list of str, default=()
         The columns' names, for files that have no header.
-    **roles : dict
+    **spec : dict
         What the columns are for: the `views`, `categories`, `ignore`, `gaps`, `class_order`,
         `text`, `image`, `text_encoder` and `backbones` of `fit_predictor`.
 
@@ -97,7 +97,7 @@ def measure_shift(
         read_inputs(
             source,
             target,
-            Roles(named, unlabelled=np.ravel(unlabelled).tolist(), **roles),
+            ColumnSpec(named, unlabelled=np.ravel(unlabelled).tolist(), **spec),
             reading,
             sources=sources,
             domain_column=domain_column,
@@ -111,8 +111,8 @@ def measure_shift(
 @step("Measuring the shift")
 def shift_of(inputs: Inputs) -> ShiftReport:
     """`measure_shift`, for tables that have been read already."""
-    source, target, roles = inputs.source, inputs.target, inputs.roles
-    schema, left_out = plan_schema(source, roles)
+    source, target, spec = inputs.source, inputs.target, inputs.spec
+    schema, left_out = plan_schema(source, spec)
     features = [feature for view in schema["views"].values() for feature in view]
     numbers = [feature["name"] for feature in features if not feature["categories"]]
     categories = [feature["name"] for feature in features if feature["categories"]]
@@ -138,9 +138,9 @@ def shift_of(inputs: Inputs) -> ShiftReport:
     encoded = _texts_and_images(tables, schema)
     columns += [groups for groups, _ in encoded]
     labels, classes = None, None
-    if roles.label is not None:
+    if spec.label is not None:
         labels, classes = source_labels(
-            source, roles.label, missing_markers, notes, roles.unlabelled, roles.class_order
+            source, spec.label, missing_markers, notes, spec.unlabelled, spec.class_order
         )
     shift = compare_columns(columns, labels, [hashes for _, hashes in encoded])
     if classes and shift.class_shares:

@@ -6,7 +6,7 @@ from docs.reference.public import public_names
 from tests.docstring_rules import attribute_faults, faults, reference_faults, run_examples
 from viewshift import make_shifted_blobs
 from viewshift.baselines import TCA
-from viewshift.benchmarks.suites.own import own_suite
+from viewshift.benchmarks.suites.from_arrays import own_suite
 from viewshift.preprocessing import ViewScaler
 
 COMPONENTS = "n_components : int, default=20"

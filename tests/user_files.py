@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from viewshift.datasets.tables.inputs import read_inputs
-from viewshift.datasets.tables.options import ReadOptions, Roles
+from viewshift.datasets.tables.options import ColumnSpec, ReadOptions
 
 CLASSES = np.array(["good", "moderate", "unhealthy"])
 WEATHER = ["temp", "pressure", "wind"]
@@ -61,7 +61,9 @@ def write(path, text):
     return path
 
 
-def pair_of(source, target=None, label="air", reading=None, **roles):
+def pair_of(source, target=None, label="air", reading=None, **spec):
     """Both may be paths or data frames. The target is the source unless it is given."""
     target = source if target is None else target
-    return read_inputs(source, target, Roles(label, **roles), ReadOptions(**reading or {})).pair()
+    return read_inputs(
+        source, target, ColumnSpec(label, **spec), ReadOptions(**reading or {})
+    ).pair()

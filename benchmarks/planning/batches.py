@@ -14,9 +14,10 @@ from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.planning.variants import Resolved, Variant, chosen_variants, resolve
 from viewshift.benchmarks.suites import SUITES
-from viewshift.benchmarks.suites.lost_views import draw_task
 from viewshift.benchmarks.suites.suite import Suite, derive_seed
+from viewshift.benchmarks.suites.target_rows import draw_task
 from viewshift.catalogue.registry import check_one_value, find_method
+from viewshift.datasets.pretrained import extracting_on
 from viewshift.errors import InputError, nearest_match
 from viewshift.hashing import short_hash
 from viewshift.reports.comparable import running_release
@@ -132,7 +133,8 @@ def matching_tasks(tasks: Sequence[str], patterns: Sequence[str]) -> list[str]:
 
 
 def plan(workload: Workload) -> list[CellBatch]:
-    return [batch for task in workload.tasks for batch in _task_batches(workload, task)]
+    with extracting_on(workload.device):
+        return [batch for task in workload.tasks for batch in _task_batches(workload, task)]
 
 
 def _task_batches(workload: Workload, name: str) -> Iterator[CellBatch]:

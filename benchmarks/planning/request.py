@@ -19,7 +19,7 @@ from viewshift.arguments import (
 )
 from viewshift.benchmarks.planning.provenance import reread_sources
 from viewshift.benchmarks.suites.lookup import find_suite
-from viewshift.benchmarks.suites.options import is_count
+from viewshift.benchmarks.suites.protocols import is_count
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.errors import InputError
 

@@ -12,7 +12,7 @@ from viewshift.benchmarks.planning.request import Options
 from viewshift.benchmarks.running.runner import compute
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.suites.lookup import has_name_or_recipe, suite_of
-from viewshift.benchmarks.suites.lost_views import draw_task
+from viewshift.benchmarks.suites.target_rows import draw_task
 from viewshift.catalogue.registry import find_method
 from viewshift.errors import ViewshiftError
 

@@ -16,7 +16,7 @@ from urllib.request import url2pathname
 from weakref import WeakSet
 
 from viewshift.atomic import atomic_write
-from viewshift.datasets.locations import cache_folder
+from viewshift.datasets.fetch import cache_folder
 from viewshift.errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.random import Generator
 
 from viewshift.benchmarks.suites.draws import RowLimits, Sampling
-from viewshift.benchmarks.suites.options import check_choice
 from viewshift.benchmarks.suites.protocols import (
     USUAL_PROTOCOL,
     Protocol,
+    check_choice,
     domain_names,
     rest_tasks,
     split_task,

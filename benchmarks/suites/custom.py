@@ -12,13 +12,12 @@ import pandas as pd
 
 from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.draws import ClassShare
-from viewshift.benchmarks.suites.options import check_choice
 from viewshift.benchmarks.suites.pipeline import Pipeline
-from viewshift.benchmarks.suites.protocols import USUAL_PROTOCOL, Protocol
+from viewshift.benchmarks.suites.protocols import USUAL_PROTOCOL, Protocol, check_choice
 from viewshift.benchmarks.suites.suite import Suite, TaskMaker
 from viewshift.catalogue import AUTO, REST, SCALES, Scaling, SuiteInfo
 from viewshift.catalogue.registry import build_estimator, known_methods
-from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.options import ColumnSpec
 from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError, nearest_match
 from viewshift.hashing import short_hash
@@ -140,9 +139,9 @@ def check_suite_name(name: object) -> None:
         raise InputError(f"The name {name!r} is a built-in suite's or a method's; set another.")
 
 
-def tables_digest(tables: Iterable[UserTable], roles: Roles) -> str:
+def tables_digest(tables: Iterable[UserTable], spec: ColumnSpec) -> str:
     """A hash of these tables' cells and of the column spec, whatever the tables are called."""
-    digest = hashlib.sha256(json.dumps(asdict(roles), default=str).encode())
+    digest = hashlib.sha256(json.dumps(asdict(spec), default=str).encode())
     for table in tables:
         digest.update(repr((table.names, len(table), table.stated_decimal)).encode())
         digest.update(pd.util.hash_pandas_object(table.frame, index=False).to_numpy().tobytes())

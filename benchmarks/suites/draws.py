@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.random import Generator
 
-from viewshift.benchmarks.suites.options import check_count, check_share
+from viewshift.benchmarks.suites.protocols import check_count, check_share
 from viewshift.types import Integers
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ def find_suite(name: str) -> Suite:
     if name in SUITES:
         return SUITES[name]
     if name.lower().endswith(".toml"):
-        from viewshift.benchmarks.suites.user_suite import suite_from_toml
+        from viewshift.benchmarks.suites.from_files import suite_from_toml
 
         return suite_from_toml(Path(name))
     raise InputError(f"There is no suite {name!r}. {nearest_match(name, SUITES)}")
@@ -29,9 +29,9 @@ def suite_of(name: str, recipe: Mapping[str, Any] | None) -> Suite:
     """The suite that a stored cell or a floor names, or describes by a suite config."""
     if recipe is None:
         return find_suite(name)
-    from viewshift.benchmarks.suites.user_suite import UserData
+    from viewshift.benchmarks.suites.from_files import FileData
 
-    return UserData(recipe).suite()
+    return FileData(recipe).suite()
 
 
 def has_name_or_recipe(name: str, recipe: Mapping[str, Any] | None) -> bool:

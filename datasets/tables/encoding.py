@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from viewshift.datasets.encoders import TFIDF, encode_cells
-from viewshift.datasets.indicators import spread
 from viewshift.datasets.tables.cells import distinct_keys, text_gap_keys
 from viewshift.datasets.tables.header import check_no_sums
 from viewshift.datasets.tables.numeric import read_columns
+from viewshift.datasets.tables.one_hot import spread
 from viewshift.datasets.tables.schema import Feature, Schema, sizes
 from viewshift.datasets.tables.table import UserTable, check_shape
 from viewshift.errors import InputError
-from viewshift.preprocessing import Columns, ViewScaler, scalable_parts, scale_views
-from viewshift.preprocessing import check_scale as check_scale
+from viewshift.preprocessing import Columns, ViewScaler, scale_views
 from viewshift.types import Booleans, Floats, Matrix, Side
 from viewshift.views import count_gaps
 from viewshift.wording import first_few
@@ -114,10 +113,6 @@ def scaled_columns(schema: Schema) -> Columns:
         columns[view] = np.flatnonzero(by_column).tolist()
     networks = (view for view, by in schema.get("encoders", {}).items() if by["model"] != TFIDF)
     return columns | dict.fromkeys(networks)
-
-
-def scalable(views: Mapping[str, Matrix], schema: Schema) -> dict[str, Matrix]:
-    return scalable_parts(views, scaled_columns(schema))
 
 
 def scaled(

@@ -15,7 +15,7 @@ from viewshift.datasets.encoders import fit_vocabularies
 from viewshift.datasets.tables.cells import distinct_keys, value_key
 from viewshift.datasets.tables.encoding import encode
 from viewshift.datasets.tables.labels import source_labels, target_labels
-from viewshift.datasets.tables.options import Naming, ReadOptions, Roles
+from viewshift.datasets.tables.options import ColumnSpec, Naming, ReadOptions
 from viewshift.datasets.tables.pairs import Pair, leakage_notes
 from viewshift.datasets.tables.reading import TableLike, read_table
 from viewshift.datasets.tables.schema import Schema, plan_schema
@@ -40,7 +40,7 @@ class Inputs:
     sources: Mapping[str, UserTable]
     """By the name that `Domain.origins` gives their rows."""
     target: UserTable
-    roles: Roles
+    spec: ColumnSpec
     """With the label by its name, even if it was given by position."""
     names: tuple[str, str] = ("source", "target")
 
@@ -52,9 +52,9 @@ class Inputs:
             return first
         frames = []
         for table in tables:
-            if self.roles.label is not None:
+            if self.spec.label is not None:
                 # Raises if this source has no label column, which would pass for missing values.
-                table.position(self.roles.label)
+                table.position(self.spec.label)
             shared = [name for name in first.names if table.has(name)]
             rows = [f"{row} of {table.origin}" for row in table.frame.index]
             columns = table.frame.iloc[:, [table.position(name) for name in shared]]
@@ -82,11 +82,11 @@ class Inputs:
         With `partly_labelled`, target rows that have no label get "", and the others keep theirs.
         `target_words` lets the target's texts into a TF-IDF vocabulary.
         """
-        source, target, roles = self.source, self.target, self.roles
-        schema, left_out = plan_schema(source, roles)
+        source, target, spec = self.source, self.target, self.spec
+        schema, left_out = plan_schema(source, spec)
         notes = [*source.notes, *target.notes]
-        label, gaps, unlabelled = schema["naming"]["label"], roles.gaps, roles.unlabelled
-        labels, classes = source_labels(source, label, gaps, notes, unlabelled, roles.class_order)
+        label, gaps, unlabelled = schema["naming"]["label"], spec.gaps, spec.unlabelled
+        labels, classes = source_labels(source, label, gaps, notes, unlabelled, spec.class_order)
         with_words = (source, target) if target_words else (source,)
         fit_vocabularies(schema["encoders"], partial(column_texts, with_words))
         notes += source.note(labels == "", "rows with no label are left out")
@@ -120,7 +120,7 @@ class Inputs:
 def read_inputs(
     source: TableLike,
     target: "TableLike | None",
-    roles: Roles,
+    spec: ColumnSpec,
     reading: Reading = None,
     *,
     sources: Sequence[TableLike] = (),
@@ -137,12 +137,12 @@ def read_inputs(
     files |= {f"Source {number}": (data, for_source) for number, data in enumerate(sources, 2)}
     if target is not None:
         files["The target"] = (target, for_target)
-    tables, roles = read_domains(files, roles, domain_column)
+    tables, spec = read_domains(files, spec, domain_column)
     name = "The target" if target is not None else find_domain(tables, target_domain)
     target_table = tables.pop(name)
     if target is None:
-        return Inputs(tables, target_table, roles, (joined_name(tables), name))
-    return Inputs(numbered(tables.values()), target_table, roles)
+        return Inputs(tables, target_table, spec, (joined_name(tables), name))
+    return Inputs(numbered(tables.values()), target_table, spec)
 
 
 def read_later(data: TableLike, schema: Schema, reading: ReadOptions | None = None) -> UserTable:
@@ -172,30 +172,30 @@ def check_arrangement(
 @step("Reading the tables")
 def read_domains(
     files: Mapping[str, tuple[TableLike, ReadOptions | None]],
-    roles: Roles,
+    spec: ColumnSpec,
     domain_column: str | int | None = None,
-) -> tuple[dict[str, UserTable], Roles]:
+) -> tuple[dict[str, UserTable], ColumnSpec]:
     """A table for each file, or for each domain in the one file; and the completed column spec.
 
     The first file's columns name those of later files that have no header.
     """
-    naming = Naming("label" if roles.label is None else str(roles.label), roles.image or "image")
+    naming = Naming("label" if spec.label is None else str(spec.label), spec.image or "image")
     tables: dict[str, UserTable] = {}
     for name, (data, options) in files.items():
         tables[name] = table = read_table(data, options, name, naming)
         if isinstance(data, str | os.PathLike) and Path(data).is_dir():
-            roles = replace(roles, image=naming.image)
+            spec = replace(spec, image=naming.image)
         if len(tables) == 1:
-            if roles.label is not None:
-                roles = replace(roles, label=_column_name(table, roles.label))
-            naming = Naming(roles.label or naming.label, naming.image, table.names)
+            if spec.label is not None:
+                spec = replace(spec, label=_column_name(table, spec.label))
+            naming = Naming(spec.label or naming.label, naming.image, table.names)
     if domain_column is None:
-        return tables, roles
+        return tables, spec
     column = _column_name(table, domain_column)
-    if roles.label is not None and table.position(column) == table.position(roles.label):
+    if spec.label is not None and table.position(column) == table.position(spec.label):
         raise InputError(f"The column {column!r} cannot hold both the labels and the domains.")
-    ignored = [roles.ignore] if isinstance(roles.ignore, str) else roles.ignore
-    return _divided(table, column), replace(roles, ignore=[*ignored, column])
+    ignored = [spec.ignore] if isinstance(spec.ignore, str) else spec.ignore
+    return _divided(table, column), replace(spec, ignore=[*ignored, column])
 
 
 def _column_name(table: UserTable, column: str | int) -> str:

@@ -65,7 +65,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnSpec:
     """The column spec: what each column is for. Columns are given by names and globs."""
 
     label: str | None

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from viewshift.datasets.indicators import gathered
 from viewshift.datasets.tables.encoding import present, width
 from viewshift.datasets.tables.labels import Classes
+from viewshift.datasets.tables.one_hot import gathered
 from viewshift.datasets.tables.schema import Feature, Schema, sizes
 from viewshift.tasks import Domain
 from viewshift.types import Booleans, Floats, Integers, Labels, Matrix

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from viewshift.datasets.encoders import ColumnEncoder, choose_encoders
-from viewshift.datasets.indicators import is_mostly_zeros
 from viewshift.datasets.tables import cells as notation
 from viewshift.datasets.tables.cells import distinct_keys, fold, text_gap_keys
 from viewshift.datasets.tables.numeric import Fault, parse_columns
-from viewshift.datasets.tables.options import Roles, as_list
+from viewshift.datasets.tables.one_hot import is_mostly_zeros
+from viewshift.datasets.tables.options import ColumnSpec, as_list
 from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError
 from viewshift.wording import first_few
@@ -110,18 +110,18 @@ class Selection:
     """Those that were picked by name and not by a glob."""
 
 
-def plan_schema(source: UserTable, roles: Roles) -> tuple[Schema, dict[str, str]]:
+def plan_schema(source: UserTable, spec: ColumnSpec) -> tuple[Schema, dict[str, str]]:
     """The schema, and the reason why each other column is left out."""
-    label = None if roles.label is None else source.spelling(roles.label)
-    texts = _select(source, roles.text, "--text").columns
-    images = [] if roles.image is None else [source.spelling(roles.image)]
+    label = None if spec.label is None else source.spelling(spec.label)
+    texts = _select(source, spec.text, "--text").columns
+    images = [] if spec.image is None else [source.spelling(spec.image)]
     if label in texts + images:
         raise InputError(f"The label {label!r} cannot be a column of text or images too.")
-    encoders = choose_encoders(texts, images, roles.text_encoder, roles.backbones)
+    encoders = choose_encoders(texts, images, spec.text_encoder, spec.backbones)
     taken = {label, *texts, *images}
     selections = {
         view: _select(source, patterns, f"the view {view!r}")
-        for view, patterns in roles.views.items()
+        for view, patterns in spec.views.items()
     } or {DEFAULT_VIEW: Selection(source.names, set())}
     _check_selections(source, label, selections)
 
@@ -129,9 +129,9 @@ def plan_schema(source: UserTable, roles: Roles) -> tuple[Schema, dict[str, str]
     views = {}
     for view, selection in selections.items():
         columns = [name for name in selection.columns if name not in taken]
-        if features := _features(source, roles, Selection(columns, selection.named), left_out):
+        if features := _features(source, spec, Selection(columns, selection.named), left_out):
             views[view] = features
-        elif not encoders or (columns and roles.views):
+        elif not encoders or (columns and spec.views):
             reasons = first_few(f"{name}: {left_out[name]}" for name in columns) or "only the label"
             raise InputError(
                 f"{source.origin} has no usable column for the view {view!r} ({reasons}); "
@@ -142,8 +142,8 @@ def plan_schema(source: UserTable, roles: Roles) -> tuple[Schema, dict[str, str]
         for name, columns in source.matrices.items()
         if not set(columns) <= set(left_out)
     }
-    gaps = None if roles.gaps is None else list(map(str, roles.gaps))
-    naming = {"label": label or "label", "image": roles.image or "image", "columns": source.names}
+    gaps = None if spec.gaps is None else list(map(str, spec.gaps))
+    naming = {"label": label or "label", "image": spec.image or "image", "columns": source.names}
     schema = Schema(views=views, gaps=gaps, matrix_widths=widths, encoders=encoders, naming=naming)
     schema["sparse_views"] = [view for view in views if is_mostly_zeros(sizes(views[view]))]
     return schema, left_out
@@ -155,20 +155,20 @@ def sizes(features: list[Feature]) -> list[int]:
 
 
 def _features(
-    source: UserTable, roles: Roles, view: Selection, left_out: dict[str, str]
+    source: UserTable, spec: ColumnSpec, view: Selection, left_out: dict[str, str]
 ) -> list[Feature]:
     """The usable columns of a view. They leave `left_out`, where the others get their reasons."""
-    ignored = set(_select(source, roles.ignore, "--ignore").columns)
-    forced = set(_select(source, roles.categories, "--category").columns)
+    ignored = set(_select(source, spec.ignore, "--ignore").columns)
+    forced = set(_select(source, spec.categories, "--category").columns)
     left_out.update(dict.fromkeys(ignored & set(left_out), "ignored as asked"))
     # By name, so that the order of a file's columns changes no result.
     names = sorted(set(view.columns) - ignored, key=_natural_order)
     features = []
-    kinds = kinds_of(source, names, roles.gaps, view.named.union(*source.matrices.values()))
+    kinds = kinds_of(source, names, spec.gaps, view.named.union(*source.matrices.values()))
     for name in names:
         kind = Kind.CATEGORY if name in forced else kinds[name]
         if kind in (Kind.NUMBER, Kind.CATEGORY):
-            keys = _categories(source, name, roles.gaps) if kind is Kind.CATEGORY else None
+            keys = _categories(source, name, spec.gaps) if kind is Kind.CATEGORY else None
             features.append(Feature(name=name, categories=keys))
             del left_out[name]
         elif name in view.named and kind in (Kind.TIME, Kind.FREE_TEXT):

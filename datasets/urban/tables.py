@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from viewshift.datasets.cache import Arrays, cached_arrays
-from viewshift.datasets.fetch import RemoteFile, fetch_listed, file_sha256, listed_files
-from viewshift.datasets.locations import find_local
+from viewshift.datasets.fetch import RemoteFile, fetch_listed, file_sha256, find_local, listed_files
 from viewshift.errors import DataUnavailableError
 from viewshift.types import Booleans, Floats, Integers
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from viewshift.benchmarks.suites import SUITES
-from viewshift.benchmarks.suites.own import own_suite
+from viewshift.benchmarks.suites.from_arrays import own_suite
 from viewshift.benchmarks.yardstick import Case, Yardstick, render_summary, summarise
 from viewshift.catalogue import CONTROLS
 from viewshift.cli import main

@@ -8,11 +8,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from tests.small_networks import album, save_networks
 from tests.user_files import pair_of, save, write
-from viewshift.benchmarks.suites.user_suite import UserData
-from viewshift.datasets import encoders
+from viewshift.benchmarks import run
+from viewshift.benchmarks.suites.from_files import FileData
+from viewshift.datasets import encoders, pretrained
 from viewshift.datasets.cache import cached_features
 from viewshift.datasets.tables.inputs import read_inputs
-from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.options import ColumnSpec
 from viewshift.errors import DataUnavailableError, InputError
 from viewshift.predictor.fitting import fit_predictor
 from viewshift.predictor.model import Predictor
@@ -58,7 +59,7 @@ def test_tfidf_is_scikit_learn_s_and_stays_sparse_with_a_blank_text():
 
 
 def test_a_target_that_is_held_out_adds_no_word():
-    inputs = read_inputs(SOURCE, TARGET, Roles("mood", **TFIDF))
+    inputs = read_inputs(SOURCE, TARGET, ColumnSpec("mood", **TFIDF))
     for target_words in (True, False):
         terms = inputs.pair(target_words=target_words).schema["encoders"]["review:tfidf"]["terms"]
         assert ("knife" in terms) is target_words
@@ -112,8 +113,8 @@ def test_class_folders_are_a_source_and_a_folder_of_images_a_target(networks, tm
 
 
 def test_paths_start_at_their_table_and_an_unreadable_image_is_a_missing_view(networks, tmp_path):
-    folder, roles = album(tmp_path / "data"), {"backbones": str(networks / "eyes")}
-    expected = pair_of(folder, label="colour", **roles).source.views["image:eyes"]
+    folder, spec = album(tmp_path / "data"), {"backbones": str(networks / "eyes")}
+    expected = pair_of(folder, label="colour", **spec).source.views["image:eyes"]
     write(folder / "torn.png", (folder / "red" / "0.PNG").read_bytes()[:40])
     paths = [
         "blue/0.PNG",
@@ -125,12 +126,12 @@ def test_paths_start_at_their_table_and_an_unreadable_image_is_a_missing_view(ne
         "red",
     ]
     table = pd.DataFrame({"photo": paths, "size": range(7), "colour": list("abbabab")})
-    pair = pair_of(save(table, folder / "a.csv"), label="colour", image="photo", **roles)
+    pair = pair_of(save(table, folder / "a.csv"), label="colour", image="photo", **spec)
     np.testing.assert_array_equal(pair.source.views["photo:eyes"][:3], expected[[0, 5, 6]])
     assert np.isnan(pair.source.views["photo:eyes"][3:]).all()
     assert "row 5, column 'photo': rows with no image to read lack its view (4" in pair.notes[0]
     with pytest.raises(InputError, match=r"no image that can be read.*Paths start from"):
-        pair_of(save(table[:2], tmp_path / "a.csv"), label="colour", image="photo", **roles)
+        pair_of(save(table[:2], tmp_path / "a.csv"), label="colour", image="photo", **spec)
 
 
 def test_a_suite_s_edition_follows_its_images(networks, tmp_path):
@@ -141,10 +142,10 @@ def test_a_suite_s_edition_follows_its_images(networks, tmp_path):
         "domains": domains,
         "backbones": str(networks / "eyes"),
     }
-    before = UserData(recipe).suite().edition
-    assert UserData(recipe).suite().edition == before
+    before = FileData(recipe).suite().edition
+    assert FileData(recipe).suite().edition == before
     shutil.copy(tmp_path / "a" / "red" / "0.PNG", tmp_path / "b" / "blue" / "0.PNG")
-    assert UserData(recipe).suite().edition != before
+    assert FileData(recipe).suite().edition != before
 
 
 @pytest.mark.parametrize("fault", ["damaged", "not a folder"])
@@ -158,3 +159,22 @@ def test_a_cache_that_cannot_be_used_stops_nothing(cache, fault):
     else:
         write(cache, "a file")
     assert features()["k"].tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("command", ["fit", "run"])
+def test_the_chosen_device_reaches_the_encoder(networks, tmp_path, monkeypatch, command):
+    def stop(device):
+        raise SystemExit(device)
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 1)
+    monkeypatch.setattr(pretrained, "torch_device", stop)
+    text = {"text": ["review"], "text_encoder": str(networks / "ears")}
+    files = {name: str(save(SOURCE, tmp_path / f"{name}.csv")) for name in "ab"}
+    suite = FileData({"name": "s", "label": "mood", "domains": files, **text}).suite()
+    commands = {
+        "fit": lambda: fit_predictor(SOURCE, TARGET, "mood", device="cuda", **text),
+        "run": lambda: run(suite, "source-nn", device="cuda", jobs=1, out=tmp_path / "out"),
+    }
+    with pytest.raises(SystemExit, match="cuda"):
+        commands[command]()

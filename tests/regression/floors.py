@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
+from viewshift.arguments import split_names
 from viewshift.benchmarks.floors import floors as file
 from viewshift.benchmarks.floors.checking import floor_batches, records_of
-from viewshift.benchmarks.planning.request import split_names
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.catalogue import CONTROLS
 from viewshift.catalogue.methods import BUILT_IN, CORE

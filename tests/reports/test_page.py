@@ -9,7 +9,7 @@ from tests.benchmarks.inline import run_inline
 from tests.reports.generated import CATALOGUE, cell, document, results
 from viewshift.benchmarks import run
 from viewshift.benchmarks.api import load_results
-from viewshift.benchmarks.suites.own import own_suite
+from viewshift.benchmarks.suites.from_arrays import own_suite
 from viewshift.reports import render
 from viewshift.reports.claims.tally import tallies
 from viewshift.reports.tables.latex import floating_table

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from tests.user_files import orders, save
 from viewshift.algorithms import Auto
 from viewshift.datasets.tables.inputs import read_inputs
-from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.options import ColumnSpec
 from viewshift.predictor.fitting import fit_predictor
 
 pytestmark = pytest.mark.speed
@@ -51,12 +51,12 @@ def genes(seed):
 
 def test_fit_on_200_rows_of_8000_columns(tmp_path, record_property):
     files = [save(genes(seed), tmp_path / f"{seed}.csv") for seed in (1, 2)]
-    pair = read_inputs(*files, Roles("label")).pair()
+    pair = read_inputs(*files, ColumnSpec("label")).pair()
     X, X_target = pair.source.views["all"], pair.target.views["all"]
     works = {
         "read_csv": lambda: list(map(pd.read_csv, files)),
         "fit": lambda: fit_predictor(*files).save(tmp_path / "model"),
-        "its reading": lambda: read_inputs(*files, Roles("label")).pair(),
+        "its reading": lambda: read_inputs(*files, ColumnSpec("label")).pair(),
         "its method": lambda: Auto().fit(X, pair.source.labels, X_target=X_target),
     }
     unit, *seconds = np.min([list(map(seconds_of, works.values())) for _ in range(2)], axis=0)

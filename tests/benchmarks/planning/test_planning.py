@@ -11,7 +11,7 @@ from viewshift.benchmarks.planning.batches import study_workloads
 from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.suites import SUITES
-from viewshift.benchmarks.suites.lost_views import lose_views
+from viewshift.benchmarks.suites.target_rows import lose_views
 from viewshift.catalogue import Origin, Setting
 from viewshift.catalogue.methods import BUILT_IN
 from viewshift.catalogue.registry import build_estimator, expand_methods, known_methods

@@ -35,7 +35,7 @@ from viewshift.benchmarks.storage.mlflow_database import database_uri
 from viewshift.benchmarks.storage.mlflow_experiment import all_runs
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import Tracker
-from viewshift.benchmarks.suites.own import own_suite
+from viewshift.benchmarks.suites.from_arrays import own_suite
 from viewshift.catalogue import Origin, Setting
 from viewshift.reports.arms import make_grids
 from viewshift.reports.render import render_tables

@@ -6,7 +6,7 @@ from scipy import io
 from tests.user_files import city, pair_of, save
 from viewshift.datasets.tables.inputs import read_inputs
 from viewshift.datasets.tables.labels import check_classes
-from viewshift.datasets.tables.options import Roles
+from viewshift.datasets.tables.options import ColumnSpec
 from viewshift.datasets.tables.pairs import describe
 from viewshift.errors import InputError
 
@@ -67,7 +67,9 @@ def test_a_mark_for_no_label_leaves_features_alone():
     assert pair.source.views["all"][:, 0].tolist() == [-1, 1] * 8
     assert pair.source.labels.tolist() == ["0", "1"] * 8
     assert pair.target.labels is None
-    partly = read_inputs(frame, frame, Roles("y", unlabelled=["-1.0"])).pair(partly_labelled=True)
+    partly = read_inputs(frame, frame, ColumnSpec("y", unlabelled=["-1.0"])).pair(
+        partly_labelled=True
+    )
     assert partly.target.labels.tolist() == ["0", "1"] * 8 + [""] * 4
 
 

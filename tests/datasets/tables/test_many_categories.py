@@ -6,11 +6,11 @@ import pytest
 from scipy import sparse
 
 from tests.user_files import orders, pair_of
-from viewshift.benchmarks.suites.own import own_suite
-from viewshift.datasets import indicators
-from viewshift.datasets.indicators import gathered, spread
+from viewshift.benchmarks.suites.from_arrays import own_suite
+from viewshift.datasets.tables import one_hot
 from viewshift.datasets.tables import table as tables
 from viewshift.datasets.tables.encoding import encode
+from viewshift.datasets.tables.one_hot import gathered, spread
 from viewshift.datasets.tables.pairs import describe
 from viewshift.datasets.tables.reading import read_table
 from viewshift.predictor.fitting import fit_predictor
@@ -39,7 +39,7 @@ def test_it_is_read_as_a_dense_view_would_be(monkeypatch):
     target = TARGET.copy()
     target.loc[3, "shop0"], target.loc[4, "x0"], target.loc[5] = "unheard of", NAN, NAN
     found = pair_of(SOURCE, target, "label")
-    monkeypatch.setattr(indicators, "_WIDEST_DENSE", 1000)
+    monkeypatch.setattr(one_hot, "_WIDEST_DENSE", 1000)
     expected = pair_of(SOURCE, target, "label")
     assert describe(found) == describe(expected)
     for ours, theirs in ((found.source, expected.source), (found.target, expected.target)):
@@ -57,7 +57,7 @@ def test_its_zeros_do_not_count_against_the_limit_but_an_older_model_s_stay_dens
 def test_a_saved_model_predicts_and_warns_as_a_dense_one_does(monkeypatch, tmp_path, caplog):
     fit_predictor(SOURCE, TARGET, method="source-nn").save(tmp_path / "m")
     found = Predictor.load(tmp_path / "m")
-    monkeypatch.setattr(indicators, "_WIDEST_DENSE", 1000)
+    monkeypatch.setattr(one_hot, "_WIDEST_DENSE", 1000)
     expected = fit_predictor(SOURCE, TARGET, method="source-nn")
     assert (found.schema["sparse_views"], expected.schema["sparse_views"]) == (["all"], [])
     assert found.seen == expected.seen

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.user_files import VIEWS, city, save, write
-from viewshift.benchmarks.suites.user_suite import UserData, suite_from_toml
+from viewshift.benchmarks.suites.from_files import FileData, suite_from_toml
 from viewshift.errors import InputError
 
 IN_FILES = """
@@ -31,7 +31,7 @@ def folder(tmp_path):
 
 def first_task(folder, seed=0, **changes):
     files = {"a": str(folder / "north.csv"), "b": str(folder / "south.csv")}
-    suite = UserData(
+    suite = FileData(
         {"name": "s", "label": "air", "views": VIEWS, "domains": files} | changes
     ).suite()
     return suite.draw(suite.info.tasks[0], seed)
@@ -73,7 +73,7 @@ def test_a_toml_suite_is_rebuilt_from_its_recipe_anywhere(folder, monkeypatch):
     assert suite.info.tasks == ("north->south", "north->new", "south->north", "south->new")
     assert suite.draw("south->new", 0).target.labels is None
     monkeypatch.chdir(folder.parent)
-    rebuilt = UserData(json.loads(json.dumps(suite.recipe))).suite()
+    rebuilt = FileData(json.loads(json.dumps(suite.recipe))).suite()
     assert rebuilt.draw("south->north", 3).digest == suite.draw("south->north", 3).digest
 
 

@@ -14,7 +14,7 @@ from typing import Any
 from viewshift.benchmarks.suites.custom import check_suite_name
 from viewshift.datasets.tables.cells import value_key
 from viewshift.datasets.tables.inputs import check_arrangement, domain_name
-from viewshift.datasets.tables.options import ReadOptions, Roles, as_list
+from viewshift.datasets.tables.options import ColumnSpec, ReadOptions, as_list
 from viewshift.datasets.tables.reading import split_name
 from viewshift.errors import InputError, nearest_match
 from viewshift.preprocessing import check_scale
@@ -45,7 +45,7 @@ class SuiteConfig:
     """By domain; or the one file that `domain_column` divides."""
     domain_column: str | None
     tasks: tuple[str, ...]
-    roles: Roles
+    spec: ColumnSpec
     scale: str
     target_domain: str | None = None
     """If given, the one task is from all other domains to this."""
@@ -58,14 +58,14 @@ def parse_config(values: Mapping[str, Any]) -> SuiteConfig:
     views = _checked(
         values.get("views", {}), dict.fromkeys(values.get("views", {}), list), "views."
     )
-    given = {field.name: values[field.name] for field in fields(Roles) if field.name in values}
-    roles = replace(Roles(**given), views=views)
+    given = {field.name: values[field.name] for field in fields(ColumnSpec) if field.name in values}
+    spec = replace(ColumnSpec(**given), views=views)
     check_scale(scale := values.get("scale", "source"))
     tasks = tuple(re.sub(r"\s*->\s*", "->", task) for task in values.get("tasks", ()))
     if tasks and "target_domain" in values:
         raise InputError("Give either tasks or target_domain.")
     description, target = values.get("description", ""), values.get("target_domain")
-    return SuiteConfig(name, description, _files(values), column, tasks, roles, scale, target)
+    return SuiteConfig(name, description, _files(values), column, tasks, spec, scale, target)
 
 
 def config_from_toml(path: Path) -> dict[str, Any]:
@@ -88,10 +88,10 @@ def config_from_toml(path: Path) -> dict[str, Any]:
     return values | entries[str(values["name"])]
 
 
-def recipe_for_pair(
+def config_for_pair(
     paths: tuple[Path, Path | None],
     options: tuple[ReadOptions, ReadOptions],
-    roles: Roles,
+    spec: ColumnSpec,
     scale: str,
     *,
     sources: Sequence[Path] = (),
@@ -101,7 +101,7 @@ def recipe_for_pair(
     """The config of `viewshift compare`. The keywords are those of `read_inputs`."""
     source, target = paths
     check_arrangement(target, sources, domain_column, target_domain)
-    values = {"scale": scale, **_given(roles)}
+    values = {"scale": scale, **_given(spec)}
     if target is None:
         name = domain_name(f"{split_name(source)[0]}-to-{target_domain}")
         values |= {"name": name, "domain_column": domain_column, "target_domain": target_domain}
@@ -126,7 +126,7 @@ def _pair_names(source: Path, target: Path, sources: Sequence[Path] = ()) -> tup
     return ("source", *(f"source{number + 2}" for number in range(len(sources))), "target")
 
 
-def _given(options: ReadOptions | Roles) -> dict[str, Any]:
+def _given(options: ReadOptions | ColumnSpec) -> dict[str, Any]:
     return {key: value for key, value in asdict(options).items() if value not in (None, (), [])}
 
 

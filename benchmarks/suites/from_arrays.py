@@ -16,7 +16,7 @@ from viewshift.datasets.encoders import fit_vocabularies
 from viewshift.datasets.tables.encoding import encode, scaled_columns
 from viewshift.datasets.tables.inputs import domain_name
 from viewshift.datasets.tables.labels import check_classes
-from viewshift.datasets.tables.options import Roles, as_list
+from viewshift.datasets.tables.options import ColumnSpec, as_list
 from viewshift.datasets.tables.reading import read_table
 from viewshift.datasets.tables.schema import DEFAULT_VIEW, Schema, plan_schema
 from viewshift.datasets.tables.table import UserTable, column_texts
@@ -92,14 +92,14 @@ def own_suite(
     60
     """
     check_suite_name(name)
-    roles = Roles(
+    spec = ColumnSpec(
         None,
         categories=as_list(categories),
         ignore=as_list(ignore),
         text=as_list(text),
         text_encoder=text_encoder,
     )
-    return ArrayData(name, description, domains, _task_names(tasks), roles).as_suite(scale)
+    return ArrayData(name, description, domains, _task_names(tasks), spec).as_suite(scale)
 
 
 class ArrayData(CustomData):
@@ -111,11 +111,11 @@ class ArrayData(CustomData):
         description: str,
         domains: Mapping[str, tuple[Any, Any]],
         tasks: Sequence[str],
-        roles: Roles,
+        spec: ColumnSpec,
     ) -> None:
         if not isinstance(domains, Mapping) or len(domains) < 2:
             raise InputError('Give two domains or more, as {"a": (X_a, y_a), "b": (X_b, y_b)}.')
-        self.name, self.description, self.roles = name, description or "Own data", roles
+        self.name, self.description, self.spec = name, description or "Own data", spec
         self.views: dict[str, dict[str, Matrix | UserTable]] = {}
         self.labels: dict[str, Labels | None] = {}
         for key, given in domains.items():
@@ -142,7 +142,7 @@ class ArrayData(CustomData):
             tables = {view: X for view, X in views.items() if isinstance(X, UserTable)}
             matrices = {view: X for view, X in views.items() if view not in tables}
             parts.append(Domain(name, matrices, self.labels[name]).digest)
-            parts.append(tables_digest(tables.values(), self.roles))
+            parts.append(tables_digest(tables.values(), self.spec))
         return short_hash("".join(parts))
 
     def _check_pair(self, source: str, target: str) -> None:
@@ -182,7 +182,7 @@ class ArrayData(CustomData):
         if not (isinstance(given, tuple | list) and len(given) == 2):
             raise InputError(f"Give {name} as (X, y), with None for y if it has no labels.")
         X, y = given
-        views, labels = _read_domain(X, y, name, self.roles.ignore)
+        views, labels = _read_domain(X, y, name, self.spec.ignore)
         for other, theirs in list(self.views.items())[:1]:
             if _layout(views) != _layout(theirs):
                 raise InputError(
@@ -193,7 +193,7 @@ class ArrayData(CustomData):
 
     def _check_columns_exist(self) -> None:
         tables = [X for X in self.views[self.names[0]].values() if isinstance(X, UserTable)]
-        for column in (*self.roles.categories, *self.roles.ignore, *self.roles.text):
+        for column in (*self.spec.categories, *self.spec.ignore, *self.spec.text):
             if not any(table.has(column) for table in tables):
                 hint = nearest_match(column, (name for table in tables for name in table.names))
                 raise InputError(
@@ -208,11 +208,13 @@ class ArrayData(CustomData):
         typed = map(str, first.frame.select_dtypes("category"))
         categories, ignore, text = (
             [column for column in columns if first.has(column)]
-            for columns in ([*self.roles.categories, *typed], self.roles.ignore, self.roles.text)
+            for columns in ([*self.spec.categories, *typed], self.spec.ignore, self.spec.text)
         )
-        encoder = self.roles.text_encoder if text else None
-        roles = Roles(None, categories=categories, ignore=ignore, text=text, text_encoder=encoder)
-        schema, left_out = plan_schema(stacked, roles)
+        encoder = self.spec.text_encoder if text else None
+        spec = ColumnSpec(
+            None, categories=categories, ignore=ignore, text=text, text_encoder=encoder
+        )
+        schema, left_out = plan_schema(stacked, spec)
         if DEFAULT_VIEW in schema["views"]:
             schema["views"] = {view: schema["views"][DEFAULT_VIEW]}
             schema["sparse_views"] = [view] if schema["sparse_views"] else []

@@ -7,22 +7,22 @@ import pytest
 from tests.manual import DOCS, code_blocks
 from tests.user_files import city, pair_of, save, write
 from viewshift.baselines import SourceLinear
-from viewshift.benchmarks.suites.user_recipe import config_from_toml, parse_config, recipe_for_pair
-from viewshift.benchmarks.suites.user_suite import UserData, suite_from_toml
+from viewshift.benchmarks.suites.config import config_for_pair, config_from_toml, parse_config
+from viewshift.benchmarks.suites.from_files import FileData, suite_from_toml
 from viewshift.datasets.tables.inputs import read_inputs
-from viewshift.datasets.tables.options import ReadOptions, Roles
+from viewshift.datasets.tables.options import ColumnSpec, ReadOptions
 from viewshift.errors import InputError
 from viewshift.predictor.fitting import fit_predictor
 
 A, B, TARGET = city(), city(30, seed=1).replace({"calm": "NW"}), city(24, seed=2)
 ALL = pd.concat([A.assign(site=1), TARGET.assign(site=2), B.assign(site=3)])
-ROLES = Roles("air")
+SPEC = ColumnSpec("air")
 TOML = 'label = "air"\n[views]\nv = "pm_*"\n[domains]\na = "a.csv"\nb = "b.csv"\n'
 
 
-def suite_of(source, target, roles=ROLES, **options):
-    recipe = recipe_for_pair((source, target), (ReadOptions(),) * 2, roles, "source", **options)
-    return UserData(json.loads(json.dumps(recipe))).suite()
+def suite_of(source, target, spec=SPEC, **options):
+    recipe = config_for_pair((source, target), (ReadOptions(),) * 2, spec, "source", **options)
+    return FileData(json.loads(json.dumps(recipe))).suite()
 
 
 def test_several_files_or_a_domain_column_give_the_rows_of_one_joined_source(tmp_path):
@@ -30,8 +30,8 @@ def test_several_files_or_a_domain_column_give_the_rows_of_one_joined_source(tmp
     other = save(
         B[B.columns[::-1]].rename(columns=str.upper), tmp_path / "b.csv", sep=";", decimal=","
     )
-    files = read_inputs(save(A, tmp_path / "a.xlsx"), TARGET, ROLES, sources=[other]).pair()
-    column = read_inputs(ALL, None, ROLES, domain_column=-1, target_domain=2.0).pair()
+    files = read_inputs(save(A, tmp_path / "a.xlsx"), TARGET, SPEC, sources=[other]).pair()
+    column = read_inputs(ALL, None, SPEC, domain_column=-1, target_domain=2.0).pair()
     for pair, names in ((files, ["source 1", "source 2"]), (column, ["1", "3"])):
         np.testing.assert_array_equal(pair.source.views["all"], joined.source.views["all"])
         assert pair.source.labels.tolist() == joined.source.labels.tolist()
@@ -64,7 +64,7 @@ def test_several_files_or_a_domain_column_give_the_rows_of_one_joined_source(tmp
 )
 def test_sources_that_do_not_fit_together_are_refused(target, options, message):
     with pytest.raises(InputError, match=message):
-        read_inputs(ALL, target, Roles("air", ignore=["site"]), **options).pair()
+        read_inputs(ALL, target, ColumnSpec("air", ignore=["site"]), **options).pair()
 
 
 def test_a_file_s_name_or_place_changes_no_row_seed_or_model(tmp_path):
@@ -98,7 +98,7 @@ def test_a_method_that_can_use_the_classes_order_is_told_of_it(
 ):
     monkeypatch.setattr(SourceLinear, "ordered_classes", False, raising=False)
     path = save(A.assign(air=labels * 20), tmp_path / "a.csv")
-    suite = suite_of(path, path, Roles("air", class_order=order))
+    suite = suite_of(path, path, ColumnSpec("air", class_order=order))
     expected = {"ordered_classes": True} if told else {}
     assert suite.parameters("source-linear", "source->target") == expected
     assert suite.parameters("source-nn", "source->target") == {}
@@ -144,8 +144,8 @@ def test_a_key_typed_below_a_table_is_named(tmp_path, text, message):
 
 def test_compare_takes_names_and_an_order_between_commas(tmp_path):
     path, reading = save(A, tmp_path / "a.csv", header=False), ReadOptions(names=",".join(A))
-    roles = Roles("air", class_order="unhealthy,moderate,good")
-    suite = UserData(recipe_for_pair((path, path), (reading, reading), roles, "source")).suite()
+    spec = ColumnSpec("air", class_order="unhealthy,moderate,good")
+    suite = FileData(config_for_pair((path, path), (reading, reading), spec, "source")).suite()
     assert min(suite.draw("source->target", 0).source.labels) == "(1) unhealthy"
 
 
@@ -158,5 +158,5 @@ def test_the_manual_s_toml_file_is_a_suite(tmp_path):
 
 def test_toml_takes_a_number_for_text_and_one_value_for_a_list(tmp_path):
     text = 'gaps = [-999]\nignore = "time"\nunlabelled = -1\n' + TOML.replace("v =", "text =")
-    roles = parse_config(config_from_toml(write(tmp_path / "s.toml", text))).roles
-    assert roles == Roles("air", {"text": ["pm_*"]}, (), ["time"], ["-999"], ["-1"])
+    spec = parse_config(config_from_toml(write(tmp_path / "s.toml", text))).spec
+    assert spec == ColumnSpec("air", {"text": ["pm_*"]}, (), ["time"], ["-999"], ["-1"])

@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+from viewshift.benchmarks.suites.config import config_from_toml, parse_config
 from viewshift.benchmarks.suites.custom import CustomData, Unscaled, tables_digest
 from viewshift.benchmarks.suites.suite import Suite
-from viewshift.benchmarks.suites.user_recipe import config_from_toml, parse_config
 from viewshift.datasets.encoders import images_digest
 from viewshift.datasets.tables.cells import distinct_keys, distinct_texts, text_gap_keys
 from viewshift.datasets.tables.encoding import scaled_columns
@@ -27,14 +27,14 @@ from viewshift.progress import step
 logger = logging.getLogger(__name__)
 
 
-class UserData(CustomData):
+class FileData(CustomData):
     """The tables that a suite config names, read once, and the tasks between them."""
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.values, self.config = dict(values), (config := parse_config(values))
-        self.tables, self.roles = read_domains(config.files, config.roles, config.domain_column)
+        self.tables, self.spec = read_domains(config.files, config.spec, config.domain_column)
         self.name = config.name
-        self.description = config.description or f"Own data, labelled by {self.roles.label}"
+        self.description = config.description or f"Own data, labelled by {self.spec.label}"
         self.labelled = [name for name, table in self.tables.items() if self._has_labels(table)]
         if config.target_domain is None:
             self.tasks = self.choose_tasks(list(self.tables), config.tasks)
@@ -46,9 +46,9 @@ class UserData(CustomData):
         self._last_pair = lru_cache(maxsize=1)(self._encode)
 
     def suite(self) -> Suite:
-        roles, source = self.roles, self.inputs(next(iter(self.tasks))).source
+        spec, source = self.spec, self.inputs(next(iter(self.tasks))).source
         _, classes = source_labels(
-            source, str(roles.label), roles.gaps, [], roles.unlabelled, roles.class_order
+            source, str(spec.label), spec.gaps, [], spec.unlabelled, spec.class_order
         )
         return self.as_suite(self.config.scale, recipe=self.values, ordered_classes=classes.ordered)
 
@@ -66,35 +66,35 @@ class UserData(CustomData):
 
     @cached_property
     def edition(self) -> str:
-        column, tables = self.roles.image, self.tables.values()
+        column, tables = self.spec.image, self.tables.values()
         images = (
             images_digest(distinct_texts(table.column(column))[1], table.folder)
             for table in tables
             if column and table.has(column)
         )
-        return tables_digest(tables, self.roles) + "".join(images)
+        return tables_digest(tables, self.spec) + "".join(images)
 
     def _inputs(self, names: Sequence[str], target: str) -> Inputs:
         sources = {name: self.tables[name] for name in names}
         if self.config.domain_column is None:
             sources = numbered(sources.values())
-        return Inputs(sources, self.tables[target], self.roles, (joined_name(names), target))
+        return Inputs(sources, self.tables[target], self.spec, (joined_name(names), target))
 
     def _encode(self, sources: Sequence[str], target: str, target_words: bool) -> Pair:
         return self._inputs(sources, target).pair(target_words=target_words)
 
     def _has_labels(self, table: UserTable) -> bool:
-        roles = self.roles
-        if roles.label is None or not table.has(roles.label):
+        spec = self.spec
+        if spec.label is None or not table.has(spec.label):
             return False
-        keys = set(distinct_keys(table.column(roles.label))[2])
-        return len(keys - text_gap_keys(roles.gaps) - text_gap_keys(roles.unlabelled)) > 1
+        keys = set(distinct_keys(table.column(spec.label))[2])
+        return len(keys - text_gap_keys(spec.gaps) - text_gap_keys(spec.unlabelled)) > 1
 
 
 @step("Checking the tasks")
 def suite_from_toml(path: Path) -> Suite:
     """Read and check every task now, so that bad input stops before any method runs."""
-    data = UserData(config_from_toml(path))
+    data = FileData(config_from_toml(path))
     lines: dict[str, None] = {}
     for task in data.tasks:
         lines |= dict.fromkeys(describe(data.pair(task)))

@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from tests.user_files import city, save
-from viewshift.benchmarks.suites import own
-from viewshift.benchmarks.suites.own import own_suite
-from viewshift.benchmarks.suites.user_suite import UserData
+from viewshift.benchmarks.suites import from_arrays
+from viewshift.benchmarks.suites.from_arrays import own_suite
+from viewshift.benchmarks.suites.from_files import FileData
 from viewshift.errors import InputError
 
 X = np.random.default_rng(0).normal(5, 2, size=(60, 4))
@@ -21,7 +21,7 @@ def two(a=(X, y), b=(X + 1, y), **options):
 
 
 def test_the_example_runs():
-    assert doctest.testmod(own) == (0, 6)
+    assert doctest.testmod(from_arrays) == (0, 6)
 
 
 def test_arrays_are_scaled_by_the_drawn_source_and_keep_their_labels():
@@ -54,7 +54,7 @@ def test_views_of_every_kind_mix_and_sparse_ones_stay_sparse():
 def test_data_frames_give_what_their_files_give(tmp_path):
     frames = {"a": city(), "b": city(30, seed=1, warmer=20)}
     files = {name: str(save(frame, tmp_path / f"{name}.csv")) for name, frame in frames.items()}
-    from_files = UserData({"name": "s", "label": "air", "domains": files}).suite().draw("a->b", 1)
+    from_files = FileData({"name": "s", "label": "air", "domains": files}).suite().draw("a->b", 1)
     suite = own_suite({name: (f.drop(columns="air"), f["air"]) for name, f in frames.items()})
     assert suite.draw("a->b", 1).digest == from_files.digest
 
