@@ -15,7 +15,7 @@ from pathlib import Path
 
 from viewshift.benchmarks.api import load_results
 from viewshift.cli.listing import method_table
-from viewshift.reports.claims.tally import tallies
+from viewshift.reports.claims.verdicts import tallies
 from viewshift.reports.document import Document
 from viewshift.reports.render import write_compact_report
 from viewshift.reports.sentences import what_was_run

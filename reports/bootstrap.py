@@ -1,6 +1,7 @@
 """Paired differences in accuracy, with bootstrap intervals over target units and seeds."""
 
 import math
+import zlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,10 +15,73 @@ from scipy.special import stdtr, stdtrit
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
 from viewshift.reports.arms import Arm, ResultRow, sides_and_horizon
-from viewshift.reports.resampling import MAX_GROUPS, Resample, seed_deviations, stream
-from viewshift.reports.results import INTERVAL_COLUMNS, Results, Shape, unpack
+from viewshift.reports.results import INTERVAL_COLUMNS, RIGHT, UNSCORED, Results, Shape, unpack
 from viewshift.reports.scores import paired_cells
-from viewshift.types import Floats
+from viewshift.types import Floats, Integers
+
+REPLICATES = 1000
+# More units than this are dealt into random groups, which leaves a mean's variance as it is.
+MAX_GROUPS = 2000
+
+
+class Resample:
+    """How often each of a domain's units is drawn, in each replicate."""
+
+    def __init__(self, units: dict[str, Integers], rng: np.random.Generator) -> None:
+        pool = np.unique(np.concatenate(list(units.values())))
+        self.n_groups = n = min(len(pool), MAX_GROUPS)
+        group = rng.permutation(len(pool)) % n
+        self._groups = {draw: group[np.searchsorted(pool, rows)] for draw, rows in units.items()}
+        # Sums of whole numbers are exact in float32 (to 2^24), so every machine gets the same.
+        self._counts = _times_drawn(n, rng).astype(np.float32)
+        self._replicates: dict[ResultRow, Floats] = {}
+
+    def accuracies(self, cells: Sequence[ResultRow]) -> dict[ResultRow, Floats]:
+        """Each cell's accuracy in every replicate."""
+        if new := [cell for cell in dict.fromkeys(cells) if cell not in self._replicates]:
+            # One product for them all reads the counts once, and reading them is the cost.
+            by_group = np.concatenate([self._right_and_scored(cell) for cell in new])
+            totals = (by_group @ self._counts.T).astype(np.float64)
+            sums = by_group.sum(axis=1, dtype=np.float64, keepdims=True)
+            # A tiny target can be resampled into no scored row at all.
+            observed = np.repeat(sums[::2] / sums[1::2], REPLICATES, axis=1)
+            found = np.divide(totals[::2], totals[1::2], out=observed, where=totals[1::2] > 0)
+            self._replicates.update(zip(new, found, strict=True))
+        return {cell: self._replicates[cell] for cell in cells}
+
+    def _right_and_scored(self, cell: ResultRow) -> Floats:
+        """(2, groups): how many of each group's rows the cell got right, and was scored on."""
+        outcomes, groups = unpack(cell.outcomes), self._groups[cell.draw]
+        kinds = outcomes == RIGHT, outcomes != UNSCORED
+        return np.array([np.bincount(groups, rows, self.n_groups) for rows in kinds], np.float32)
+
+
+def seed_deviations(differences: Floats, task: str) -> Floats:
+    """(seeds,) -> (replicates,): how far the mean moves when seeds are drawn with replacement.
+
+    Resampling n values shrinks their variance by (n - 1) / n, which matters at n = 5: undo it.
+    """
+    n = len(differences)
+    means = _seed_shares(task, n) @ differences
+    return np.asarray((means - differences.mean()) * np.sqrt(n / max(n - 1, 1)))
+
+
+@lru_cache(maxsize=256)
+def _seed_shares(task: str, n: int) -> Floats:
+    """(replicates, seeds): each seed's share of n draws."""
+    return _times_drawn(n, stream("seeds", task)) / n
+
+
+def _times_drawn(n: int, rng: np.random.Generator) -> Integers:
+    """(replicates, n): how often each of n things comes up in n draws with replacement."""
+    picks = rng.integers(n, size=(REPLICATES, n))
+    picks += n * np.arange(REPLICATES)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(-1, n)
+
+
+def stream(*names: str) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(name.encode()) for name in names])
+
 
 CONFIDENCE = 0.95
 # One seed shows no spread, and two show it so poorly that the interval can span all accuracies.

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from viewshift.catalogue import CONTROLS
 from viewshift.errors import InputError, nearest_match
 from viewshift.reports.arms import Arm, Grid
-from viewshift.reports.controls import control_arms
+from viewshift.reports.scores import control_arms
 
 CONTROL_GROUP = "controls"
 

@@ -12,9 +12,14 @@ from viewshift.reports.figures.pictures import Picture, on_one_sheet
 from viewshift.reports.overview import overview
 from viewshift.reports.ranks import Standings, leagues, standings
 from viewshift.reports.results import Results
-from viewshift.reports.tables.by_kind import advice_table, kind_table
-from viewshift.reports.tables.by_shift import compared_tasks, family_gains, method_gains
-from viewshift.reports.tables.headline import headline_table
+from viewshift.reports.tables.across_suites import (
+    advice_table,
+    compared_tasks,
+    family_gains,
+    headline_table,
+    kind_table,
+    method_gains,
+)
 from viewshift.reports.tables.model import Notes, Routine, Table, texts
 from viewshift.reports.tables.published import published_tables
 from viewshift.reports.tables.study_tables import study_tables
@@ -123,7 +128,7 @@ class Document:
         if not self.headlines:
             return {}
         from viewshift.reports.figures.critical_difference import critical_difference_picture
-        from viewshift.reports.figures.suites import headline_figure
+        from viewshift.reports.figures.plots import headline_figure
 
         return {
             ending: [
@@ -137,7 +142,7 @@ class Document:
     def bar_charts(self) -> list[Picture]:
         if not any(grid.suite.paper_methods for grid in self.grids):
             return []
-        from viewshift.reports.figures.suites import paper_bar_charts
+        from viewshift.reports.figures.plots import paper_bar_charts
 
         return paper_bar_charts(self.grids)
 
@@ -149,7 +154,7 @@ class Document:
 
     def pictures_of(self, grid: Grid) -> list[Picture]:
         """The figure of one study on one suite, if it has one."""
-        from viewshift.reports.figures.study_figures import study_figure
+        from viewshift.reports.figures.plots import study_figure
 
         if grid not in self._pictures:
             self._pictures[grid] = study_figure(grid.study, [grid], self.bootstrap)

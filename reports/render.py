@@ -8,13 +8,13 @@ from viewshift.atomic import write_text
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
 from viewshift.reports.claims.verdicts import claims_markdown
-from viewshift.reports.controls import best_control, control_arms
 from viewshift.reports.document import Document
 from viewshift.reports.figures.pictures import Picture
-from viewshift.reports.page import page
 from viewshift.reports.results import Results, Shape
+from viewshift.reports.scores import best_control, control_arms
 from viewshift.reports.tables import formats
 from viewshift.reports.tables.latex import latex
+from viewshift.reports.web.page import page
 
 _WRITERS = {"md": formats.markdown, "latex": latex, "csv": formats.comma_separated}
 _NO_CLAIMS = "These results are of your own data, so they test none of the papers' claims.\n"

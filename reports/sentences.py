@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from viewshift.reports.advice import best_candidate
 from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap
-from viewshift.reports.contests import SATURATED, Pool, contest
-from viewshift.reports.controls import control_arms
-from viewshift.reports.scores import scored_tasks
+from viewshift.reports.contests import SATURATED, Pool, best_candidate, contest
+from viewshift.reports.scores import control_arms, scored_tasks
 from viewshift.wording import counted, interval_text, listed, signed
 
 

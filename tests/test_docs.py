@@ -9,8 +9,8 @@ from docs.refresh import PUBLISHED
 from tests.manual import DOCS, PAGES, tables, text_of
 from tests.processes import ROOT
 from viewshift.cli.listing import method_table
-from viewshift.reports.page import page as report_page
 from viewshift.reports.render import report_texts
+from viewshift.reports.web.page import page as report_page
 
 STALE = "Run `python -m docs.refresh`."
 

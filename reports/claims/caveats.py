@@ -6,11 +6,9 @@ from typing import NamedTuple
 from viewshift.catalogue import Fidelity
 from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import MORE_SEEDS, TOO_FEW_SEEDS
-from viewshift.reports.claims.judgement import ClaimEvidence, Judgement, measured_text
-from viewshift.reports.controls import control_arms
-from viewshift.reports.scores import score
-from viewshift.reports.tables.conditions import left_out_notes
-from viewshift.reports.tables.remarks import FALL_BACK, controls_run, falls_back
+from viewshift.reports.claims.rules import ClaimEvidence, Judgement, measured_text
+from viewshift.reports.scores import control_arms, score
+from viewshift.reports.tables.notes import FALL_BACK, controls_run, falls_back, left_out_notes
 from viewshift.reports.tuning import was_tuned
 from viewshift.wording import counted, listed
 

@@ -19,7 +19,7 @@ from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.ranks import Standings, leagues, standings
 from viewshift.reports.results import Results
 from viewshift.reports.significance import LEVEL, cliques, critical_difference, friedman_p_value
-from viewshift.reports.tables.conditions import left_out_total
+from viewshift.reports.tables.notes import left_out_total
 from viewshift.reports.tuning import was_tuned
 from viewshift.wording import listed, one_line, p_value_text
 

@@ -13,7 +13,7 @@ from viewshift.reports.arms import Arm, Grid, make_grids
 from viewshift.reports.figures.drawing import Panel, compose, lines, wants_log_axis
 from viewshift.reports.results import Results
 from viewshift.reports.scores import MEASURES, Score, score, scored_tasks
-from viewshift.reports.tables.conditions import left_out_notes
+from viewshift.reports.tables.notes import left_out_notes
 from viewshift.wording import counted, listed
 
 _USUAL = "usual"

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from viewshift.reports.arms import Arm, Grid, sides_and_horizon
-from viewshift.reports.coverage import partial_means
+from viewshift.reports.arms import Arm, Grid, partial_means, sides_and_horizon
 from viewshift.reports.scores import score
-from viewshift.reports.tables.conditions import extent_notes
 from viewshift.reports.tables.literature import TABLE_2, TABLE_2_DIFFERS, Figures, figures_for
 from viewshift.reports.tables.model import Notes, Table, Text, texts
-from viewshift.reports.tables.remarks import annotate, arm_label, conditions
+from viewshift.reports.tables.notes import annotate, arm_label, conditions, extent_notes
 from viewshift.reports.tables.scoring import BALANCED_REMARK, rival_cells, score_table, task_columns
 
 ORIGINAL = "Original (Consensus SVM)"

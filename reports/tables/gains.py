@@ -4,13 +4,19 @@ from collections.abc import Sequence, Set
 from statistics import fmean
 from typing import NamedTuple
 
-from viewshift.reports.arms import Arm, Grid
+from viewshift.reports.arms import Arm, Grid, attempted
 from viewshift.reports.bootstrap import LEAST_SEEDS, MORE_SEEDS, SCOPE, Bootstrap, Difference
-from viewshift.reports.controls import best_control, control_arms, covering
-from viewshift.reports.coverage import attempted
-from viewshift.reports.scores import at_seed, common_seeds, scored_tasks, standard_error
+from viewshift.reports.scores import (
+    at_seed,
+    best_control,
+    common_seeds,
+    control_arms,
+    covering,
+    scored_tasks,
+    standard_error,
+)
 from viewshift.reports.tables.model import Notes, Routine, Table, Text, texts
-from viewshift.reports.tables.remarks import conditions, controls_run
+from viewshift.reports.tables.notes import conditions, controls_run
 from viewshift.reports.tables.scoring import interval_words
 from viewshift.wording import counted, listed, signed
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
-from viewshift.reports.arms import Arm, Grid, make_grids, sides_and_horizon
+from viewshift.reports.arms import Arm, Grid, make_grids, partial_means, sides_and_horizon
 from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap, Difference
 from viewshift.reports.choosing import (
     CONTROL_GROUP,
@@ -19,17 +19,14 @@ from viewshift.reports.choosing import (
     choose_arms,
     choose_grid,
 )
-from viewshift.reports.controls import best_control
-from viewshift.reports.coverage import partial_means
 from viewshift.reports.results import Results
-from viewshift.reports.scores import MEASURES, score, scored_tasks
+from viewshift.reports.scores import MEASURES, best_control, score, scored_tasks
 from viewshift.reports.significance import LEVEL, holm
 from viewshift.reports.tables import formats
 from viewshift.reports.tables.air_quality import by_horizon, is_forecast
-from viewshift.reports.tables.conditions import extent_notes
 from viewshift.reports.tables.latex import floating_table, page_with
 from viewshift.reports.tables.model import ABSENT, Table, Text, texts
-from viewshift.reports.tables.remarks import conditions, controls_run
+from viewshift.reports.tables.notes import conditions, controls_run, extent_notes
 from viewshift.reports.tables.scoring import (
     interval_words,
     rival_cells,

@@ -14,7 +14,7 @@ from viewshift.reports.tables.literature import (
     figures_of,
 )
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
-from viewshift.reports.tables.remarks import arm_label, conditions
+from viewshift.reports.tables.notes import arm_label, conditions
 
 LARGE_GAP = 3.0
 

@@ -7,7 +7,7 @@ from viewshift.reports.arms import Arm, Grid, ResultRow
 from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Difference
 from viewshift.reports.scores import Score, level_means, score
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
-from viewshift.reports.tables.remarks import arm_label
+from viewshift.reports.tables.notes import arm_label
 from viewshift.wording import counted, interval_text
 
 BALANCED_REMARK = "In parentheses: balanced accuracy, the mean of the classes' recalls."

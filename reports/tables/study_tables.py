@@ -7,7 +7,7 @@ from viewshift.reports import study_cells
 from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import MORE_SEEDS, SCOPE, Bootstrap, Difference
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
-from viewshift.reports.tables.remarks import annotate, arm_label, conditions
+from viewshift.reports.tables.notes import annotate, arm_label, conditions
 from viewshift.reports.tables.scoring import interval_words, rival_cells, score_table, task_columns
 from viewshift.reports.tables.suites import accuracy_table
 from viewshift.wording import counted, signed

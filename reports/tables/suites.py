@@ -1,20 +1,25 @@
 """The tables of one suite, outside any study."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from viewshift.catalogue import CONTROLS
-from viewshift.reports.arms import Arm, Grid
+from viewshift.reports.arms import Arm, Grid, partial_means
 from viewshift.reports.bootstrap import Bootstrap
-from viewshift.reports.controls import control_arms
-from viewshift.reports.coverage import partial_means
-from viewshift.reports.scores import level_means, score
+from viewshift.reports.results import Shape
+from viewshift.reports.scores import control_arms, level_means, score
 from viewshift.reports.tables.air_quality import forecast_tables, is_forecast, source_blocks
-from viewshift.reports.tables.conditions import extent_notes
 from viewshift.reports.tables.gains import gain_tables, label_free_warning
-from viewshift.reports.tables.model import ABSENT, Table, texts
-from viewshift.reports.tables.remarks import annotate, controls_run
+from viewshift.reports.tables.model import ABSENT, Notes, Table, texts
+from viewshift.reports.tables.notes import (
+    annotate,
+    controls_run,
+    extent_notes,
+    protocol_notes,
+    scaling_notes,
+)
 from viewshift.reports.tables.scoring import score_table, shows_balanced, task_columns
+from viewshift.wording import counted
 
 # Suites whose paper prints tasks down and methods across.
 _TASKS_DOWN = ("office-caltech",)
@@ -123,3 +128,26 @@ def domain_table(grid: Grid, domains: Sequence[dict[str, Any]]) -> Table:
     )
     title = f"{grid.arena.name}: the domains, counted from the data"
     return Table(title, header, rows, prose=True, is_reference=True)
+
+
+def size_table(grid: Grid, bootstrap: Bootstrap) -> Table:
+    notes = Notes(remarks=[*scaling_notes(grid, grid.arms), *protocol_notes(grid)])
+    rows = []
+    for task in grid.tasks:
+        cells = {(c.draw, c.shape): c for arm in grid.arms for c in arm.cells([task])}.values()
+        shapes = [Shape.parse(cell.shape) for cell in cells]
+        sources = _span(shape.source_rows for shape in shapes)
+        targets = _span(map(bootstrap.target_rows, cells))
+        views = next((shape.views for shape in shapes if shape.views), {})
+        named = ", ".join(f"{name} ({counted(width, 'column')})" for name, width in views.items())
+        if not views:
+            notes.remark(f"{ABSENT}: not recorded. Running the suite again fills it in.")
+        rows.append(texts(task, sources, targets, named or ABSENT))
+    notes.remark("These are the rows that a seed draws, and the columns after encoding.")
+    header = texts("Task", "Source rows", "Target rows", "Views")
+    return Table(f"{grid.arena.name}: the data", header, rows, notes, prose=True)
+
+
+def _span(counts: Iterable[int | None]) -> str:
+    known = sorted({count for count in counts if count is not None})
+    return " to ".join(dict.fromkeys(map(str, known[:1] + known[-1:]))) or ABSENT

@@ -3,8 +3,7 @@ import pytest
 from scipy import stats
 
 from tests.reports.generated import cell, document, seeds
-from viewshift.reports.bootstrap import Difference
-from viewshift.reports.resampling import MAX_GROUPS
+from viewshift.reports.bootstrap import MAX_GROUPS, Difference
 from viewshift.reports.results import UNSCORED
 
 

@@ -11,11 +11,11 @@ from viewshift.benchmarks import run
 from viewshift.benchmarks.api import load_results
 from viewshift.benchmarks.suites.from_arrays import own_suite
 from viewshift.reports import render
-from viewshift.reports.claims.tally import tallies
+from viewshift.reports.claims.verdicts import tallies
+from viewshift.reports.tables.formats import plain_columns
 from viewshift.reports.tables.latex import floating_table
 from viewshift.reports.tables.model import Table, Text, texts
-from viewshift.reports.tables.numbers import plain_columns
-from viewshift.reports.web.exhibits import papers
+from viewshift.reports.web.contents import papers
 
 
 def words(page):

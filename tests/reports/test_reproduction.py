@@ -8,11 +8,10 @@ from tests.reports.generated import by_name, cell, document, footnotes, reproduc
 from viewshift.benchmarks.suites import PAPER_SUITES
 from viewshift.catalogue import CONTROLS
 from viewshift.catalogue.methods import CORE
-from viewshift.reports.claims.judgement import Verdict
-from viewshift.reports.tables.formats import flat_header
+from viewshift.reports.claims.rules import Verdict
+from viewshift.reports.tables.formats import flat_header, plain_columns
 from viewshift.reports.tables.model import ABSENT
-from viewshift.reports.tables.numbers import plain_columns
-from viewshift.reports.web.exhibits import papers
+from viewshift.reports.web.contents import papers
 
 HOURS = [f"{hours} h" for hours in (1, 4, 8, 12, 16, 20, 24, 48)]
 LEVELS = {"mvt-dae": 0.5, "floral": 0.6, "consensus-svm": 0.4, "persistence": 0.7}

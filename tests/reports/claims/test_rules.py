@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.reports.generated import cell, document
-from viewshift.reports.claims.judgement import Verdict
+from viewshift.reports.claims.rules import Verdict
 from viewshift.reports.claims.verdicts import claims_markdown
 
 YES, NO, OPEN, UNTESTED = Verdict

@@ -1,17 +1,51 @@
 """The report as one HTML page, which needs no other file and no network."""
 
 import base64
+import gzip
+import json
+from collections.abc import Sequence
 from importlib.resources import files
+from typing import Any
 
 from viewshift.reports.document import Document
 from viewshift.reports.sentences import what_was_run
+from viewshift.reports.tables import formats, latex
 from viewshift.reports.tables.air_quality import ORIGINAL
-from viewshift.reports.tables.formats import is_formula
+from viewshift.reports.tables.formats import is_formula, plain_columns
 from viewshift.reports.tables.model import Table
-from viewshift.reports.web.contents import chapters
-from viewshift.reports.web.exhibits import papers
-from viewshift.reports.web.exports import packed_exports
+from viewshift.reports.web.contents import chapters, papers, slug
 from viewshift.templating import page_environment
+
+_LONGEST_NAME = 80
+
+
+def packed_exports(tables: Sequence[Table]) -> str:
+    """Base64 of gzipped JSON, since three more copies of each table would treble the page."""
+    text = json.dumps([_exports(table) for table in tables], separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), mtime=0)).decode()
+
+
+def _exports(table: Table) -> dict[str, Any]:
+    header = formats.flat_header(table)
+    lines = [header, *table.rows]
+    fields = [map(formats.csv_fields, column) for column in plain_columns(table, header)]
+    notes = formats.markdown_notes(table)
+    before, after = latex.around_float(table)
+    return {
+        "name": slug(table.title)[:_LONGEST_NAME] or "table",
+        "alignment": [side[0] for side in table.alignment],
+        "csv": {"cells": list(zip(*fields, strict=True))},
+        "md": {
+            "before": f"{formats.escape_markdown(table.title)}\n\n",
+            "cells": [[formats.markdown_cell(text) for text in line] for line in lines],
+            "after": f"\n{notes}" if notes else "",
+        },
+        "tex": {
+            "before": before,
+            "cells": [[latex.latex_cell(text) for text in line] for line in lines],
+            "after": after,
+        },
+    }
 
 
 def page(document: Document) -> str:

@@ -1,0 +1,328 @@
+"""The report's answer: accuracy by kind of data, and which method to use for each."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from viewshift.catalogue import Fidelity
+from viewshift.reports.arms import Arm, Grid, widely_run
+from viewshift.reports.bootstrap import MORE_SEEDS, SCOPE, Bootstrap
+from viewshift.reports.contests import (
+    FALLBACK,
+    RULE,
+    SATURATED,
+    Contest,
+    Pool,
+    best_candidate,
+    fallback,
+)
+from viewshift.reports.kinds import FAMILIES, PAPERS_METHODS
+from viewshift.reports.overview import Line, Overview, kind_of
+from viewshift.reports.ranks import GIVEN_LABELS, Standings
+from viewshift.reports.scores import Score, common_seeds
+from viewshift.reports.tables.air_quality import is_forecast
+from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
+from viewshift.reports.tables.notes import (
+    arm_label,
+    conditions,
+    data_notes,
+    left_out_notes,
+    left_out_total,
+    scaling_notes,
+)
+from viewshift.reports.tables.scoring import (
+    BALANCED_REMARK,
+    interval_words,
+    rival_cells,
+    score_text,
+    shows_balanced,
+)
+from viewshift.reports.tuning import was_tuned
+from viewshift.wording import counted, listed, signed
+
+NO_CLEAR_GAIN = "no method clearly beats the control"
+SAME_TASKS = (
+    "A row compares the same tasks and seeds, with no target labels, and each data set counts once."
+)
+
+
+def kind_table(overview: Overview) -> Table:
+    notes, lines = Notes(), overview.lines
+    named: dict[str, Line] = {}
+    for line in lines:
+        status = "held out" if line.is_held_out else "development"
+        which = f" ({', '.join(line.pool.datasets)})" * (f"{line.kind}, {status}" in named)
+        named[f"{line.kind}{which}, {status}"] = line
+    rows = [_kind_row(name, line, notes) for name, line in named.items()]
+    notes.remark(
+        "Best is in hindsight, by the target's labels: the control on each suite, and the rival "
+        "on the whole row. Rivals are the methods of other papers.",
+        "Development: target accuracy on these data sets shaped Auto, DLRC or MVT-DAE. Held out: "
+        "it shaped none of them.",
+        f"{SAME_TASKS} Mean ± standard error over seeds; bold is the highest mean.",
+        " ".join(f"{name}: {', '.join(line.pool.datasets)}." for name, line in named.items()),
+    )
+    describe_suites(notes, overview.usual.contests)
+    header = texts("Data", "Data sets", "Best control", "DLRC", "MVT-DAE", "Best rival")
+    header += texts("Rival's name", "Auto")
+    title = f"Mean accuracy (%) by kind of data, with the best picked in hindsight{overview.mark}"
+    return Table(title + _sample(overview), header, rows, notes, is_reference=True)
+
+
+def advice_table(overview: Overview, bootstrap: Bootstrap) -> Table:
+    notes = Notes()
+    rows = [
+        [Text(name, marks=saturation_marks(pool, notes)), *_advice(pool, bootstrap, notes)]
+        for name, pool in overview.groups.items()
+    ]
+    notes.remark(
+        "Gains are in points over each suite's best control. The control and the method are "
+        f"picked in hindsight. {SAME_TASKS}",
+        f"{RULE} {FALLBACK}",
+        "Ahead on and Tuned on count data sets. Where a method was tuned, expect less on new data.",
+    )
+    notes.detail(SCOPE)
+    describe_suites(notes, overview.contests)
+    header = texts("Data", "Advice", "Best method", "Gain", "Interval", "Worst task")
+    header += texts("Ahead on", "Tuned on")
+    title = f"Which method to use, by its gain in points over the best control{overview.mark}"
+    return Table(title + _sample(overview), header, rows, notes, prose=True, is_reference=True)
+
+
+def saturation_marks(pool: Pool, notes: Notes) -> tuple[int, ...]:
+    names = listed(contest.grid.suite.name for contest in pool.contests if contest.is_saturated)
+    words = f"Saturated: on {names}, two methods or more score {SATURATED:g}% or above."
+    return notes.mark(words) if names else ()
+
+
+def describe_suites(notes: Notes, contests: Sequence[Contest]) -> None:
+    """Add each suite's scaling, data and superseded cells, with the suites that each is true of."""
+    notes.remark(*left_out_total(contest.grid for contest in contests))
+    if cut := [f"{c.grid.suite.name} ({c.cut_to})" for c in contests if c.cut_to]:
+        notes.remark(f"Cut to the seeds that the methods share: {listed(cut)}.")
+    suites = defaultdict(list)
+    for grid, arms in ((contest.grid, contest.scores) for contest in contests):
+        for note in (*left_out_notes(grid), *scaling_notes(grid, arms), *data_notes(grid, arms)):
+            suites[note].append(grid.suite.name)
+    notes.detail(
+        *(f"{note.removesuffix('.')} ({listed(names)})." for note, names in suites.items())
+    )
+
+
+def _sample(overview: Overview) -> str:
+    """For a title, since no error allows for the choice of tasks."""
+    used = sum(len(contest.tasks) for contest in overview.usual.contests)
+    possible = sum(contest.grid.n_possible_tasks for contest in overview.usual.contests)
+    return f", on {used} of {possible} tasks" if used < possible else ""
+
+
+def _kind_row(title: str, line: Line, notes: Notes) -> list[Text]:
+    pool = line.pool
+    name = Text(title, marks=saturation_marks(pool, notes))
+    rivals = (name for name, arm in pool.methods.items() if _is_rival(arm))
+    rival = max(rivals, key=pool.gain, default="")
+    scores: dict[str | None, Score] = {None: pool.score(None)}
+    scores |= {n: pool.score(n) for n in ("dlrc", "mvt-dae", rival, "auto") if n in pool.methods}
+    best = max(round(found.mean, 1) for found in scores.values())
+
+    def cell(method: str | None) -> Text:
+        if method not in scores:
+            return Text(ABSENT, marks=notes.mark("No result on some task or seed of this row."))
+        tuned = line.is_held_out and any(_tuned_on(pool, method))
+        marks = notes.mark("Not held out: we tuned this method on that data.") if tuned else ()
+        return Text(score_text(scores[method]), round(scores[method].mean, 1) == best, marks)
+
+    label = pool.methods[rival].label if rival else ABSENT
+    figures = [cell(method) for method in (None, "dlrc", "mvt-dae", rival)]
+    return [name, *texts(len(pool.datasets)), *figures, Text(label), cell("auto")]
+
+
+def _is_rival(arm: Arm) -> bool:
+    return arm.method.fidelity is not Fidelity.OURS and arm.method.name not in PAPERS_METHODS
+
+
+def _tuned_on(pool: Pool, name: str | None) -> Iterable[bool]:
+    """For each data set. None stands for its best control."""
+    for part in pool.datasets.values():
+        yield any(
+            was_tuned(c.grid, c.control if name is None else c.methods[name]) for c in part.contests
+        )
+
+
+def _advice(pool: Pool, bootstrap: Bootstrap, notes: Notes) -> list[Text]:
+    if not (best := best_candidate(pool, bootstrap)):
+        why = notes.mark("No method has a result on all of these suites.")
+        return [Text("not judged", marks=why), *texts(*[ABSENT] * 6)]
+    if best.is_clear:
+        advice = Text(best.arm.label, bold=True)
+    elif best.is_judged:
+        choices = " or ".join(arm.label for arm in fallback(pool, best))
+        advice = Text(f"{choices}: {NO_CLEAR_GAIN}")
+    else:
+        advice = Text("not judged", marks=notes.mark(MORE_SEEDS))
+    loss, contest, _ = pool.worst(best.name)
+    return [
+        advice,
+        *texts(best.arm.label, signed(best.gain)),
+        *texts(interval_words(best.difference, best.comparisons) if best.difference else ABSENT),
+        *texts(f"{signed(loss)} on {contest.grid.suite.name}"),
+        *texts(f"{best.n_ahead} of {best.n_datasets}"),
+        *texts(f"{sum(_tuned_on(pool, best.name))} of {best.n_datasets}"),
+    ]
+
+
+_HINDSIGHT = "Each suite's best control is picked in hindsight, by the target's labels."
+
+
+def method_gains(overview: Overview) -> Table:
+    """Methods down, kinds of data across: the mean gain, and that on the worst task."""
+    notes, groups = Notes(), overview.groups
+    header = [Text(name, marks=saturation_marks(pool, notes)) for name, pool in groups.items()]
+    methods = {name: arm for pool in groups.values() for name, arm in pool.methods.items()}
+    # A method of one paper's table would fill a row with dashes.
+    shown = [
+        name
+        for name in methods
+        if 2 * sum(name in p.methods for p in groups.values()) >= len(groups)
+    ]
+    columns = [_mean_and_worst(pool, shown) for pool in groups.values()]
+    rows = [[Text(methods[name].label), *(cells[name] for cells in columns)] for name in shown]
+    notes.remark(
+        f"In parentheses: the gain on the worst task. Bold: the highest mean. {_HINDSIGHT}",
+        SAME_TASKS.replace("A row", "A column"),
+        f"{ABSENT}: no result on some task or seed of that column.",
+    )
+    describe_suites(notes, overview.contests)
+    title = f"Points gained over the best control, by method and kind of data{overview.mark}"
+    return Table(title, [Text("Method"), *header], rows, notes, is_reference=True)
+
+
+def family_gains(overview: Overview) -> Table:
+    """Suites down, families of methods across: the gain of each family's best member."""
+    notes, contests = Notes(), overview.contests
+    families = {
+        family: present
+        for family, names in FAMILIES.items()
+        if (present := {n: c.methods[n].label for n in names for c in contests if n in c.methods})
+    }
+    rows = []
+    for contest in contests:
+        best = [
+            max((n for n in names if n in contest.methods), key=contest.gain, default="")
+            for names in families.values()
+        ]
+        top = max((round(contest.gain(name), 1) for name in best if name), default=None)
+        cells = [_named_gain(contest, name, top) if name else Text(ABSENT) for name in best]
+        rows.append([_suite(contest, notes), Text(contest.grid.suite.shift), *cells])
+    notes.remark(
+        "Each family's best member is picked in hindsight, which favours the larger families. "
+        f"{_HINDSIGHT} A row compares the same tasks and seeds. Bold: its highest gain.",
+        " ".join(f"{family}: {', '.join(names.values())}." for family, names in families.items()),
+    )
+    describe_suites(notes, overview.contests)
+    title = f"Points gained over the best control, by suite and family of methods{overview.mark}"
+    header = texts("Suite", "What shifts", *families)
+    return Table(title, header, rows, notes, prose=True, is_reference=True)
+
+
+def compared_tasks(overview: Overview) -> Table:
+    """What stands behind every figure of the overview."""
+    notes = Notes(remarks=["These are the tasks that nearly all of a suite's methods were run on."])
+    rows = [
+        [
+            _suite(contest, notes),
+            *texts(kind_of(contest), contest.control.label),
+            *texts(score_text(contest.scores[contest.control]), len(contest.methods)),
+            *texts(f"{len(contest.tasks)} of {contest.grid.n_possible_tasks}"),
+            *texts("all" if is_whole else ", ".join(contest.tasks)),
+        ]
+        for contest in overview.contests
+        for is_whole in [len(contest.tasks) == contest.grid.n_possible_tasks]
+    ]
+    notes.remark(_HINDSIGHT)
+    describe_suites(notes, overview.contests)
+    header = texts("Suite", "Data", "Best control", "Its accuracy (%)", "Other methods", "Tasks")
+    title = f"The tasks on which methods are compared across suites{overview.mark}"
+    return Table(title, [*header, Text("Which")], rows, notes, prose=True, is_reference=True)
+
+
+def _suite(contest: Contest, notes: Notes) -> Text:
+    name = contest.grid.arena._replace(release="").name
+    return Text(name, marks=saturation_marks(Pool([contest]), notes))
+
+
+def _named_gain(contest: Contest, name: str, top: float | None) -> Text:
+    gain = contest.gain(name)
+    return Text(f"{signed(gain)} {contest.methods[name].label}", round(gain, 1) == top)
+
+
+def _mean_and_worst(pool: Pool, names: list[str]) -> dict[str, Text]:
+    gains = {name: round(pool.gain(name), 1) for name in names if name in pool.methods}
+    return dict.fromkeys(names, Text(ABSENT)) | {
+        name: Text(f"{signed(gain)} ({signed(pool.worst(name)[0])})", gain == max(gains.values()))
+        for name, gain in gains.items()
+    }
+
+
+def headline_table(standings: Standings) -> Table:
+    notes = Notes()
+    header = [Text("Method"), Text("Mean rank")]
+    best = min((round(rank, 1) for rank in standings.ranks.values()), default=None)
+    rows = {}
+    for name, arms in standings.arms.items():
+        rows[name] = [arm_label(next(iter(arms.values())), notes)]
+        if (rank := standings.ranks.get(name)) is not None:
+            rows[name].append(Text(f"{rank:.1f}", round(rank, 1) == best))
+        else:
+            cause = standings.unranked.get(name, GIVEN_LABELS)
+            why = [] if cause == GIVEN_LABELS else [f"Not ranked: {cause}."]
+            rows[name].append(Text(ABSENT, marks=notes.mark(*why)))
+    n_seeds = {grid: _seeds(grid) for grid in standings.tasks}
+    for grid, tasks in standings.tasks.items():
+        present = {name: arms[grid] for name, arms in standings.arms.items() if grid in arms}
+        ranked = [arm for name, arm in present.items() if name in standings.ranks]
+        shown = tasks or widely_run(list(present.values()), grid.tasks, ())
+        footnotes = [
+            *_extent(grid, tasks, shown, ranked),
+            *conditions(grid, list(present.values())),
+        ]
+        if n_seeds[grid] and len(set(n_seeds.values()) - {0}) > 1:
+            footnotes.append(f"With {counted(n_seeds[grid], 'seed')}.")
+        header.append(Text(grid.suite.name, marks=notes.mark(*footnotes)))
+        # A forecast suite's own table has its balanced accuracies, by horizon.
+        balanced = shows_balanced(grid) and not is_forecast(grid)
+        cells = rival_cells(list(present.values()), shown, notes, balanced=balanced)
+        notes.remark(*[BALANCED_REMARK] * balanced)
+        by_name = dict(zip(present, cells, strict=True))
+        for name, row in rows.items():
+            row.append(by_name.get(name, Text(ABSENT)))
+    notes.remark(
+        f"Ranks are among {counted(len(standings.ranks), 'method')}, over "
+        f"{counted(len(standings.datasets), 'data set')}; 1 is best. Horizons are averaged first, "
+        "and each data set weighs the same, however many suites and tasks it has."
+    )
+    title = f"Mean accuracy (%) on each suite, and mean rank{standings.mark}"
+    return Table(title, header, [*rows.values()], notes)
+
+
+def _seeds(grid: Grid) -> int:
+    return len({cell.seed for arm in grid.arms for cell in arm.cells(grid.tasks) if not cell.once})
+
+
+def _extent(grid: Grid, tasks: list[str], shown: list[str], ranked: list[Arm]) -> list[str]:
+    """How much of the suite stands behind its column and the ranks, if not all that was run."""
+    total = grid.n_possible_tasks
+    if not tasks:
+        return [
+            "Not in the ranks, which are only over what every ranked method finished. Over "
+            f"{len(shown)} of its {total} tasks."
+        ]
+    found = []
+    if len(tasks) < total:
+        found.append(
+            f"Over the {len(tasks)} of its {total} tasks that every ranked method finished: "
+            f"{listed(tasks, most=4)}."
+        )
+    seeds = [{common_seeds([arm.finished(task)]) for arm in ranked} - {()} for task in tasks]
+    if any(len(on_task) > 1 for on_task in seeds):
+        found.append("Ranks use only the seeds that every ranked method finished.")
+    return found
