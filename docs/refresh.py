@@ -44,7 +44,7 @@ def blocks(document: Document) -> dict[str, str]:
         f"- **{t.paper}: {t.held}.** {escape_markdown(t.rest)}" for t in tallies(document.claims)
     )
     return {
-        "run": escape_markdown(what_was_run(document.grids)),
+        "run": escape_markdown(what_was_run(document.groups)),
         "claims": "\n".join(claims),
         **{name: _without_details(table) for name, table in document.overview_tables.items()},
         "methods": method_table("github"),

@@ -14,7 +14,7 @@ from scipy.special import stdtr, stdtrit
 
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
-from viewshift.reports.arms import Arm, ResultRow, sides_and_horizon
+from viewshift.reports.groups import ResultRow, Variant, sides_and_horizon
 from viewshift.reports.results import INTERVAL_COLUMNS, RIGHT, UNSCORED, Results, Shape, unpack
 from viewshift.reports.scores import paired_cells
 from viewshift.types import Floats, Integers
@@ -99,7 +99,7 @@ Pairs = list[tuple[ResultRow, ResultRow]]
 
 @dataclass(frozen=True)
 class Difference:
-    """In points of accuracy."""
+    """A paired difference between two methods, in points of accuracy, and its standard error."""
 
     estimate: float
     stderr: float
@@ -110,7 +110,7 @@ class Difference:
 
     @property
     def has_too_few_seeds(self) -> bool:
-        """If so, no report prints its interval or draws a conclusion from it."""
+        """Whether there are too few seeds for a report to print or judge the interval."""
         return 0 < self.n_seeds < LEAST_SEEDS
 
     @property
@@ -120,15 +120,15 @@ class Difference:
             return float(not self.estimate)
         return 2 * float(stdtr(self.degrees_of_freedom, -abs(self.estimate) / self.stderr))
 
-    def interval(self, comparisons: int) -> tuple[float, float]:
-        """One of this many intervals that hold together (Bonferroni)."""
-        tail = (1 - CONFIDENCE) / (2 * comparisons)
+    def interval(self, n_comparisons: int) -> tuple[float, float]:
+        """The confidence interval, Bonferroni-corrected for this many comparisons."""
+        tail = (1 - CONFIDENCE) / (2 * n_comparisons)
         half_width = self.stderr * float(stdtrit(self.degrees_of_freedom, 1 - tail))
         return max(self.estimate - half_width, -100), min(self.estimate + half_width, 100)
 
 
 class Bootstrap:
-    """The cells of a comparison that have one target domain see the same resampled units.
+    """Paired bootstrap tests. Cells with one target domain share their resampled units.
 
     The units are those of the compared cells alone, so no other cell moves an interval.
     """
@@ -141,7 +141,9 @@ class Bootstrap:
         # Each holds megabytes, and a table's comparisons mostly share a few.
         self._resample = lru_cache(maxsize=32)(self._new_resample)
 
-    def difference(self, first: Arm, second: Arm, tasks: Sequence[str]) -> Difference | None:
+    def difference(
+        self, first: Variant, second: Variant, tasks: Sequence[str]
+    ) -> Difference | None:
         """First minus second, over the tasks and seeds that both finished; None if none."""
         by_task = {task: found for task in tasks if (found := self._pairs(first, second, task))}
         if not by_task:
@@ -159,7 +161,7 @@ class Bootstrap:
         return Difference(estimate, *self._spreads[name], len(by_task), min(seeds, default=0))
 
     def intervals(self) -> pd.DataFrame:
-        """What `Results.intervals` must hold to give every difference so far without outcomes."""
+        """Every difference computed so far, to be stored in place of per-row outcomes."""
         rows = [(name, *spread) for name, spread in sorted(self._spreads.items())]
         return pd.DataFrame(rows, columns=list(INTERVAL_COLUMNS)).astype(INTERVAL_COLUMNS)
 
@@ -193,7 +195,7 @@ class Bootstrap:
             [*seed_terms, (from_units, max(1, n_groups - 1))]
         )
 
-    def _pairs(self, first: Arm, second: Arm, task: str) -> Pairs:
+    def _pairs(self, first: Variant, second: Variant, task: str) -> Pairs:
         pairs = paired_cells(first, second, task)
         return pairs if all(self._is_scored(cell) for pair in pairs for cell in pair) else []
 
@@ -208,7 +210,7 @@ class Bootstrap:
 
 
 def mean_difference(parts: Sequence[Difference], independent: bool) -> Difference:
-    """Their mean. Parts that share rows are taken to err together, which is the worst case."""
+    """Average differences. Unless `independent`, their errors are taken as fully correlated."""
     if independent:
         variances = [((part.stderr / len(parts)) ** 2, part.degrees_of_freedom) for part in parts]
         stderr, freedom = math.sqrt(sum(v for v, _ in variances)), _satterthwaite(variances)

@@ -6,8 +6,8 @@ from enum import StrEnum
 from statistics import fmean
 
 from viewshift.catalogue import Catalogue
-from viewshift.reports.arms import Arm, make_grids
-from viewshift.reports.comparable import Arena
+from viewshift.reports.comparable import GroupId
+from viewshift.reports.groups import Variant, make_groups
 from viewshift.reports.results import Results
 from viewshift.reports.scores import paired_cells, score
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
@@ -24,12 +24,12 @@ class Reading(StrEnum):
 
 @dataclass(frozen=True)
 class Change:
-    arena: Arena
+    group_id: GroupId
     variant: str
     reading: Reading
     by_task: dict[str, tuple[float, float]]
     """The old and the new accuracy in percent, over the seeds that both have."""
-    remarks: tuple[str, ...] = ()
+    footnotes: tuple[str, ...] = ()
 
     @property
     def is_regression(self) -> bool:
@@ -37,8 +37,8 @@ class Change:
 
 
 def changes(old: Results, new: Results, catalogue: Catalogue, tolerance: float) -> list[Change]:
-    """One for each variant of either. Tables are matched whatever release made them."""
-    before, after = _arms(old, catalogue), _arms(new, catalogue)
+    """The change of each variant in either set. Tables of different releases are matched."""
+    before, after = _variants(old, catalogue), _variants(new, catalogue)
     found = []
     for place in before | after:
         if place in before and place in after:
@@ -59,10 +59,10 @@ def change_table(found: list[Change], tolerance: float) -> Table:
             old, new = (fmean(side) for side in zip(*by_task.values(), strict=True))
             gain, task = min((after - before, task) for task, (before, after) in by_task.items())
             figures = [f"{old:.1f}", f"{new:.1f}", signed(new - old), f"{signed(gain)} on {task}"]
-        suite = ", ".join(filter(None, [change.arena.name, change.arena.study]))
-        reading = Text(change.reading, change.is_regression, notes.mark(*change.remarks))
+        suite = ", ".join(filter(None, [change.group_id.name, change.group_id.study]))
+        reading = Text(change.reading, change.is_regression, notes.mark(*change.footnotes))
         rows.append([*texts(suite, change.variant, *figures), reading])
-    notes.remark(
+    notes.add(
         "Means are over the tasks and seeds that both finished. Worse: a mean fell by more than "
         f"{tolerance:g} points."
     )
@@ -70,16 +70,16 @@ def change_table(found: list[Change], tolerance: float) -> Table:
     return Table("Accuracy (%), old and new", header, rows, notes, prose=True)
 
 
-def _arms(results: Results, catalogue: Catalogue) -> dict[tuple[Arena, str], Arm]:
+def _variants(results: Results, catalogue: Catalogue) -> dict[tuple[GroupId, str], Variant]:
     """Where several releases ran a variant, the running one's cells come first and are kept."""
-    arms: dict[tuple[Arena, str], Arm] = {}
-    for grid in make_grids(results, catalogue):
-        for arm in grid.arms:
-            arms.setdefault((grid.arena._replace(release=""), arm.first.variant), arm)
-    return arms
+    variants: dict[tuple[GroupId, str], Variant] = {}
+    for group in make_groups(results, catalogue):
+        for variant in group.variants:
+            variants.setdefault((group.id._replace(release=""), variant.first.variant), variant)
+    return variants
 
 
-def _change(arena: Arena, old: Arm, new: Arm, tolerance: float) -> Change:
+def _change(group_id: GroupId, old: Variant, new: Variant, tolerance: float) -> Change:
     by_task, redrawn = {}, False
     for task in old.by_task:
         if (pairs := paired_cells(old, new, task)) and score(old, [task]) and score(new, [task]):
@@ -87,19 +87,19 @@ def _change(arena: Arena, old: Arm, new: Arm, tolerance: float) -> Change:
             by_task[task] = before, after
             redrawn |= any(first.draw != second.draw for first, second in pairs)
     broken = list(_newly_broken(old, new))
-    remarks = [*broken[:1], *["The rows or features differ too."] * redrawn]
+    footnotes = [*broken[:1], *["The rows or features differ too."] * redrawn]
     if len(by_task) < (n_tasks := len(old.by_task.keys() | new.by_task.keys())):
-        remarks.append(f"Both have an accuracy on {len(by_task)} of {counted(n_tasks, 'task')}.")
+        footnotes.append(f"Both have an accuracy on {len(by_task)} of {counted(n_tasks, 'task')}.")
     if broken or not by_task:
         reading = Reading.BROKEN if broken else Reading.NOT_COMPARED
     else:
         gain = round(fmean(after - before for before, after in by_task.values()), 6)
         beyond = Reading.BETTER if gain > 0 else Reading.WORSE
         reading = Reading.SAME if abs(gain) <= tolerance else beyond
-    return Change(arena, old.first.variant, reading, by_task, tuple(remarks))
+    return Change(group_id, old.first.variant, reading, by_task, tuple(footnotes))
 
 
-def _newly_broken(old: Arm, new: Arm) -> Iterator[str]:
+def _newly_broken(old: Variant, new: Variant) -> Iterator[str]:
     for cell in new.cells(new.by_task):
         if cell.status != "ok" and cell.seed in old.finished(cell.task):
             yield f"{cell.status.capitalize()} on {cell.task}: {cell.reason}"

@@ -1,61 +1,75 @@
-"""From the names that a user gives, to one table and its rows."""
+"""Finding the comparison group and the variants that a user names."""
 
 from collections.abc import Iterable, Sequence
 
 from viewshift.catalogue import CONTROLS
 from viewshift.errors import InputError, nearest_match
-from viewshift.reports.arms import Arm, Grid
-from viewshift.reports.scores import control_arms
+from viewshift.reports.groups import Group, Variant
+from viewshift.reports.scores import control_variants
 
 CONTROL_GROUP = "controls"
 
 
-def choose_grid(grids: Sequence[Grid], suite: str | None) -> Grid:
-    """By an arena's name, or else a suite's: its usual protocol and running release go first."""
-    grids = [grid for grid in grids if not grid.study]
-    if not grids:
+def choose_group(groups: Sequence[Group], suite: str | None) -> Group:
+    """The group with this name. For a suite's name, prefer the usual protocol and this release."""
+    groups = [group for group in groups if not group.study]
+    if not groups:
         raise InputError("These results hold no suite's table; studies have tables of their own.")
-    found = [grid for grid in grids if grid.arena.name == suite]
-    found = found or [grid for grid in grids if suite in (None, grid.suite.name)]
+    found = [group for group in groups if group.id.name == suite]
+    found = found or [group for group in groups if suite in (None, group.suite.name)]
     if not found:
-        names = [grid.arena.name for grid in grids]
+        names = [group.id.name for group in groups]
         raise InputError(
             f"These results have no table {suite!r}. {nearest_match(str(suite), names)}"
         )
-    if len({grid.suite.name for grid in found}) == 1:
-        found = [grid for grid in found if not grid.arena.is_earlier] or found
-        found = [grid for grid in found if not grid.arena.options] or found
+    if len({group.suite.name for group in found}) == 1:
+        found = [group for group in found if not group.id.is_earlier] or found
+        found = [group for group in found if not group.id.options] or found
     if len(found) > 1:
-        choices = ", ".join(repr(grid.arena.name) for grid in found)
+        choices = ", ".join(repr(group.id.name) for group in found)
         raise InputError(f"These results hold several tables; name one as the suite: {choices}.")
     return found[0]
 
 
-def matching_arms(grid: Grid, name: str) -> list[Arm]:
+def matching_variants(group: Group, name: str) -> list[Variant]:
     """The row with this variant or label; failing that, every variant of that method."""
     if name == CONTROL_GROUP:
-        return control_arms(grid) or [arm for arm in grid.arms if arm.method.name in CONTROLS]
+        return control_variants(group) or [
+            variant for variant in group.variants if variant.method.name in CONTROLS
+        ]
     ways = (
-        [arm for arm in grid.arms if name in (arm.variant, arm.first.variant)],
-        [arm for arm in grid.arms if name == arm.label],
-        [arm for arm in grid.arms if name in (arm.name, arm.method.name, arm.method.title)],
+        [
+            variant
+            for variant in group.variants
+            if name in (variant.full_name, variant.first.variant)
+        ],
+        [variant for variant in group.variants if name == variant.label],
+        [
+            variant
+            for variant in group.variants
+            if name in (variant.name, variant.method.name, variant.method.title)
+        ],
     )
     return next(filter(None, ways), [])
 
 
-def check_names(grids: Sequence[Grid], names: Iterable[str]) -> None:
+def check_names(groups: Sequence[Group], names: Iterable[str]) -> None:
     for name in names:
         if not isinstance(name, str):
             raise InputError(f"Choose a table's methods by their names, not by {name!r}.")
-        if not any(matching_arms(grid, name) for grid in grids):
-            where = grids[0].arena.name if len(grids) == 1 else "these suites"
-            known = dict.fromkeys(arm.variant for grid in grids for arm in grid.arms)
+        if not any(matching_variants(group, name) for group in groups):
+            where = groups[0].id.name if len(groups) == 1 else "these suites"
+            known = dict.fromkeys(
+                variant.full_name for group in groups for variant in group.variants
+            )
             raise InputError(f"{name!r} has no results on {where}. {nearest_match(name, known)}")
 
 
-def choose_arms(grid: Grid, names: Iterable[str]) -> list[Arm]:
-    """In the order given, each once."""
-    return list(dict.fromkeys(arm for name in names for arm in matching_arms(grid, name)))
+def choose_variants(group: Group, names: Iterable[str]) -> list[Variant]:
+    """The variants that these names match, in the order given, each once."""
+    return list(
+        dict.fromkeys(variant for name in names for variant in matching_variants(group, name))
+    )
 
 
 def as_names(methods: str | Iterable[str]) -> list[str]:

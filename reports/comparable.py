@@ -1,6 +1,6 @@
 """Which cells belong together. Tables, ranks, intervals, verdicts and MLflow all ask here.
 
-Cells stand in one table if they share an `Arena`. Within it, a cell is current if it agrees with
+Cells stand in one table if they share a `GroupId`. Within it, a cell is current if it agrees with
 the latest cells on everything that a mean or a comparison must hold fixed.
 """
 
@@ -12,8 +12,8 @@ from importlib import metadata
 from typing import Any, NamedTuple
 
 
-class Arena(NamedTuple):
-    """The cells of one table: they may be averaged, ranked and paired with each other alone."""
+class GroupId(NamedTuple):
+    """Names a comparison group: the cells that may be averaged, ranked and tested together."""
 
     suite: str
     study: str
@@ -40,16 +40,16 @@ class Arena(NamedTuple):
 
     @property
     def mark(self) -> str:
-        """For a title: the protocol and the release, unless they are the usual and the running."""
+        """A suffix for titles, naming an unusual protocol or an earlier release."""
         return self._replace(suite="").name
 
 
 @dataclass(frozen=True)
-class Lineage:
-    """Where a cell stands, and a hash of each thing that went into its numbers."""
+class Provenance:
+    """A cell's place in the tables, and a hash of each input that decided its numbers."""
 
     key: str
-    arena: Arena
+    group_id: GroupId
     method: Hashable
     variant: str
     task: str
@@ -57,16 +57,16 @@ class Lineage:
     lost_views: str
     scoring: str
     """The code that hands a method its rows and scores its answers."""
-    edition: str
+    suite_hash: str
     """The data and scaling of the whole suite."""
-    basis: str
+    task_hash: str
     """The rows and features of the task, whatever the seed."""
     draw: str
     """The rows and features of this seed."""
     code: str
     definition: str
     """What the method's name stands for: its own parameters, and those that the suite fixes."""
-    treatment: str
+    settings_hash: str
     """How the variant was run: what was changed, the device, and the code that selects."""
     params: str
     requested: float
@@ -75,11 +75,11 @@ class Lineage:
 
 
 class Rule(NamedTuple):
-    """The cells of a `group` must have the `trait` of the latest among them."""
+    """Cells that agree on `group` must share the newest one's `trait`, or are superseded."""
 
     cause: str
-    group: Callable[[Lineage], Hashable]
-    trait: Callable[[Lineage], Hashable]
+    group: Callable[[Provenance], Hashable]
+    trait: Callable[[Provenance], Hashable]
 
 
 OTHER_ROWS = "their task's rows or features have changed"
@@ -88,14 +88,14 @@ UNCONFIRMED = "the suite's data or scaling changed after their task was last run
 
 RULES = (
     Rule("the code that scores has changed", lambda c: (), lambda c: c.scoring),
-    Rule(OTHER_ROWS, lambda c: c.task, lambda c: c.basis),
+    Rule(OTHER_ROWS, lambda c: c.task, lambda c: c.task_hash),
     Rule("their method's code has changed", lambda c: c.method, lambda c: c.code),
     Rule(OTHER_SETTINGS, lambda c: c.method, lambda c: c.definition),
-    Rule(OTHER_SETTINGS, lambda c: c.variant, lambda c: c.treatment),
+    Rule(OTHER_SETTINGS, lambda c: c.variant, lambda c: c.settings_hash),
     Rule(OTHER_SETTINGS, lambda c: (c.variant, c.task), lambda c: c.params),
     Rule("they were computed again", lambda c: (c.variant, c.task, c.seed), lambda c: c.key),
 )
-_EDITIONS = Rule(UNCONFIRMED, lambda c: (), lambda c: c.edition)
+_SUITE_HASHES = Rule(UNCONFIRMED, lambda c: (), lambda c: c.suite_hash)
 _DRAWS = Rule(OTHER_ROWS, lambda c: (c.task, c.seed, c.lost_views), lambda c: c.draw)
 
 
@@ -104,37 +104,37 @@ def running_release() -> str:
     return metadata.version("viewshift")
 
 
-def superseded(cells: Iterable[Lineage]) -> dict[str, str]:
+def superseded(cells: Iterable[Provenance]) -> dict[str, str]:
     """By key, the cause for each cell that no table may show. All the others are current."""
     newest_first = sorted(cells, key=lambda cell: (cell.requested, cell.finished), reverse=True)
     causes: dict[str, str] = {}
 
-    def leave_out(stale: Iterable[Lineage], cause: str) -> None:
+    def leave_out(stale: Iterable[Provenance], cause: str) -> None:
         for cell in stale:
             causes.setdefault(cell.key, cause)
 
     # One seed that was drawn differently casts doubt on the other seeds of its sweep.
-    redrawn = {(c.arena, c.task, c.requested) for c in _unlike_the_latest(newest_first, _DRAWS)}
-    leave_out((c for c in newest_first if (c.arena, c.task, c.requested) in redrawn), OTHER_ROWS)
+    redrawn = {(c.group_id, c.task, c.requested) for c in _unlike_the_latest(newest_first, _DRAWS)}
+    leave_out((c for c in newest_first if (c.group_id, c.task, c.requested) in redrawn), OTHER_ROWS)
     for rule in RULES:
         leave_out(_unlike_the_latest(newest_first, rule), rule.cause)
     # Any run on a task shows whether its rows are as they were, for every method.
-    latest_on_task = {(c.arena, c.task): c for c in reversed(newest_first)}
-    outdated = {c.key for c in _unlike_the_latest(newest_first, _EDITIONS)}
+    latest_on_task = {(c.group_id, c.task): c for c in reversed(newest_first)}
+    outdated = {c.key for c in _unlike_the_latest(newest_first, _SUITE_HASHES)}
     leave_out(
-        (c for c in newest_first if latest_on_task[c.arena, c.task].key in outdated), UNCONFIRMED
+        (c for c in newest_first if latest_on_task[c.group_id, c.task].key in outdated), UNCONFIRMED
     )
     return causes
 
 
-def may_be_pooled(arenas: Iterable[Arena], codes: Iterable[str]) -> bool:
+def may_be_pooled(group_ids: Iterable[GroupId], codes: Iterable[str]) -> bool:
     """Whether one method's cells from several suites may enter one figure, such as a mean rank."""
-    return len({arena.release for arena in arenas}) <= 1 and len(set(codes)) <= 1
+    return len({group_id.release for group_id in group_ids}) <= 1 and len(set(codes)) <= 1
 
 
-def _unlike_the_latest(newest_first: list[Lineage], rule: Rule) -> Iterable[Lineage]:
+def _unlike_the_latest(newest_first: list[Provenance], rule: Rule) -> Iterable[Provenance]:
     latest: dict[Hashable, Hashable] = {}
     for cell in newest_first:
         trait = rule.trait(cell)
-        if latest.setdefault((cell.arena, rule.group(cell)), trait) != trait:
+        if latest.setdefault((cell.group_id, rule.group(cell)), trait) != trait:
             yield cell

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from viewshift.catalogue import Catalogue
-from viewshift.reports.arms import Grid, make_grids
 from viewshift.reports.bootstrap import MORE_SEEDS, Bootstrap
 from viewshift.reports.claims.verdicts import Claim, judge_claims
 from viewshift.reports.figures.pictures import Picture, on_one_sheet
+from viewshift.reports.groups import Group, make_groups
 from viewshift.reports.overview import overview
-from viewshift.reports.ranks import Standings, leagues, standings
+from viewshift.reports.ranks import Ranking, rank_methods, rankable_groups
 from viewshift.reports.results import Results
 from viewshift.reports.tables.across_suites import (
     advice_table,
@@ -38,16 +38,16 @@ class Section:
 class Document:
     def __init__(self, results: Results, catalogue: Catalogue) -> None:
         self.results, self.catalogue = results, catalogue
-        self.grids = make_grids(results, catalogue)
+        self.groups = make_groups(results, catalogue)
         self.bootstrap = Bootstrap(results)
-        self.studies = list(dict.fromkeys(grid.study for grid in self.grids if grid.study))
-        self._tables: dict[Grid, list[Table]] = {}
-        self._pictures: dict[Grid, list[Picture]] = {}
+        self.studies = list(dict.fromkeys(group.study for group in self.groups if group.study))
+        self._tables: dict[Group, list[Table]] = {}
+        self._pictures: dict[Group, list[Picture]] = {}
 
     @cached_property
     def overview_tables(self) -> dict[str, Table]:
         """By name, the tables that reach across kinds of data. They need two built-in data sets."""
-        if not (found := overview(self.grids, self.catalogue)):
+        if not (found := overview(self.groups, self.catalogue)):
             return {}
         return {
             "headline": kind_table(found),
@@ -58,13 +58,15 @@ class Document:
         }
 
     @cached_property
-    def standings(self) -> Standings:
-        return standings(self.grids)
+    def ranking(self) -> Ranking:
+        return rank_methods(self.groups)
 
     @cached_property
-    def headlines(self) -> dict[str, Standings]:
-        """One for each release and protocol with several suites, by its figures' suffix."""
-        ranked = (standings(league) for league in leagues(self.grids) if len(league) > 1)
+    def headlines(self) -> dict[str, Ranking]:
+        """A ranking for each release and protocol with several suites, by its figures' suffix."""
+        ranked = (
+            rank_methods(rankable) for rankable in rankable_groups(self.groups) if len(rankable) > 1
+        )
         several = [found for found in ranked if len(found.tasks) > 1]
         return {f"-{n + 1}" if n else "": found for n, found in enumerate(several)}
 
@@ -78,29 +80,29 @@ class Document:
             )
             for ending, found in self.headlines.items()
         ]
-        suites = [grid for grid in self.grids if not grid.study]
-        for grid in suites:
-            tables = self.tables_of(grid)
-            figures = (grid.suite.mirrors.lower().replace(" ", "-"),)
-            sections.append(Section(grid.arena.name, tables, grid.suite.description, figures))
+        suites = [group for group in self.groups if not group.study]
+        for group in suites:
+            tables = self.tables_of(group)
+            figures = (group.suite.mirrors.lower().replace(" ", "-"),)
+            sections.append(Section(group.id.name, tables, group.suite.description, figures))
         for study in self.studies:
-            grids = [grid for grid in self.grids if grid.study == study]
-            tables = [table for grid in grids for table in self.tables_of(grid)]
+            groups = [group for group in self.groups if group.study == study]
+            tables = [table for group in groups for table in self.tables_of(group)]
             sections.append(Section(f"Study: {study}", tables, "", (study,)))
-        if published := [table for grid in suites for table in published_tables(grid)]:
+        if published := [table for group in suites for table in published_tables(group)]:
             sections.append(Section("Published figures", published))
         return sections
 
-    def tables_of(self, grid: Grid) -> list[Table]:
+    def tables_of(self, group: Group) -> list[Table]:
         """The tables of one suite, in one study or in none."""
-        if grid not in self._tables:
-            domains = self.catalogue.domain_tables.get(grid.suite.name, [])
-            self._tables[grid] = (
-                study_tables(grid, self.bootstrap)
-                if grid.study
-                else suite_tables(grid, domains, self.bootstrap)
+        if group not in self._tables:
+            domains = self.catalogue.domain_tables.get(group.suite.name, [])
+            self._tables[group] = (
+                study_tables(group, self.bootstrap)
+                if group.study
+                else suite_tables(group, domains, self.bootstrap)
             )
-        return self._tables[grid]
+        return self._tables[group]
 
     @property
     def tables(self) -> list[Table]:
@@ -114,7 +116,7 @@ class Document:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        return judge_claims(self.grids, self.bootstrap)
+        return judge_claims(self.groups, self.bootstrap)
 
     @property
     def pictures(self) -> list[Picture]:
@@ -124,7 +126,7 @@ class Document:
 
     @cached_property
     def rank_pictures(self) -> dict[str, list[Picture]]:
-        """Under the keys of `headlines`."""
+        """The figures of each ranking in `headlines`, under the same keys."""
         if not self.headlines:
             return {}
         from viewshift.reports.figures.critical_difference import critical_difference_picture
@@ -140,25 +142,27 @@ class Document:
 
     @cached_property
     def bar_charts(self) -> list[Picture]:
-        if not any(grid.suite.paper_methods for grid in self.grids):
+        if not any(group.suite.paper_methods for group in self.groups):
             return []
         from viewshift.reports.figures.plots import paper_bar_charts
 
-        return paper_bar_charts(self.grids)
+        return paper_bar_charts(self.groups)
 
     def study_pictures(self, study: str) -> list[Picture]:
         """The study's figure, with the panels of every suite that it ran on."""
-        parts = [p for grid in self.grids if grid.study == study for p in self.pictures_of(grid)]
+        parts = [
+            p for group in self.groups if group.study == study for p in self.pictures_of(group)
+        ]
         sketches = [sketch for part in parts for sketch in part.sketches]
         return [on_one_sheet(study, parts[0].caption, sketches)] if parts else []
 
-    def pictures_of(self, grid: Grid) -> list[Picture]:
+    def pictures_of(self, group: Group) -> list[Picture]:
         """The figure of one study on one suite, if it has one."""
         from viewshift.reports.figures.plots import study_figure
 
-        if grid not in self._pictures:
-            self._pictures[grid] = study_figure(grid.study, [grid], self.bootstrap)
-        return self._pictures[grid]
+        if group not in self._pictures:
+            self._pictures[group] = study_figure(group.study, [group], self.bootstrap)
+        return self._pictures[group]
 
     def provenance(self) -> Table:
         rows = []
@@ -173,14 +177,12 @@ class Document:
 
 def _brief(tables: list[Table]) -> list[Table]:
     # A table of gains is left out if it can judge nothing, and the first table then says so.
-    is_unjudged = any(MORE_SEEDS in table.notes.remarks for table in tables if table.is_reference)
+    is_unjudged = any(MORE_SEEDS in table.notes.general for table in tables if table.is_reference)
     said: set[str] = set()
     found = []
     for table in (table for table in tables if not table.is_reference):
-        remarks = dict.fromkeys([*table.notes.remarks, *[MORE_SEEDS] * is_unjudged])
-        new = [
-            remark for remark in remarks if remark not in said and not isinstance(remark, Routine)
-        ]
+        general_notes = dict.fromkeys([*table.notes.general, *[MORE_SEEDS] * is_unjudged])
+        new = [note for note in general_notes if note not in said and not isinstance(note, Routine)]
         said.update(new)
         found.append(
             replace(table, notes=Notes(table.notes.footnotes, [" ".join(new)] * bool(new)))

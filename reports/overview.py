@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from viewshift.catalogue import Catalogue, DataKind, MethodInfo
-from viewshift.reports.arms import Grid
-from viewshift.reports.contests import Contest, Pool, contests
-from viewshift.reports.kinds import HEADLINE_METHODS
-from viewshift.reports.ranks import leagues
+from viewshift.reports.comparisons import HEADLINE_METHODS, Comparison, Pool, compare_suites
+from viewshift.reports.groups import Group
+from viewshift.reports.ranks import rankable_groups
 from viewshift.reports.tuning import was_shaped_by
 
 _KINDS = [kind.value for kind in DataKind]
@@ -41,48 +40,50 @@ class Overview:
 
     @property
     def mark(self) -> str:
-        return self.usual.contests[0].grid.arena.mark
+        return self.usual.comparisons[0].group.id.mark
 
     @property
     def groups(self) -> dict[str, Pool]:
-        """By its name: each kind of data, then each other protocol over all kinds."""
-        kinds = {k: [c for c in self.usual.contests if kind_of(c) == k] for k in _KINDS}
+        """The pool for each kind of data, then for each other protocol, by name."""
+        kinds = {k: [c for c in self.usual.comparisons if kind_of(c) == k] for k in _KINDS}
         by_kind = {kind: Pool(found) for kind, found in kinds.items() if found}
         return by_kind | {_protocol_name(pool): pool for pool in self.others}
 
     @property
-    def contests(self) -> list[Contest]:
-        return [contest for pool in self.groups.values() for contest in pool.contests]
+    def comparisons(self) -> list[Comparison]:
+        return [comparison for pool in self.groups.values() for comparison in pool.comparisons]
 
     @property
     def lines(self) -> list[Line]:
-        """Development data first. Data that a headline method could not run on stands apart."""
-        found: dict[tuple[bool, int, tuple[bool, ...]], list[Contest]] = defaultdict(list)
+        """The headline's rows: development data, then held-out data, by kind."""
+        found: dict[tuple[bool, int, tuple[bool, ...]], list[Comparison]] = defaultdict(list)
         for pool in self.usual.datasets.values():
             lacks = tuple(name not in pool.methods for name in HEADLINE_METHODS)
-            first = pool.contests[0]
-            is_held_out = not any(was_shaped_by(first.grid, method) for method in self.principals)
-            found[is_held_out, _KINDS.index(kind_of(first)), lacks] += pool.contests
+            first = pool.comparisons[0]
+            is_held_out = not any(was_shaped_by(first.group, method) for method in self.principals)
+            found[is_held_out, _KINDS.index(kind_of(first)), lacks] += pool.comparisons
         return [Line(_KINDS[key[1]], key[0], Pool(found[key])) for key in sorted(found)]
 
 
-def overview(grids: Sequence[Grid], catalogue: Catalogue) -> Overview | None:
-    """None unless some release and protocol has two built-in data sets with a control."""
-    pools = [Pool(found) for league in leagues(grids) if (found := contests(league))]
+def overview(groups: Sequence[Group], catalogue: Catalogue) -> Overview | None:
+    """The overview, or None unless two built-in data sets can be compared with a control."""
+    pools = [
+        Pool(found) for rankable in rankable_groups(groups) if (found := compare_suites(rankable))
+    ]
     if not (pools := [pool for pool in pools if len(pool.datasets) > 1]):
         return None
     first, *others = pools
-    release = first.contests[0].grid.release
-    others = [pool for pool in others if pool.contests[0].grid.release == release]
+    release = first.comparisons[0].group.release
+    others = [pool for pool in others if pool.comparisons[0].group.release == release]
     principals = [method for name, method in catalogue.methods.items() if name in HEADLINE_METHODS]
     return Overview(first, others, principals)
 
 
-def kind_of(contest: Contest) -> str:
-    return str(contest.grid.suite.kind)
+def kind_of(comparison: Comparison) -> str:
+    return str(comparison.group.suite.kind)
 
 
 def _protocol_name(pool: Pool) -> str:
-    arena = pool.contests[0].grid.arena
-    words = " and ".join(_PROTOCOLS[name] for name in arena.options if name in _PROTOCOLS)
-    return arena._replace(suite=words.capitalize() or "Other options", release="").name
+    group_id = pool.comparisons[0].group.id
+    words = " and ".join(_PROTOCOLS[name] for name in group_id.options if name in _PROTOCOLS)
+    return group_id._replace(suite=words.capitalize() or "Other options", release="").name

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from viewshift.catalogue import Fidelity
-from viewshift.reports.arms import Arm, Grid, sides_and_horizon
-from viewshift.reports.comparable import Arena, may_be_pooled
+from viewshift.reports.comparable import GroupId, may_be_pooled
+from viewshift.reports.groups import Group, Variant, sides_and_horizon
 from viewshift.reports.scores import common_seeds, level_means, scored_tasks
 
 GIVEN_LABELS = "it saw target labels that its rivals did not"
@@ -18,14 +18,14 @@ OTHER_CODE = "its code differs between the suites; run it again on all of them"
 LACKS_TASKS = "it lacks some of the tasks that the ranks are over"
 NO_RIVAL = "no task has results from it and from the others to be ranked"
 
-Places = frozenset[tuple[Grid, str]]
+Places = frozenset[tuple[Group, str]]
 
 
 @dataclass(frozen=True)
-class Standings:
-    tasks: dict[Grid, list[str]]
+class Ranking:
+    tasks: dict[Group, list[str]]
     """Each suite's tasks that all the ranked methods finished. It may have none."""
-    arms: dict[str, dict[Grid, Arm]]
+    variants: dict[str, dict[Group, Variant]]
     """By method, the best mean rank first: its default variant on each suite."""
     ranks: dict[str, float]
     unranked: dict[str, str] = field(default_factory=dict)
@@ -33,63 +33,71 @@ class Standings:
 
     @property
     def mark(self) -> str:
-        return next((grid.arena.mark for grid in self.tasks), "")
+        return next((group.id.mark for group in self.tasks), "")
 
     @property
-    def datasets(self) -> dict[str, list[Grid]]:
+    def datasets(self) -> dict[str, list[Group]]:
         """The suites that enter the ranks."""
         found = defaultdict(list)
-        for grid, tasks in self.tasks.items():
+        for group, tasks in self.tasks.items():
             if tasks:
-                found[grid.suite.dataset].append(grid)
+                found[group.suite.dataset].append(group)
         return dict(found)
 
     def label(self, name: str) -> str:
-        return next(iter(self.arms[name].values())).label
+        return next(iter(self.variants[name].values())).label
 
-    def accuracies(self, grid: Grid) -> pd.DataFrame:
+    def accuracies(self, group: Group) -> pd.DataFrame:
         """Pairs of domains down, horizons averaged; the ranked methods across."""
-        arms, tasks = [self.arms[name][grid] for name in self.ranks], self.tasks[grid]
+        variants, tasks = [self.variants[name][group] for name in self.ranks], self.tasks[group]
         by_task = pd.DataFrame(
-            [list(level_means(arms, [task]).values()) for task in tasks],
+            [list(level_means(variants, [task]).values()) for task in tasks],
             index=["->".join(sides_and_horizon(task)[:2]) for task in tasks],
             columns=list(self.ranks),
         )
         return by_task.groupby(level=0).mean()
 
 
-def leagues(grids: Sequence[Grid]) -> list[list[Grid]]:
+def rankable_groups(groups: Sequence[Group]) -> list[list[Group]]:
     """The suites that may be ranked together: those of one release and one protocol.
 
     The usual protocol comes first, and within a protocol the running release.
     """
-    found: dict[Arena, list[Grid]] = defaultdict(list)
-    for grid in grids:
-        if not grid.study and any(scored_tasks(arm, grid.tasks) for arm in grid.arms):
-            found[grid.arena._replace(suite="")].append(grid)
+    found: dict[GroupId, list[Group]] = defaultdict(list)
+    for group in groups:
+        if not group.study and any(
+            scored_tasks(variant, group.tasks) for variant in group.variants
+        ):
+            found[group.id._replace(suite="")].append(group)
     return [found[a] for a in sorted(found, key=lambda a: (bool(a.options), a.is_earlier, a))]
 
 
-def standings(
-    grids: Sequence[Grid], chosen: Callable[[Grid], Sequence[Arm]] | None = None
-) -> Standings:
-    """The standings in the first of the `leagues`.
+def rank_methods(
+    groups: Sequence[Group], chosen: Callable[[Group], Sequence[Variant]] | None = None
+) -> Ranking:
+    """Rank the methods on the first set of `rankable_groups`.
 
     A method is ranked only over what every ranked method finished. By default, methods and tasks
-    are both given up so as to keep the most comparisons. If `chosen` gives each suite's arms,
+    are both given up so as to keep the most comparisons. If `chosen` gives each suite's variants,
     tasks alone are given up.
     """
-    league = [grid for grid in next(iter(leagues(grids)), []) if chosen or entrants(grid)]
-    arms: dict[str, dict[Grid, Arm]] = defaultdict(dict)
-    for grid in league:
-        for arm in chosen(grid) if chosen else entrants(grid):
-            arms[arm.variant][grid] = arm
-    unranked = {name: cause for name, found in arms.items() if (cause := _bar(found))}
+    rankable = [
+        group
+        for group in next(iter(rankable_groups(groups)), [])
+        if chosen or default_variants(group)
+    ]
+    variants: dict[str, dict[Group, Variant]] = defaultdict(dict)
+    for group in rankable:
+        for variant in chosen(group) if chosen else default_variants(group):
+            variants[variant.full_name][group] = variant
+    unranked = {name: cause for name, found in variants.items() if (cause := _bar(found))}
     covered = {
         name: frozenset(
-            (grid, task) for grid, arm in found.items() for task in scored_tasks(arm, grid.tasks)
+            (group, task)
+            for group, variant in found.items()
+            for task in scored_tasks(variant, group.tasks)
         )
-        for name, found in arms.items()
+        for name, found in variants.items()
         if name not in unranked
     }
     if chosen:
@@ -102,34 +110,35 @@ def standings(
         ranked, places, cause = [], frozenset(), NO_RIVAL
     unranked |= {name: cause for name in covered if name not in ranked}
     tasks = {
-        grid: [
+        group: [
             task
-            for task in grid.tasks
-            if (grid, task) in places
-            and common_seeds(arms[name][grid].finished(task) for name in ranked) is not None
+            for task in group.tasks
+            if (group, task) in places
+            and common_seeds(variants[name][group].finished(task) for name in ranked) is not None
         ]
-        for grid in league
+        for group in rankable
     }
-    ranks = _mean_ranks(Standings(tasks, arms, dict.fromkeys(ranked, 0.0)))
-    order = sorted(arms, key=lambda name: round(ranks.get(name, np.inf), 9))
-    return Standings(tasks, {name: arms[name] for name in order}, ranks, unranked)
+    ranks = _mean_ranks(Ranking(tasks, variants, dict.fromkeys(ranked, 0.0)))
+    order = sorted(variants, key=lambda name: round(ranks.get(name, np.inf), 9))
+    return Ranking(tasks, {name: variants[name] for name in order}, ranks, unranked)
 
 
-def entrants(grid: Grid) -> list[Arm]:
-    """Every method at its defaults. A user's own that was not run so enters as it was run."""
-    usual = {arm.name for arm in grid.arms if arm.is_default}
+def default_variants(group: Group) -> list[Variant]:
+    """Each method at its defaults. A user's method that never ran so enters as it did run."""
+    usual = {variant.name for variant in group.variants if variant.is_default}
     return [
-        arm
-        for arm in grid.arms
-        if arm.is_default or (arm.method.fidelity is Fidelity.EXTERNAL and arm.name not in usual)
+        variant
+        for variant in group.variants
+        if variant.is_default
+        or (variant.method.fidelity is Fidelity.EXTERNAL and variant.name not in usual)
     ]
 
 
-def _bar(arms: Mapping[Grid, Arm]) -> str:
-    if not all(arm.is_ranked for arm in arms.values()):
+def _bar(variants: Mapping[Group, Variant]) -> str:
+    if not all(variant.is_ranked for variant in variants.values()):
         return GIVEN_LABELS
-    codes = (arm.first.code for arm in arms.values())
-    return "" if may_be_pooled((grid.arena for grid in arms), codes) else OTHER_CODE
+    codes = (variant.first.code for variant in variants.values())
+    return "" if may_be_pooled((group.id for group in variants), codes) else OTHER_CODE
 
 
 def _most_comparisons(covered: list[Places]) -> Places:
@@ -137,22 +146,22 @@ def _most_comparisons(covered: list[Places]) -> Places:
     distinct = sorted(dict.fromkeys(covered), key=len, reverse=True)
     pairs = (first & second for first, second in combinations(distinct, 2))
     candidates = dict.fromkeys([*distinct, *accumulate(distinct, frozenset.intersection), *pairs])
-    sizes = {grid: grid.n_possible_tasks for grid in {g for found in distinct for g, _ in found}}
+    sizes = {group: group.n_possible_tasks for group in {g for found in distinct for g, _ in found}}
 
     def worth(places: Places) -> tuple[float, float]:
-        suites = round(sum(1 / sizes[grid] for grid, _ in places), 9)
+        suites = round(sum(1 / sizes[group] for group, _ in places), 9)
         return round((sum(found >= places for found in covered) - 1) * suites, 6), suites
 
     return max(candidates, key=worth, default=frozenset())
 
 
-def _mean_ranks(entered: Standings) -> dict[str, float]:
+def _mean_ranks(entered: Ranking) -> dict[str, float]:
     """Ranks on each pair of domains, averaged over a suite, a data set, and the data sets."""
 
-    def on_suite(grid: Grid) -> list[float]:
-        return list(entered.accuracies(grid).round(6).rank(axis=1, ascending=False).mean())
+    def on_suite(group: Group) -> list[float]:
+        return list(entered.accuracies(group).round(6).rank(axis=1, ascending=False).mean())
 
-    by_dataset = [np.mean([*map(on_suite, grids)], axis=0) for grids in entered.datasets.values()]
+    by_dataset = [np.mean([*map(on_suite, groups)], axis=0) for groups in entered.datasets.values()]
     if not by_dataset:
         return {}
     return dict(zip(entered.ranks, np.mean(by_dataset, axis=0).tolist(), strict=True))

@@ -11,7 +11,7 @@ from viewshift.reports.claims.verdicts import claims_markdown
 from viewshift.reports.document import Document
 from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.results import Results, Shape
-from viewshift.reports.scores import best_control, control_arms
+from viewshift.reports.scores import best_control, control_variants
 from viewshift.reports.tables import formats
 from viewshift.reports.tables.latex import latex
 from viewshift.reports.web.page import page
@@ -42,15 +42,10 @@ def render_tables(results: Results, catalogue: Catalogue, format: str, brief: bo
     if format not in _WRITERS:
         raise InputError(f"There is no table format {format!r}; use {', '.join(_WRITERS)}.")
     document = Document(results, catalogue)
-    if brief and format == "md" and document.grids:
+    if brief and format == "md" and document.groups:
         more = "`viewshift report` adds the methods' sources and settings."
         return f"{formats.markdown(document.brief_tables)}\n{more}\n"
     return _WRITERS[format](document.tables)
-
-
-def render_claims(results: Results, catalogue: Catalogue) -> str:
-    """Give the verdict on each of the two papers' claims, with its evidence, as Markdown."""
-    return claims_markdown(Document(results, catalogue).claims)
 
 
 def render_page(results: Results, catalogue: Catalogue) -> str:
@@ -135,7 +130,7 @@ def render_study_figures(
 
 def report_texts(document: Document) -> dict[str, str]:
     """By file name, the parts of a report that hold no figure."""
-    is_own = document.grids and not any(grid.built_in for grid in document.grids)
+    is_own = document.groups and not any(group.built_in for group in document.groups)
     return {
         "tables.md": formats.markdown(document.tables),
         "tables.tex": latex(document.tables),
@@ -149,17 +144,19 @@ def _write_document(document: Document, folder: Path) -> list[Path]:
 
 
 def _compare_with_controls(document: Document) -> None:
-    """So that a paper's table `against` the controls can be made from the stored intervals too."""
-    for grid in (grid for grid in document.grids if not grid.study):
-        if control := best_control(control_arms(grid), grid.tasks):
-            for arm in grid.arms:
-                document.bootstrap.difference(arm, control, grid.tasks)
+    """Test each variant against the best control, so that the export stores that interval."""
+    for group in (group for group in document.groups if not group.study):
+        if control := best_control(control_variants(group), group.tasks):
+            for variant in group.variants:
+                document.bootstrap.difference(variant, control, group.tasks)
 
 
 def _shapes(document: Document) -> list[str]:
-    """Each cell's. Earlier versions stored the target's size only among the per-row details."""
-    arms = (arm for grid in document.grids for arm in grid.arms)
-    unsized = {c.draw: c for arm in arms for c in arm.cells(arm.by_task) if not c.shape}
+    """Each cell's data shape. Early records hold the target's size only in their outcomes."""
+    variants = (variant for group in document.groups for variant in group.variants)
+    unsized = {
+        c.draw: c for variant in variants for c in variant.cells(variant.by_task) if not c.shape
+    }
     rows = {draw: document.bootstrap.target_rows(cell) for draw, cell in unsized.items()}
     found = document.results.cells[["shape", "draw"]].itertuples(index=False, name=None)
     return [shape or Shape(target_rows=rows[draw]).text for shape, draw in found]

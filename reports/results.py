@@ -15,7 +15,7 @@ import pandas as pd
 
 from viewshift.atomic import atomic_write
 from viewshift.errors import InputError
-from viewshift.reports.comparable import Arena
+from viewshift.reports.comparable import GroupId
 from viewshift.types import Integers
 
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
@@ -116,7 +116,7 @@ _DETAIL_COLUMNS = {name: COLUMNS[name] for name in ("key", *_BULKY)}
 DRAW_COLUMNS: dict[str, type] = {"draw": str, "units": str}  # packed: each target row's unit
 # How many of a variant's stored cells are superseded, for each cause.
 LEFT_OUT_COLUMNS: dict[str, type] = {
-    **dict.fromkeys((*Arena._fields, "variant", "cause"), str),
+    **dict.fromkeys((*GroupId._fields, "variant", "cause"), str),
     "cells": int,
 }
 # What the bootstrap found for a comparison, which a hash of its cells names. See `Difference`.
@@ -199,8 +199,8 @@ class Results:
     def where(self, wanted: Iterable[bool]) -> "Results":
         """Keep the cells for which `wanted` is true, and what was left out of their tables."""
         cells = self.cells.loc[np.fromiter(wanted, bool)].reset_index(drop=True)
-        kept = set(arenas_of(cells))
-        beside = np.fromiter((arena in kept for arena in arenas_of(self.left_out)), bool)
+        kept = set(group_ids_of(cells))
+        beside = np.fromiter((group_id in kept for group_id in group_ids_of(self.left_out)), bool)
         return replace(self, cells=cells, left_out=self.left_out.loc[beside].reset_index(drop=True))
 
     @classmethod
@@ -219,9 +219,9 @@ def _formats(path: Path, latest: int) -> pd.Series:
     return formats
 
 
-def arenas_of(table: pd.DataFrame) -> list[Arena]:
+def group_ids_of(table: pd.DataFrame) -> list[GroupId]:
     """The table that each row belongs to."""
-    return [Arena(*row) for row in table[list(Arena._fields)].itertuples(index=False)]
+    return [GroupId(*row) for row in table[list(GroupId._fields)].itertuples(index=False)]
 
 
 def _from_format_1(cells: pd.DataFrame) -> pd.DataFrame:
@@ -254,7 +254,7 @@ if TYPE_CHECKING:
 
 
 class Shape(NamedTuple):
-    """What was not recorded is None, or empty."""
+    """The rows and views of a cell's task. What was not recorded is None, or empty."""
 
     source_rows: int | None = None
     target_rows: int | None = None

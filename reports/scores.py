@@ -1,4 +1,4 @@
-"""Means and standard errors over seeds."""
+"""Means and standard errors over seeds, for any variant and for the best control."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from viewshift.catalogue import CONTROLS, Catalogue
-from viewshift.reports.arms import Arm, Grid, ResultRow, make_grids
-from viewshift.reports.comparable import Arena
+from viewshift.reports.comparable import GroupId
+from viewshift.reports.groups import Group, ResultRow, Variant, make_groups
 from viewshift.reports.results import Results
 
 MEASURES = {"accuracy": "Accuracy (%)", "label_free_score": "Label-free score (Ã— 100)"}
@@ -15,7 +15,7 @@ MEASURES = {"accuracy": "Accuracy (%)", "label_free_score": "Label-free score (Ã
 
 @dataclass(frozen=True)
 class Score:
-    """In percent."""
+    """A mean over seeds and its standard error, in percent."""
 
     mean: float
     stderr: float | None
@@ -39,8 +39,8 @@ def at_seed(run: Mapping[int, ResultRow], seed: int) -> ResultRow:
     return run.get(seed) or next(iter(run.values()))
 
 
-def paired_cells(first: Arm, second: Arm, task: str) -> list[tuple[ResultRow, ResultRow]]:
-    """The two arms' cells at each seed that both finished."""
+def paired_cells(first: Variant, second: Variant, task: str) -> list[tuple[ResultRow, ResultRow]]:
+    """The two variants' cells at each seed that both finished."""
     runs = first.finished(task), second.finished(task)
     if (seeds := common_seeds(runs)) is None:
         return []
@@ -48,13 +48,16 @@ def paired_cells(first: Arm, second: Arm, task: str) -> list[tuple[ResultRow, Re
 
 
 def score(
-    arm: Arm, tasks: Sequence[str], metric: str = "accuracy", seeds: tuple[int, ...] | None = None
+    variant: Variant,
+    tasks: Sequence[str],
+    metric: str = "accuracy",
+    seeds: tuple[int, ...] | None = None,
 ) -> Score | None:
     """The mean over all these tasks, or None. The standard error is over the per-seed means.
 
     It is over all the seeds that every task finished, or else over those of them in `seeds`.
     """
-    runs = [arm.finished(task) for task in tasks]
+    runs = [variant.finished(task) for task in tasks]
     seeds = common_seeds(runs) if seeds is None else seeds
     if seeds is None:
         return None
@@ -64,17 +67,21 @@ def score(
 
 
 def level_means(
-    arms: Sequence[Arm], tasks: Sequence[str], metric: str = "accuracy"
-) -> dict[Arm, float]:
-    """Means that may be set against each other: all are over the seeds that all finished."""
-    seeds = common_seeds(arm.finished(task) for arm in arms for task in tasks)
+    variants: Sequence[Variant], tasks: Sequence[str], metric: str = "accuracy"
+) -> dict[Variant, float]:
+    """Each variant's mean over the seeds that all of them finished, so that they compare."""
+    seeds = common_seeds(variant.finished(task) for variant in variants for task in tasks)
     if seeds is None:
         return {}
-    return {arm: found.mean for arm in arms if (found := score(arm, tasks, metric, seeds))}
+    return {
+        variant: found.mean
+        for variant in variants
+        if (found := score(variant, tasks, metric, seeds))
+    }
 
 
-def scored_tasks(arm: Arm, tasks: Iterable[str], metric: str = "accuracy") -> list[str]:
-    return [task for task in tasks if score(arm, [task], metric)]
+def scored_tasks(variant: Variant, tasks: Iterable[str], metric: str = "accuracy") -> list[str]:
+    return [task for task in tasks if score(variant, [task], metric)]
 
 
 def standard_error(values: Sequence[float]) -> float | None:
@@ -90,7 +97,7 @@ METRICS = ("accuracy", "balanced_accuracy", "label_free_score")
 class Summary:
     """One variant in one table. Its scores are in percent."""
 
-    arena: Arena
+    group_id: GroupId
     method: str
     variant: str
     means: dict[str, Score]
@@ -104,52 +111,56 @@ class Summary:
 def summaries(results: Results, catalogue: Catalogue) -> list[Summary]:
     return [
         Summary(
-            grid.arena,
-            arm.method.name,
-            arm.first.variant,
-            {metric: found for metric in METRICS if (found := score(arm, grid.tasks, metric))},
-            {task: found for task in grid.tasks if (found := score(arm, [task]))},
-            tuple(cell.key for cell in arm.cells(grid.tasks)),
+            group.id,
+            variant.method.name,
+            variant.first.variant,
+            {metric: found for metric in METRICS if (found := score(variant, group.tasks, metric))},
+            {task: found for task in group.tasks if (found := score(variant, [task]))},
+            tuple(cell.key for cell in variant.cells(group.tasks)),
         )
-        for grid in make_grids(results, catalogue)
-        for arm in grid.arms
+        for group in make_groups(results, catalogue)
+        for variant in group.variants
     ]
 
 
-def control_arms(
-    grid: Grid, metric: str = "accuracy", names: Sequence[str] | None = None
-) -> list[Arm]:
+def control_variants(
+    group: Group, metric: str = "accuracy", names: Sequence[str] | None = None
+) -> list[Variant]:
     """Each control that has a score: at its defaults if it was run so, or else its variants.
 
     By default, the controls are those of every suite and those that this suite's data supplies.
     """
-    names = [*CONTROLS, *grid.suite.controls] if names is None else names
+    names = [*CONTROLS, *group.suite.controls] if names is None else names
     scored = [
-        arm
-        for arm in grid.arms
-        if arm.method.name in names and arm.is_ranked and scored_tasks(arm, grid.tasks, metric)
+        variant
+        for variant in group.variants
+        if variant.method.name in names
+        and variant.is_ranked
+        and scored_tasks(variant, group.tasks, metric)
     ]
-    defaults = {arm.method.name: arm for arm in grid.defaults(names) if arm in scored}
-    return [arm for arm in scored if defaults.get(arm.method.name, arm) is arm]
+    defaults = {
+        variant.method.name: variant for variant in group.defaults(names) if variant in scored
+    }
+    return [variant for variant in scored if defaults.get(variant.method.name, variant) is variant]
 
 
 def covering(
-    controls: Sequence[Arm], tasks: Sequence[str], metric: str = "accuracy"
-) -> tuple[list[Arm], list[str]]:
-    """As many of these tasks as any one control has, and the controls that have them all."""
-    covered = {arm: scored_tasks(arm, tasks, metric) for arm in controls}
+    controls: Sequence[Variant], tasks: Sequence[str], metric: str = "accuracy"
+) -> tuple[list[Variant], list[str]]:
+    """The most tasks that any one control finished, and the controls that finished them all."""
+    covered = {variant: scored_tasks(variant, tasks, metric) for variant in controls}
     most = max(covered.values(), key=len, default=[])
-    return [arm for arm in controls if most and covered[arm] == most], most
+    return [variant for variant in controls if most and covered[variant] == most], most
 
 
 def best_control(
-    controls: Sequence[Arm], tasks: Sequence[str], metric: str = "accuracy"
-) -> Arm | None:
+    controls: Sequence[Variant], tasks: Sequence[str], metric: str = "accuracy"
+) -> Variant | None:
     """The one with the highest mean, among those that `covering` gives, on their shared seeds."""
     means = level_means(*covering(controls, tasks, metric), metric)
-    return max(means, key=lambda arm: means[arm], default=None)
+    return max(means, key=lambda variant: means[variant], default=None)
 
 
-def absent_controls(controls: Sequence[Arm]) -> list[str]:
-    present = {arm.method.name for arm in controls}
+def absent_controls(controls: Sequence[Variant]) -> list[str]:
+    present = {variant.method.name for variant in controls}
     return [name for name in CONTROLS if name not in present]

@@ -3,25 +3,30 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap
-from viewshift.reports.contests import SATURATED, Pool, best_candidate, contest
-from viewshift.reports.scores import control_arms, scored_tasks
+from viewshift.reports.comparisons import SATURATED, Pool, best_candidate, compare
+from viewshift.reports.groups import Group
+from viewshift.reports.scores import control_variants, scored_tasks
 from viewshift.wording import counted, interval_text, listed, signed
 
 
-def what_was_run(grids: Sequence[Grid]) -> str:
-    cells = [cell for grid in grids for arm in grid.arms for cell in arm.cells(grid.tasks)]
+def what_was_run(groups: Sequence[Group]) -> str:
+    cells = [
+        cell
+        for group in groups
+        for variant in group.variants
+        for cell in variant.cells(group.tasks)
+    ]
     if not cells:
         return "There are no results."
-    suites = list(dict.fromkeys(grid.suite.name for grid in grids))
-    n_datasets = len({grid.suite.dataset for grid in grids})
+    suites = list(dict.fromkeys(group.suite.name for group in groups))
+    n_datasets = len({group.suite.dataset for group in groups})
     where = f"{len(suites)} suites from {counted(n_datasets, 'data set')}"
-    n_studies = len({grid.study for grid in grids} - {""})
+    n_studies = len({group.study for group in groups} - {""})
     studies = f" and {n_studies} {'study' if n_studies == 1 else 'studies'}" if n_studies else ""
     statuses = Counter(cell.status for cell in cells if cell.status != "ok")
     unfinished = listed(f"{count:,} {status}" for status, count in sorted(statuses.items()))
-    release = listed(sorted({grid.release for grid in grids} - {""}))
+    release = listed(sorted({group.release for group in groups} - {""}))
     return (
         f"{counted(len({cell.method for cell in cells}), 'method')} on "
         f"{listed(suites) if len(suites) < 4 else where}, with "
@@ -31,30 +36,32 @@ def what_was_run(grids: Sequence[Grid]) -> str:
     )
 
 
-def suite_answer(grid: Grid, bootstrap: Bootstrap) -> str:
+def suite_answer(group: Group, bootstrap: Bootstrap) -> str:
     """Whether adapting helps on this suite, by the rule of the advice. Empty if none can say."""
-    if not any(scored_tasks(arm, grid.tasks) for arm in grid.arms):
-        estimated = any(scored_tasks(arm, grid.tasks, "label_free_score") for arm in grid.arms)
+    if not any(scored_tasks(variant, group.tasks) for variant in group.variants):
+        estimated = any(
+            scored_tasks(variant, group.tasks, "label_free_score") for variant in group.variants
+        )
         return "The target has no labels, so the methods are ranked by an estimate." * estimated
-    if not control_arms(grid):
+    if not control_variants(group):
         return "No control was run, so these results cannot say whether adapting helps."
-    found = contest(grid, grid.arms)
+    found = compare(group, group.variants)
     if not found or not (best := best_candidate(Pool([found]), bootstrap)):
         return ""
     control = f"the best control, {found.control.label} ({found.scores[found.control].mean:.1f}%)"
-    gain = f"{found.scores[best.arm].mean:.1f}%, a difference of {signed(best.gain)} points"
+    gain = f"{found.scores[best.variant].mean:.1f}%, a difference of {signed(best.gain)} points"
     tasks = ""
-    if len(found.tasks) < len(grid.tasks):
+    if len(found.tasks) < len(group.tasks):
         tasks = f" That is on {listed(found.tasks, most=4)}, where nearly all methods were run."
     if found.is_saturated:
         tasks += f" Saturated: two methods or more score {SATURATED:g}% or above."
     if best.difference is None or not best.is_judged:
-        return f"Beside {control}, {best.arm.label} scores {gain}. {MORE_SEEDS}{tasks}"
-    bounds = interval_text(best.difference.interval(best.comparisons))
+        return f"Beside {control}, {best.variant.label} scores {gain}. {MORE_SEEDS}{tasks}"
+    bounds = interval_text(best.difference.interval(best.n_comparisons))
     interval = f"the {CONFIDENCE:.0%} interval, corrected for picking the best, is {bounds}"
     if best.is_clear:
-        return f"{best.arm.label} clearly beats {control}. It scores {gain}; {interval}.{tasks}"
+        return f"{best.variant.label} clearly beats {control}. It scores {gain}; {interval}.{tasks}"
     return (
-        f"No method clearly beats {control}. The best of the others, {best.arm.label}, scores "
+        f"No method clearly beats {control}. The best of the others, {best.variant.label}, scores "
         f"{gain}; {interval}.{tasks}"
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from viewshift.reports.arms import Arm, Grid
+from viewshift.reports.groups import Group, Variant
 
 SWEEP_STUDIES = ("sensitivity", "dictionary-size", "depth")
 RESIDUALS = ("constraint_residual", "rank_residual")
@@ -27,45 +27,47 @@ class Series:
 
     method_title: str
     axis: str
-    arms: dict[Any, Arm]
+    variants: dict[Any, Variant]
     tasks: list[str]
 
 
-def sweeps(grid: Grid) -> list[Series]:
+def sweeps(group: Group) -> list[Series]:
     axes = {
-        (arm.method.name, parameter): arm.method.title
-        for arm in grid.arms
-        for parameter in arm.setting
-        if len(arm.setting) == 1
+        (variant.method.name, parameter): variant.method.title
+        for variant in group.variants
+        for parameter in variant.setting
+        if len(variant.setting) == 1
     }
     found = []
     for (method, parameter), title in axes.items():
-        arms = sweep_with_default(grid, method, parameter)
+        variants = sweep_with_default(group, method, parameter)
         axis = f"{parameter} ({_SYMBOLS[parameter]})" if parameter in _SYMBOLS else parameter
-        found.append(Series(title, axis, arms, grid.tasks_of(arms.values())))
+        found.append(Series(title, axis, variants, group.tasks_of(variants.values())))
     return found
 
 
-def sweep_with_default(grid: Grid, method: str, parameter: str) -> dict[Any, Arm]:
-    """An arm that changes nothing takes its place at the parameter's default value."""
-    arms = grid.sweep(method, parameter)
-    for default in grid.defaults([method]):
+def sweep_with_default(group: Group, method: str, parameter: str) -> dict[Any, Variant]:
+    """A variant that changes nothing takes its place at the parameter's default value."""
+    variants = group.sweep(method, parameter)
+    for default in group.defaults([method]):
         if (value := json.loads(default.first.params).get(parameter)) is not None:
-            arms.setdefault(value, default)
-    return {value: arms[value] for value in sorted(arms)}
+            variants.setdefault(value, default)
+    return {value: variants[value] for value in sorted(variants)}
 
 
-def by_views_lost(grid: Grid) -> dict[int, dict[float, list[Arm]]]:
+def by_views_lost(group: Group) -> dict[int, dict[float, list[Variant]]]:
     """By the views that a row loses, then by the rising share of rows that lose them."""
-    found: dict[int, dict[float, list[Arm]]] = defaultdict(lambda: defaultdict(list))
-    for arm in grid.arms:
-        found[arm.setting.get("views_lost", 1)][arm.setting.get("missing_share", 0.0)].append(arm)
+    found: dict[int, dict[float, list[Variant]]] = defaultdict(lambda: defaultdict(list))
+    for variant in group.variants:
+        found[variant.setting.get("views_lost", 1)][
+            variant.setting.get("missing_share", 0.0)
+        ].append(variant)
     return {lost: dict(sorted(found[lost].items())) for lost in sorted(found)}
 
 
-def mean_curve(arm: Arm, task: str, name: str) -> dict[int, float]:
+def mean_curve(variant: Variant, task: str, name: str) -> dict[int, float]:
     """By step, the mean over seeds, at the steps that every seed recorded."""
-    curves = [recorded(curve, name) for curve in arm.curves(task)]
+    curves = [recorded(curve, name) for curve in variant.curves(task)]
     steps = sorted(set.intersection(*map(set, curves))) if curves else []
     return {step: fmean(curve[step] for curve in curves) for step in steps}
 
@@ -75,14 +77,14 @@ def recorded(curve: dict[str, list[float | None]], name: str) -> dict[int, float
     return {int(step): value for step, value in points if step is not None and value is not None}
 
 
-def oracle_rivals(grid: Grid) -> dict[Arm, dict[str, Arm]]:
+def oracle_rivals(group: Group) -> dict[Variant, dict[str, Variant]]:
     """For each method's oracle, the same method by each rule; the rule "" is its defaults."""
     return {
         oracle: {
-            rule: arm
+            rule: variant
             for rule in ("", *LABEL_FREE_RULES)
-            if (arm := grid.find(oracle.method.name, oracle.setting, rule))
+            if (variant := group.find(oracle.method.name, oracle.setting, rule))
         }
-        for oracle in grid.arms
+        for oracle in group.variants
         if oracle.first.selection == "oracle"
     }

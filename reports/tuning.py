@@ -1,8 +1,7 @@
 """Whether a method was designed or tuned in sight of a data set's target accuracy."""
 
-from viewshift.catalogue import Fidelity, MethodInfo
-from viewshift.reports.arms import Arm, Grid
-from viewshift.reports.kinds import PAPERS_METHODS
+from viewshift.catalogue import Family, Fidelity, MethodInfo
+from viewshift.reports.groups import Group, Variant
 
 # The catalogue describes today's methods. These are the facts for the first release's cells.
 FIRST_RELEASE = "0.1.0"
@@ -19,24 +18,19 @@ _SECOND_RELEASES_DATA = {
 }
 
 
-def was_tuned(grid: Grid, arm: Arm) -> bool:
-    return was_shaped_by(grid, arm.method)
+def was_tuned(group: Group, variant: Variant) -> bool:
+    return was_shaped_by(group, variant.method)
 
 
-def was_shaped_by(grid: Grid, method: MethodInfo) -> bool:
-    """Whether this data set's target accuracy shaped the method, as of the grid's release."""
-    dataset = grid.suite.dataset
-    if grid.release == SECOND_RELEASE:
+def was_shaped_by(group: Group, method: MethodInfo) -> bool:
+    """Whether this data set's target accuracy shaped the method, as of the group's release."""
+    dataset = group.suite.dataset
+    if group.release == SECOND_RELEASE:
         return dataset in _SECOND_RELEASES_DATA.get(method.name, method.tuned_on)
-    if grid.release != FIRST_RELEASE:
+    if group.release != FIRST_RELEASE:
         return dataset in method.tuned_on
     if method.fidelity is Fidelity.OURS:
         return dataset not in HELD_OUT
-    if method.name in PAPERS_METHODS:
-        return defaults_were_tuned_on(dataset)
+    if method.family is Family.PAPERS:
+        return dataset in _PAPERS_DATA
     return (method.name, dataset) == ("tsc", "usps-mnist")
-
-
-def defaults_were_tuned_on(suite: str) -> bool:
-    """Whether the first release's DLRC and MVT-DAE were."""
-    return suite in _PAPERS_DATA

@@ -1,4 +1,4 @@
-"""The rules that turn results into a verdict. Each corrects for all of its own comparisons."""
+"""Verdicts, and the rules that reach them. Each rule corrects for its own multiple comparisons."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from enum import StrEnum
 from itertools import chain, combinations
 from typing import Any
 
-from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Bootstrap, Difference
+from viewshift.reports.groups import Group, Variant
 from viewshift.reports.study_cells import RESIDUALS, recorded, sweep_with_default
 from viewshift.reports.tables.scoring import interval_words
 from viewshift.wording import counted, signed
@@ -42,31 +42,31 @@ class Judgement:
 class ClaimEvidence:
     """The table that a claim is judged on, and the means to compare its rows."""
 
-    grid: Grid
+    group: Group
     bootstrap: Bootstrap
 
     def gain(
         self,
         subject: str,
-        pair: tuple[Arm | None, Arm | None],
-        comparisons: int,
+        pair: tuple[Variant | None, Variant | None],
+        n_comparisons: int,
         above: float = 0.0,
         margin: float = NEGLIGIBLE,
     ) -> Finding:
         """Supported if the interval lies over `above`; else not, if it ends by `above + margin`."""
         first, second = pair
-        found = first and second and self.bootstrap.difference(first, second, self.grid.tasks)
+        found = first and second and self.bootstrap.difference(first, second, self.group.tasks)
         if not found:
             return Finding(subject, "no results", Verdict.NOT_TESTABLE)
-        low, high = found.interval(comparisons)
+        low, high = found.interval(n_comparisons)
         verdict = decide(low > above, high <= above + margin)
         if found.has_too_few_seeds:
             verdict = Verdict.INCONCLUSIVE
-        return Finding(subject, measured_text(found, comparisons), verdict, found)
+        return Finding(subject, measured_text(found, n_comparisons), verdict, found)
 
 
-def measured_text(found: Difference, comparisons: int) -> str:
-    interval = interval_words(found, comparisons)
+def measured_text(found: Difference, n_comparisons: int) -> str:
+    interval = interval_words(found, n_comparisons)
     interval = f"({interval})" if found.has_too_few_seeds else interval
     return f"{signed(found.estimate)} {interval} on {counted(found.n_tasks, 'task')}"
 
@@ -89,10 +89,12 @@ def unanimous(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def beats(evidence: ClaimEvidence, winners: list[str], losers: list[str]) -> Judgement:
-    arms = {name: evidence.grid.find(name, {}) for name in (*winners, *losers)}
-    names = {name: _described(name, arm) for name, arm in arms.items()}
+    variants = {name: evidence.group.find(name, {}) for name in (*winners, *losers)}
+    names = {name: _described(name, variant) for name, variant in variants.items()}
     findings = [
-        evidence.gain(f"{names[a]} − {names[b]}", (arms[a], arms[b]), len(winners) * len(losers))
+        evidence.gain(
+            f"{names[a]} − {names[b]}", (variants[a], variants[b]), len(winners) * len(losers)
+        )
         for a in winners
         for b in losers
     ]
@@ -100,7 +102,7 @@ def beats(evidence: ClaimEvidence, winners: list[str], losers: list[str]) -> Jud
 
 
 def part_helps(evidence: ClaimEvidence, method: str, without: Mapping[str, Any]) -> Judgement:
-    pair = evidence.grid.find(method, {}), evidence.grid.find(method, without)
+    pair = evidence.group.find(method, {}), evidence.group.find(method, without)
     removed = ", ".join(f"{name}={value}" for name, value in without.items())
     finding = evidence.gain(f"defaults − {removed}", pair, 1)
     return Judgement(finding.verdict, _gain_rule(NEGLIGIBLE), [finding])
@@ -114,11 +116,11 @@ def value_beats(
     others: list[float],
     margin: float,
 ) -> Judgement:
-    arms = sweep_with_default(evidence.grid, method, parameter)
+    variants = sweep_with_default(evidence.group, method, parameter)
     findings = [
         evidence.gain(
             f"{parameter}={value:g} − {parameter}={other:g}",
-            (arms.get(value), arms.get(other)),
+            (variants.get(value), variants.get(other)),
             len(others),
             margin=margin,
         )
@@ -130,8 +132,8 @@ def value_beats(
 def holds_steady(
     evidence: ClaimEvidence, method: str, shares: list[float], allowed_loss: float
 ) -> Judgement:
-    def losing(share: float) -> Arm | None:
-        return evidence.grid.find(method, {"missing_share": share, "views_lost": 1})
+    def losing(share: float) -> Variant | None:
+        return evidence.group.find(method, {"missing_share": share, "views_lost": 1})
 
     findings = [
         evidence.gain(
@@ -153,13 +155,13 @@ def holds_steady(
 def bell_shaped(
     evidence: ClaimEvidence, method: str, parameter: str, values: list[float]
 ) -> Judgement:
-    arms = sweep_with_default(evidence.grid, method, parameter)
+    variants = sweep_with_default(evidence.group, method, parameter)
     low, *inner, high = values
     peaks = [
         [
             evidence.gain(
                 f"{parameter}={peak:g} − {parameter}={end:g}",
-                (arms.get(peak), arms.get(end)),
+                (variants.get(peak), variants.get(end)),
                 2 * len(inner),
             )
             for end in (low, high)
@@ -185,8 +187,8 @@ def matters_more(evidence: ClaimEvidence, method: str, stronger: str, weaker: st
     gaps = {
         name: [
             gap
-            for a, b in combinations(sweep_with_default(evidence.grid, method, name).values(), 2)
-            if (gap := evidence.bootstrap.difference(a, b, evidence.grid.tasks))
+            for a, b in combinations(sweep_with_default(evidence.group, method, name).values(), 2)
+            if (gap := evidence.bootstrap.difference(a, b, evidence.group.tasks))
         ]
         for name in (stronger, weaker)
     }
@@ -197,10 +199,10 @@ def matters_more(evidence: ClaimEvidence, method: str, stronger: str, weaker: st
     if weakest.has_too_few_seeds:
         finding = Finding(subject, TOO_FEW_SEEDS, Verdict.INCONCLUSIVE, weakest)
         return Judgement(finding.verdict, rule, [finding])
-    comparisons = sum(map(len, gaps.values()))
+    n_comparisons = sum(map(len, gaps.values()))
     bounds, shown = {}, []
     for name, found in gaps.items():
-        intervals = [gap.interval(comparisons) for gap in found]
+        intervals = [gap.interval(n_comparisons) for gap in found]
         least = max(max(low, -high, 0) for low, high in intervals)
         most = max(max(high, -low) for low, high in intervals)
         bounds[name] = least, most
@@ -214,9 +216,11 @@ def matters_more(evidence: ClaimEvidence, method: str, stronger: str, weaker: st
 
 def converges(evidence: ClaimEvidence, method: str, passes: int, tolerance: float) -> Judgement:
     findings = []
-    for arm in (arm for arm in evidence.grid.arms if arm.method.name == method):
-        for task in evidence.grid.tasks_of([arm]):
-            reached = (_residual_after(curve, passes) for curve in arm.curves(task))
+    for variant in (
+        variant for variant in evidence.group.variants if variant.method.name == method
+    ):
+        for task in evidence.group.tasks_of([variant]):
+            reached = (_residual_after(curve, passes) for curve in variant.curves(task))
             if found := [residual for residual in reached if residual is not None]:
                 verdict = decide(max(found) <= tolerance, min(found) > tolerance)
                 measured = f"{min(found):.2g} to {max(found):.2g} over {counted(len(found), 'run')}"
@@ -250,11 +254,11 @@ def _residual_after(curve: dict[str, list[float | None]], passes: int) -> float 
     return max(history[max(steps)] for history in histories) if steps else None
 
 
-def _described(name: str, arm: Arm | None) -> str:
-    if arm is None:
+def _described(name: str, variant: Variant | None) -> str:
+    if variant is None:
         return name
-    share = arm.label_share
-    return f"{arm.label} (given {share:.0%} of the target's labels)" if share else arm.label
+    share = variant.label_share
+    return f"{variant.label} (given {share:.0%} of the target's labels)" if share else variant.label
 
 
 def _gain_rule(margin: float) -> str:

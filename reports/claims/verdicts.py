@@ -8,10 +8,10 @@ from importlib.resources import files
 from typing import Any
 
 from viewshift.catalogue import SuiteInfo
-from viewshift.reports.arms import Grid
 from viewshift.reports.bootstrap import SCOPE, Bootstrap
-from viewshift.reports.claims.caveats import A_CONTROL, against_controls, basis, our_forms
+from viewshift.reports.claims.caveats import A_CONTROL, against_controls, evidence_limits, our_forms
 from viewshift.reports.claims.rules import RULES, ClaimEvidence, Judgement, Verdict
+from viewshift.reports.groups import Group
 from viewshift.reports.tables.formats import escape_markdown, markdown_body
 from viewshift.reports.tables.model import Notes, Table, Text, texts
 from viewshift.wording import listed
@@ -38,22 +38,22 @@ class Claim:
         return Table(self.statement, texts("Comparison", "Measured", "Reading"), rows, prose=True)
 
 
-def judge_claims(grids: Sequence[Grid], bootstrap: Bootstrap) -> list[Claim]:
+def judge_claims(groups: Sequence[Group], bootstrap: Bootstrap) -> list[Claim]:
     """Each claim from one release's cells under the usual protocol.
 
     That is the running release, unless an earlier one has results for more of its comparisons.
     """
-    usual = [grid for grid in grids if grid.built_in and not grid.arena.options]
-    usual.sort(key=lambda grid: grid.arena.is_earlier)
+    usual = [group for group in groups if group.built_in and not group.id.options]
+    usual.sort(key=lambda group: group.id.is_earlier)
     text = files("viewshift.reports.claims").joinpath("claims.toml").read_text("utf-8")
     claims = []
     for entry in tomllib.loads(text)["claim"]:
         place = entry["suite"], entry.get("study", "")
-        found = [grid for grid in usual if (grid.suite.name, grid.study) == place]
+        found = [group for group in usual if (group.suite.name, group.study) == place]
         if entry.get("optional") and not found:
             continue
         judged = [
-            _judge(entry, ClaimEvidence(grid, bootstrap)) for grid in found or [_empty(*place)]
+            _judge(entry, ClaimEvidence(group, bootstrap)) for group in found or [_empty(*place)]
         ]
         claims.append(max(judged, key=_extent))
     if len(_releases(claims)) == 1:
@@ -76,7 +76,7 @@ def verdict_table(claims: Sequence[Claim]) -> Table:
         [*texts(c.paper, c.statement), Text(c.verdict_text, marks=notes.mark(*c.caveats))]
         for c in claims
     ]
-    notes.remark(
+    notes.add(
         "Each rule was fixed in advance. A verdict is about our implementations: where a paper "
         "leaves a step open, or a baseline is a reconstruction, the authors' code may differ.",
         f"{SCOPE} Each claim is corrected for the number of its comparisons (Bonferroni).",
@@ -100,8 +100,8 @@ def _releases(claims: Sequence[Claim]) -> set[str]:
     return {claim.release for claim in claims if claim.judgement.findings}
 
 
-def _empty(suite: str, study: str) -> Grid:
-    return Grid(SuiteInfo(suite, "", (), suite, seed_draws=None), study, (), built_in=True)
+def _empty(suite: str, study: str) -> Group:
+    return Group(SuiteInfo(suite, "", (), suite, seed_draws=None), study, (), built_in=True)
 
 
 def _extent(claim: Claim) -> int:
@@ -111,10 +111,12 @@ def _extent(claim: Claim) -> int:
 
 
 def _judge(entry: dict[str, Any], evidence: ClaimEvidence) -> Claim:
-    grid, options = evidence.grid, entry["options"]
+    group, options = evidence.group, entry["options"]
     judgement = RULES[entry["rule"]](evidence, **options)
     if judgement.verdict is Verdict.NOT_TESTABLE:
-        place = f"the {grid.study} study on {grid.suite.name}" if grid.study else grid.suite.name
+        place = (
+            f"the {group.study} study on {group.suite.name}" if group.study else group.suite.name
+        )
         lacking = (
             f"These results lack the cells that it needs, from {place} with its usual options."
         )
@@ -125,11 +127,11 @@ def _judge(entry: dict[str, Any], evidence: ClaimEvidence) -> Claim:
     subjects = winners or [options["method"]]
     caveats = [
         *against_controls(evidence, winners),
-        *our_forms(grid, subjects),
-        *basis(grid, judgement, [*subjects, *options.get("losers", [])]),
+        *our_forms(group, subjects),
+        *evidence_limits(group, judgement, [*subjects, *options.get("losers", [])]),
     ]
     qualifiers = list(dict.fromkeys(caveat.qualifier for caveat in caveats if caveat.qualifier))
-    release = grid.release if grid.arena.is_earlier else ""
+    release = group.release if group.id.is_earlier else ""
     sentences = [caveat.sentence for caveat in caveats]
     return Claim(entry["paper"], entry["statement"], judgement, sentences, qualifiers, release)
 

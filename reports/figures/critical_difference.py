@@ -12,11 +12,11 @@ from matplotlib.ticker import MaxNLocator
 
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
-from viewshift.reports.arms import make_grids
-from viewshift.reports.choosing import as_names, check_names, choose_arms, matching_arms
+from viewshift.reports.choosing import as_names, check_names, choose_variants, matching_variants
 from viewshift.reports.figures.drawing import as_picture, colour, compose
 from viewshift.reports.figures.pictures import Picture
-from viewshift.reports.ranks import Standings, leagues, standings
+from viewshift.reports.groups import make_groups
+from viewshift.reports.ranks import Ranking, rank_methods, rankable_groups
 from viewshift.reports.results import Results
 from viewshift.reports.significance import LEVEL, cliques, critical_difference, friedman_p_value
 from viewshift.reports.tables.notes import left_out_total
@@ -48,12 +48,14 @@ def critical_difference_figure(
     matplotlib.figure.Figure
         The figure, with its notes under it. pyplot does not know of it; use its `savefig`.
     """
-    groups, chosen = leagues(make_grids(results, catalogue)), None
+    groups, chosen = rankable_groups(make_groups(results, catalogue)), None
     if methods is not None and groups:
-        check_names([grid for league in groups for grid in league], names := as_names(methods))
-        groups = [g for g in groups if all(any(matching_arms(s, n) for s in g) for n in names)]
-        chosen = partial(choose_arms, names=names)
-    candidates = [standings(league, chosen) for league in groups]
+        check_names(
+            [group for rankable in groups for group in rankable], names := as_names(methods)
+        )
+        groups = [g for g in groups if all(any(matching_variants(s, n) for s in g) for n in names)]
+        chosen = partial(choose_variants, names=names)
+    candidates = [rank_methods(rankable, chosen) for rankable in groups]
     if found := next(filter(_can_be_drawn, candidates), None):
         return _figure(found)
     reasons = ["A critical-difference diagram needs two methods or more that share two data sets."]
@@ -62,31 +64,31 @@ def critical_difference_figure(
     raise InputError(" ".join(reasons))
 
 
-def critical_difference_picture(standings: Standings) -> list[Picture]:
-    if not _can_be_drawn(standings):
+def critical_difference_picture(ranking: Ranking) -> list[Picture]:
+    if not _can_be_drawn(ranking):
         return []
     caption = (
         "Which ranks differ by more than chance. A test needs one ranking for each data set, so "
         "these are not the table's ranks, which are taken on each pair of domains."
     )
-    return [as_picture("critical-difference", caption, _figure(standings))]
+    return [as_picture("critical-difference", caption, _figure(ranking))]
 
 
-def dataset_ranks(standings: Standings) -> pd.DataFrame:
+def dataset_ranks(ranking: Ranking) -> pd.DataFrame:
     """Data sets down, methods across: the rank by mean accuracy, with suites weighted equally."""
     means = {
-        dataset: pd.DataFrame([standings.accuracies(grid).mean() for grid in grids]).mean()
-        for dataset, grids in standings.datasets.items()
+        dataset: pd.DataFrame([ranking.accuracies(group).mean() for group in groups]).mean()
+        for dataset, groups in ranking.datasets.items()
     }
     return pd.DataFrame(means).T.round(6).rank(axis=1, ascending=False)
 
 
-def _can_be_drawn(standings: Standings) -> bool:
-    return len(standings.ranks) > 1 and len(standings.datasets) > 1
+def _can_be_drawn(ranking: Ranking) -> bool:
+    return len(ranking.ranks) > 1 and len(ranking.datasets) > 1
 
 
-def _figure(standings: Standings) -> Figure:
-    ranks = dataset_ranks(standings)
+def _figure(ranking: Ranking) -> Figure:
+    ranks = dataset_ranks(ranking)
     n_datasets, n_methods = ranks.shape
     means = ranks.mean().sort_values(kind="stable")
     gap, p = critical_difference(n_methods, n_datasets), friedman_p_value(ranks.to_numpy())
@@ -106,28 +108,30 @@ def _figure(standings: Standings) -> Figure:
         )
     elif p >= LEVEL:
         notes.append("The Friedman test finds no difference, so no pair is told apart.")
-    arms = (pair for name in standings.ranks for pair in standings.arms[name].items())
-    if tuned := listed(a.label for grid, a in arms if standings.tasks[grid] and was_tuned(grid, a)):
+    variants = (pair for name in ranking.ranks for pair in ranking.variants[name].items())
+    if tuned := listed(
+        a.label for group, a in variants if ranking.tasks[group] and was_tuned(group, a)
+    ):
         notes.append(f"Tuned by us on some of these data sets: {tuned}.")
-    labelled = [(standings.label(str(name)), float(rank)) for name, rank in means.items()]
-    panel = partial(_diagram, labelled, bars, gap, f"Mean rank, 1 is best{standings.mark}")
+    labelled = [(ranking.label(str(name)), float(rank)) for name, rank in means.items()]
+    panel = partial(_diagram, labelled, bars, gap, f"Mean rank, 1 is best{ranking.mark}")
     height = 1.0 + 0.19 * math.ceil(n_methods / 2) + 0.1 * len(bars)
-    return compose([panel], (8.0, height), notes=[*notes, *_omissions(standings)])
+    return compose([panel], (8.0, height), notes=[*notes, *_omissions(ranking)])
 
 
-def _omissions(standings: Standings) -> list[str]:
+def _omissions(ranking: Ranking) -> list[str]:
     by_cause = defaultdict(list)
-    for name, cause in standings.unranked.items():
-        by_cause[cause].append(standings.label(name))
+    for name, cause in ranking.unranked.items():
+        by_cause[cause].append(ranking.label(name))
     notes = [f"Not ranked, as {cause}: {listed(names, 5)}." for cause, names in by_cause.items()]
     partly = [
-        f"{grid.suite.name} ({len(tasks)} of {grid.n_possible_tasks})"
-        for grid, tasks in standings.tasks.items()
-        if len(tasks) < grid.n_possible_tasks
+        f"{group.suite.name} ({len(tasks)} of {group.n_possible_tasks})"
+        for group, tasks in ranking.tasks.items()
+        if len(tasks) < group.n_possible_tasks
     ]
     if partly:
         notes.append(f"Cut to the tasks that all ranked methods finished: {listed(partly)}.")
-    return notes + left_out_total(standings.tasks)
+    return notes + left_out_total(ranking.tasks)
 
 
 def _diagram(

@@ -58,7 +58,7 @@ class NotebookFigure(Figure):
 def compose(
     panels: Sequence[Panel], size: tuple[float, float], columns: int = 2, notes: Sequence[str] = ()
 ) -> Figure:
-    """`size` is one panel's, in inches. The notes stand under them all."""
+    """A figure of these panels, each of `size` inches, with the notes under them."""
     columns = min(columns, len(panels))
     rows = math.ceil(len(panels) / columns)
     # At this size of type, a character is about 1/17 inch wide and a line 1/7 inch high.
@@ -126,7 +126,7 @@ def lines(
     log_x: bool = False,
     names: Mapping[float, str] | None = None,
 ) -> Panel:
-    """`names` labels the positions, if they stand for values that are not all numbers."""
+    """Draw series as lines. `names` labels the x positions where they are not all numbers."""
 
     def panel(axes: Axes) -> None:
         handles = []
@@ -179,7 +179,7 @@ def bars(
             handles.append(axes.barh(centres, means, width, xerr=errors, **style))
         axes.set_yticks(range(len(groups)), [one_line(group) for group in groups])
         axes.set_ylim(len(groups) - 0.5, -0.5)
-        finish(axes, title, (measure, ""), dict(zip(series, handles, strict=True)), grid="x")
+        finish(axes, title, (measure, ""), dict(zip(series, handles, strict=True)), gridlines="x")
 
     return panel
 
@@ -201,7 +201,7 @@ def means_and_errors(scores: Sequence[Score | None]) -> tuple[list[float], list[
 
 
 def _apart(ticks: list[float]) -> list[float]:
-    """Those whose labels do not collide on a logarithmic axis."""
+    """The ticks whose labels do not collide on a logarithmic axis."""
     least = (ticks[-1] / ticks[0]) ** 0.11
     kept = ticks[:1]
     for tick in ticks[1:]:
@@ -215,14 +215,14 @@ def finish(
     title: str,
     axis_labels: tuple[str, str],
     keys: Mapping[str, Any],
-    grid: Literal["x", "y"] = "y",
+    gridlines: Literal["x", "y"] = "y",
 ) -> None:
     """Add the title, the labels and, under the axes, a legend of what `keys` holds by name."""
     width = axes.get_position().width * axes.figure.bbox.width / axes.figure.dpi
     # A character of the title takes about 0.07 inches; in the legend 0.06, and a key 0.5.
     title = fill(one_line(title), int(width / 0.07), break_on_hyphens=False)
     axes.set(title=title, xlabel=axis_labels[0], ylabel=axis_labels[1])
-    axes.grid(axis=grid)
+    axes.grid(axis=gridlines)
     labels = [one_line(name) for name in keys]
     columns = max(1, int((width + 0.5) / (0.5 + 0.06 * max(map(len, labels)))))
     place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4}

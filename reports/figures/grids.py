@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError, nearest_match
-from viewshift.reports.arms import Arm, Grid, make_grids
 from viewshift.reports.figures.drawing import Panel, compose, lines, wants_log_axis
+from viewshift.reports.groups import Group, Variant, make_groups
 from viewshift.reports.results import Results
 from viewshift.reports.scores import MEASURES, Score, score, scored_tasks
 from viewshift.reports.tables.notes import left_out_notes
@@ -22,8 +22,8 @@ _USUAL = "usual"
 class _Point(NamedTuple):
     line: str
     value: Any
-    grid: Grid
-    arm: Arm
+    group: Group
+    variant: Variant
 
 
 def grid_figure(results: Results, catalogue: Catalogue, axis: str) -> Figure:
@@ -49,19 +49,19 @@ def grid_figure(results: Results, catalogue: Catalogue, axis: str) -> Figure:
     """
     owner, _, name = axis.rpartition(".")
     by_panel = defaultdict(list)
-    for grid in make_grids(results, catalogue):
-        by_panel[grid.arena._replace(protocol="")].append(grid)
+    for group in make_groups(results, catalogue):
+        by_panel[group.id._replace(protocol="")].append(group)
     found: dict[str, list[_Point]] = {}
     undrawn: dict[str, list[str]] = defaultdict(list)
-    for arena, grids in by_panel.items():
-        usual = catalogue.suite_options.get(arena.suite, {})
-        title = f"{arena.name}, {arena.study}" if arena.study else arena.name
-        if owner == arena.suite and (name in usual or any(name in g.arena.options for g in grids)):
-            found[title] = _option_points(grids, name, usual)
-        elif points := _parameter_points(grids, owner, name, usual, undrawn[title]):
+    for group_id, groups in by_panel.items():
+        usual = catalogue.suite_options.get(group_id.suite, {})
+        title = f"{group_id.name}, {group_id.study}" if group_id.study else group_id.name
+        if owner == group_id.suite and (name in usual or any(name in g.id.options for g in groups)):
+            found[title] = _option_points(groups, name, usual)
+        elif points := _parameter_points(groups, owner, name, usual, undrawn[title]):
             found[title] = points
     if not found:
-        known = _varied(grid for grids in by_panel.values() for grid in grids)
+        known = _varied(group for groups in by_panel.values() for group in groups)
         raise InputError(f"These results have no axis {axis!r}. {nearest_match(axis, known)}")
     # A suite on which the axis was never varied has nothing to show beside one on which it was.
     varied = {t: points for t, points in found.items() if len({repr(p.value) for p in points}) > 1}
@@ -73,65 +73,77 @@ def grid_figure(results: Results, catalogue: Catalogue, axis: str) -> Figure:
     return compose(panels, (5.6, 4.0), notes=list(dict.fromkeys(notes)))
 
 
-def _varied(grids: Iterable[Grid]) -> list[str]:
+def _varied(groups: Iterable[Group]) -> list[str]:
     axes = set()
-    for grid in grids:
-        axes |= {f"{grid.suite.name}.{option}" for option in grid.arena.options}
-        axes |= {f"{arm.name}.{parameter}" for arm in grid.arms for parameter in arm.setting}
+    for group in groups:
+        axes |= {f"{group.suite.name}.{option}" for option in group.id.options}
+        axes |= {
+            f"{variant.name}.{parameter}"
+            for variant in group.variants
+            for parameter in variant.setting
+        }
     return sorted(axes)
 
 
-def _option_points(grids: Sequence[Grid], option: str, usual: Mapping[str, Any]) -> list[_Point]:
+def _option_points(groups: Sequence[Group], option: str, usual: Mapping[str, Any]) -> list[_Point]:
     return [
-        _Point(_line(arm.label, arm, others), value, grid, arm)
-        for grid in grids
-        for others in [_options(grid, grids, usual)]
+        _Point(_line(variant.label, variant, others), value, group, variant)
+        for group in groups
+        for others in [_options(group, groups, usual)]
         for value in [others.pop(option, usual.get(option))]
-        for arm in grid.arms
+        for variant in group.variants
     ]
 
 
 def _parameter_points(
-    grids: Sequence[Grid], method: str, parameter: str, usual: Mapping[str, Any], undrawn: list[str]
+    groups: Sequence[Group],
+    method: str,
+    parameter: str,
+    usual: Mapping[str, Any],
+    undrawn: list[str],
 ) -> list[_Point]:
-    arms = [(g, a) for g in grids for a in g.arms if method in (a.name, a.method.name, a.label)]
-    other_axes = sorted({name for _, arm in arms for name in arm.setting} - {parameter})
+    variants = [
+        (g, a) for g in groups for a in g.variants if method in (a.name, a.method.name, a.label)
+    ]
+    other_axes = sorted({name for _, variant in variants for name in variant.setting} - {parameter})
     points = []
-    for grid, arm in arms:
-        values = _values(arm, parameter)
-        if len(values) > 1 or (values and arm.first.selection and parameter not in arm.setting):
-            undrawn.append(arm.label)
+    for group, variant in variants:
+        values = _values(variant, parameter)
+        if len(values) > 1 or (
+            values and variant.first.selection and parameter not in variant.setting
+        ):
+            undrawn.append(variant.label)
         elif values:
-            others = {n: " or ".join(map(str, _values(arm, n))) or _USUAL for n in other_axes}
-            others |= {"select": arm.first.selection} if arm.first.selection else {}
-            others |= _options(grid, [g for g, _ in arms], usual)
-            title = arm.method.title if arm.name == arm.method.name else arm.name
-            points.append(_Point(_line(title, arm, others), values[0], grid, arm))
+            others = {n: " or ".join(map(str, _values(variant, n))) or _USUAL for n in other_axes}
+            others |= {"select": variant.first.selection} if variant.first.selection else {}
+            others |= _options(group, [g for g, _ in variants], usual)
+            title = variant.method.title if variant.name == variant.method.name else variant.name
+            points.append(_Point(_line(title, variant, others), values[0], group, variant))
     return points
 
 
-def _values(arm: Arm, parameter: str) -> list[Any]:
-    """The distinct ones in its cells. A variant's name leaves out a value that is the default."""
-    if parameter in arm.setting:
-        return [arm.setting[parameter]]
-    found = (json.loads(cell.params or "{}") for cell in arm.cells(arm.by_task))
+def _values(variant: Variant, parameter: str) -> list[Any]:
+    """A parameter's distinct values in a variant's cells, since its name omits a default."""
+    if parameter in variant.setting:
+        return [variant.setting[parameter]]
+    found = (json.loads(cell.params or "{}") for cell in variant.cells(variant.by_task))
     return list({repr(p[parameter]): p[parameter] for p in found if parameter in p}.values())
 
 
-def _options(grid: Grid, among: Sequence[Grid], usual: Mapping[str, Any]) -> dict[str, Any]:
-    """Its value of each option that any of these tables changes."""
-    names = sorted({name for other in among for name in other.arena.options})
-    return {name: grid.arena.options.get(name, usual.get(name, _USUAL)) for name in names}
+def _options(group: Group, among: Sequence[Group], usual: Mapping[str, Any]) -> dict[str, Any]:
+    """A group's value of each suite option that any of these groups changes."""
+    names = sorted({name for other in among for name in other.id.options})
+    return {name: group.id.options.get(name, usual.get(name, _USUAL)) for name in names}
 
 
-def _line(title: str, arm: Arm, others: Mapping[str, Any]) -> str:
+def _line(title: str, variant: Variant, others: Mapping[str, Any]) -> str:
     said = [title, *(f"{name}={value}" for name, value in others.items())]
-    return ", ".join(said) + ("" if arm.is_ranked else " (sees more target labels)")
+    return ", ".join(said) + ("" if variant.is_ranked else " (sees more target labels)")
 
 
 def _panel(title: str, axis: str, points: Sequence[_Point], notes: list[str]) -> Panel:
-    is_labelled = any(scored_tasks(p.arm, p.grid.tasks) for p in points)
-    is_estimated = any(scored_tasks(p.arm, p.grid.tasks, "label_free_score") for p in points)
+    is_labelled = any(scored_tasks(p.variant, p.group.tasks) for p in points)
+    is_estimated = any(scored_tasks(p.variant, p.group.tasks, "label_free_score") for p in points)
     metric = "label_free_score" if is_estimated and not is_labelled else "accuracy"
     scores = _level_scores(title, points, metric, notes)
     positions, names = _positions([point.value for point in points])
@@ -148,10 +160,12 @@ def _level_scores(
     title: str, points: Sequence[_Point], metric: str, notes: list[str]
 ) -> list[Score | None]:
     """Each point's mean, over the tasks that all the points with any result finished."""
-    finished = [scored_tasks(point.arm, point.grid.tasks, metric) for point in points]
+    finished = [scored_tasks(point.variant, point.group.tasks, metric) for point in points]
     with_results = [set(tasks) for tasks in finished if tasks]
     shared = sorted(set.intersection(*with_results)) if with_results else []
-    scores = [score(p.arm, shared or own, metric) for p, own in zip(points, finished, strict=True)]
+    scores = [
+        score(p.variant, shared or own, metric) for p, own in zip(points, finished, strict=True)
+    ]
     if with_results and not shared:
         notes.append(f"On {title}, the points share no task: each is the mean over its own.")
     elif any(len(tasks) > len(shared) for tasks in with_results):
@@ -160,7 +174,7 @@ def _level_scores(
         notes.append(f"On {title}, points have from {counts[0]} to {counts[-1]} seeds.")
     if gaps := [f"{p.line} at {p.value}" for p, s in zip(points, scores, strict=True) if not s]:
         notes.append(f"On {title}, no result for {listed(gaps, most=4)}.")
-    notes += [note for point in points for note in left_out_notes(point.grid)]
+    notes += [note for point in points for note in left_out_notes(point.group)]
     return scores
 
 

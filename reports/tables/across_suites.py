@@ -1,36 +1,36 @@
-"""The report's answer: accuracy by kind of data, and which method to use for each."""
+"""Tables over several suites: accuracy by kind of data, advice, gains and mean ranks."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from viewshift.catalogue import Fidelity
-from viewshift.reports.arms import Arm, Grid, widely_run
+from viewshift.catalogue import Family, Fidelity
+from viewshift.catalogue.methods import BUILT_IN
 from viewshift.reports.bootstrap import MORE_SEEDS, SCOPE, Bootstrap
-from viewshift.reports.contests import (
+from viewshift.reports.comparisons import (
     FALLBACK,
     RULE,
     SATURATED,
-    Contest,
+    Comparison,
     Pool,
     best_candidate,
     fallback,
 )
-from viewshift.reports.kinds import FAMILIES, PAPERS_METHODS
+from viewshift.reports.groups import Group, Variant, widely_run
 from viewshift.reports.overview import Line, Overview, kind_of
-from viewshift.reports.ranks import GIVEN_LABELS, Standings
+from viewshift.reports.ranks import GIVEN_LABELS, Ranking
 from viewshift.reports.scores import Score, common_seeds
 from viewshift.reports.tables.air_quality import is_forecast
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.notes import (
-    arm_label,
     conditions,
     data_notes,
     left_out_notes,
     left_out_total,
     scaling_notes,
+    variant_label,
 )
 from viewshift.reports.tables.scoring import (
-    BALANCED_REMARK,
+    BALANCED_NOTE,
     interval_words,
     rival_cells,
     score_text,
@@ -53,7 +53,7 @@ def kind_table(overview: Overview) -> Table:
         which = f" ({', '.join(line.pool.datasets)})" * (f"{line.kind}, {status}" in named)
         named[f"{line.kind}{which}, {status}"] = line
     rows = [_kind_row(name, line, notes) for name, line in named.items()]
-    notes.remark(
+    notes.add(
         "Best is in hindsight, by the target's labels: the control on each suite, and the rival "
         "on the whole row. Rivals are the methods of other papers.",
         "Development: target accuracy on these data sets shaped Auto, DLRC or MVT-DAE. Held out: "
@@ -61,7 +61,7 @@ def kind_table(overview: Overview) -> Table:
         f"{SAME_TASKS} Mean ± standard error over seeds; bold is the highest mean.",
         " ".join(f"{name}: {', '.join(line.pool.datasets)}." for name, line in named.items()),
     )
-    describe_suites(notes, overview.usual.contests)
+    describe_suites(notes, overview.usual.comparisons)
     header = texts("Data", "Data sets", "Best control", "DLRC", "MVT-DAE", "Best rival")
     header += texts("Rival's name", "Auto")
     title = f"Mean accuracy (%) by kind of data, with the best picked in hindsight{overview.mark}"
@@ -74,14 +74,14 @@ def advice_table(overview: Overview, bootstrap: Bootstrap) -> Table:
         [Text(name, marks=saturation_marks(pool, notes)), *_advice(pool, bootstrap, notes)]
         for name, pool in overview.groups.items()
     ]
-    notes.remark(
+    notes.add(
         "Gains are in points over each suite's best control. The control and the method are "
         f"picked in hindsight. {SAME_TASKS}",
         f"{RULE} {FALLBACK}",
         "Ahead on and Tuned on count data sets. Where a method was tuned, expect less on new data.",
     )
     notes.detail(SCOPE)
-    describe_suites(notes, overview.contests)
+    describe_suites(notes, overview.comparisons)
     header = texts("Data", "Advice", "Best method", "Gain", "Interval", "Worst task")
     header += texts("Ahead on", "Tuned on")
     title = f"Which method to use, by its gain in points over the best control{overview.mark}"
@@ -89,36 +89,42 @@ def advice_table(overview: Overview, bootstrap: Bootstrap) -> Table:
 
 
 def saturation_marks(pool: Pool, notes: Notes) -> tuple[int, ...]:
-    names = listed(contest.grid.suite.name for contest in pool.contests if contest.is_saturated)
+    names = listed(
+        comparison.group.suite.name for comparison in pool.comparisons if comparison.is_saturated
+    )
     words = f"Saturated: on {names}, two methods or more score {SATURATED:g}% or above."
     return notes.mark(words) if names else ()
 
 
-def describe_suites(notes: Notes, contests: Sequence[Contest]) -> None:
+def describe_suites(notes: Notes, comparisons: Sequence[Comparison]) -> None:
     """Add each suite's scaling, data and superseded cells, with the suites that each is true of."""
-    notes.remark(*left_out_total(contest.grid for contest in contests))
-    if cut := [f"{c.grid.suite.name} ({c.cut_to})" for c in contests if c.cut_to]:
-        notes.remark(f"Cut to the seeds that the methods share: {listed(cut)}.")
+    notes.add(*left_out_total(comparison.group for comparison in comparisons))
+    if cut := [f"{c.group.suite.name} ({c.cut_to})" for c in comparisons if c.cut_to]:
+        notes.add(f"Cut to the seeds that the methods share: {listed(cut)}.")
     suites = defaultdict(list)
-    for grid, arms in ((contest.grid, contest.scores) for contest in contests):
-        for note in (*left_out_notes(grid), *scaling_notes(grid, arms), *data_notes(grid, arms)):
-            suites[note].append(grid.suite.name)
+    for group, variants in ((comparison.group, comparison.scores) for comparison in comparisons):
+        for note in (
+            *left_out_notes(group),
+            *scaling_notes(group, variants),
+            *data_notes(group, variants),
+        ):
+            suites[note].append(group.suite.name)
     notes.detail(
         *(f"{note.removesuffix('.')} ({listed(names)})." for note, names in suites.items())
     )
 
 
 def _sample(overview: Overview) -> str:
-    """For a title, since no error allows for the choice of tasks."""
-    used = sum(len(contest.tasks) for contest in overview.usual.contests)
-    possible = sum(contest.grid.n_possible_tasks for contest in overview.usual.contests)
+    """Words for a title when only some tasks were run, which no standard error allows for."""
+    used = sum(len(comparison.tasks) for comparison in overview.usual.comparisons)
+    possible = sum(comparison.group.n_possible_tasks for comparison in overview.usual.comparisons)
     return f", on {used} of {possible} tasks" if used < possible else ""
 
 
 def _kind_row(title: str, line: Line, notes: Notes) -> list[Text]:
     pool = line.pool
     name = Text(title, marks=saturation_marks(pool, notes))
-    rivals = (name for name, arm in pool.methods.items() if _is_rival(arm))
+    rivals = (name for name, variant in pool.methods.items() if _is_rival(variant))
     rival = max(rivals, key=pool.gain, default="")
     scores: dict[str | None, Score] = {None: pool.score(None)}
     scores |= {n: pool.score(n) for n in ("dlrc", "mvt-dae", rival, "auto") if n in pool.methods}
@@ -136,15 +142,18 @@ def _kind_row(title: str, line: Line, notes: Notes) -> list[Text]:
     return [name, *texts(len(pool.datasets)), *figures, Text(label), cell("auto")]
 
 
-def _is_rival(arm: Arm) -> bool:
-    return arm.method.fidelity is not Fidelity.OURS and arm.method.name not in PAPERS_METHODS
+def _is_rival(variant: Variant) -> bool:
+    return (
+        variant.method.fidelity is not Fidelity.OURS and variant.method.family is not Family.PAPERS
+    )
 
 
 def _tuned_on(pool: Pool, name: str | None) -> Iterable[bool]:
-    """For each data set. None stands for its best control."""
+    """Whether a method was tuned on each data set. None means each suite's best control."""
     for part in pool.datasets.values():
         yield any(
-            was_tuned(c.grid, c.control if name is None else c.methods[name]) for c in part.contests
+            was_tuned(c.group, c.control if name is None else c.methods[name])
+            for c in part.comparisons
         )
 
 
@@ -153,18 +162,18 @@ def _advice(pool: Pool, bootstrap: Bootstrap, notes: Notes) -> list[Text]:
         why = notes.mark("No method has a result on all of these suites.")
         return [Text("not judged", marks=why), *texts(*[ABSENT] * 6)]
     if best.is_clear:
-        advice = Text(best.arm.label, bold=True)
+        advice = Text(best.variant.label, bold=True)
     elif best.is_judged:
-        choices = " or ".join(arm.label for arm in fallback(pool, best))
+        choices = " or ".join(variant.label for variant in fallback(pool, best))
         advice = Text(f"{choices}: {NO_CLEAR_GAIN}")
     else:
         advice = Text("not judged", marks=notes.mark(MORE_SEEDS))
-    loss, contest, _ = pool.worst(best.name)
+    loss, comparison, _ = pool.worst(best.name)
     return [
         advice,
-        *texts(best.arm.label, signed(best.gain)),
-        *texts(interval_words(best.difference, best.comparisons) if best.difference else ABSENT),
-        *texts(f"{signed(loss)} on {contest.grid.suite.name}"),
+        *texts(best.variant.label, signed(best.gain)),
+        *texts(interval_words(best.difference, best.n_comparisons) if best.difference else ABSENT),
+        *texts(f"{signed(loss)} on {comparison.group.suite.name}"),
         *texts(f"{best.n_ahead} of {best.n_datasets}"),
         *texts(f"{sum(_tuned_on(pool, best.name))} of {best.n_datasets}"),
     ]
@@ -177,7 +186,7 @@ def method_gains(overview: Overview) -> Table:
     """Methods down, kinds of data across: the mean gain, and that on the worst task."""
     notes, groups = Notes(), overview.groups
     header = [Text(name, marks=saturation_marks(pool, notes)) for name, pool in groups.items()]
-    methods = {name: arm for pool in groups.values() for name, arm in pool.methods.items()}
+    methods = {name: variant for pool in groups.values() for name, variant in pool.methods.items()}
     # A method of one paper's table would fill a row with dashes.
     shown = [
         name
@@ -186,73 +195,76 @@ def method_gains(overview: Overview) -> Table:
     ]
     columns = [_mean_and_worst(pool, shown) for pool in groups.values()]
     rows = [[Text(methods[name].label), *(cells[name] for cells in columns)] for name in shown]
-    notes.remark(
+    notes.add(
         f"In parentheses: the gain on the worst task. Bold: the highest mean. {_HINDSIGHT}",
         SAME_TASKS.replace("A row", "A column"),
         f"{ABSENT}: no result on some task or seed of that column.",
     )
-    describe_suites(notes, overview.contests)
+    describe_suites(notes, overview.comparisons)
     title = f"Points gained over the best control, by method and kind of data{overview.mark}"
     return Table(title, [Text("Method"), *header], rows, notes, is_reference=True)
 
 
 def family_gains(overview: Overview) -> Table:
     """Suites down, families of methods across: the gain of each family's best member."""
-    notes, contests = Notes(), overview.contests
-    families = {
-        family: present
-        for family, names in FAMILIES.items()
-        if (present := {n: c.methods[n].label for n in names for c in contests if n in c.methods})
+    notes, comparisons = Notes(), overview.comparisons
+    labels = {name: variant.label for c in comparisons for name, variant in c.methods.items()}
+    members = {
+        family.value: {
+            n: labels[n] for n, m in BUILT_IN.items() if n in labels and m.family is family
+        }
+        for family in Family
     }
+    families = {family: names for family, names in members.items() if names}
     rows = []
-    for contest in contests:
+    for comparison in comparisons:
         best = [
-            max((n for n in names if n in contest.methods), key=contest.gain, default="")
+            max((n for n in names if n in comparison.methods), key=comparison.gain, default="")
             for names in families.values()
         ]
-        top = max((round(contest.gain(name), 1) for name in best if name), default=None)
-        cells = [_named_gain(contest, name, top) if name else Text(ABSENT) for name in best]
-        rows.append([_suite(contest, notes), Text(contest.grid.suite.shift), *cells])
-    notes.remark(
+        top = max((round(comparison.gain(name), 1) for name in best if name), default=None)
+        cells = [_named_gain(comparison, name, top) if name else Text(ABSENT) for name in best]
+        rows.append([_suite(comparison, notes), Text(comparison.group.suite.shift), *cells])
+    notes.add(
         "Each family's best member is picked in hindsight, which favours the larger families. "
         f"{_HINDSIGHT} A row compares the same tasks and seeds. Bold: its highest gain.",
         " ".join(f"{family}: {', '.join(names.values())}." for family, names in families.items()),
     )
-    describe_suites(notes, overview.contests)
+    describe_suites(notes, overview.comparisons)
     title = f"Points gained over the best control, by suite and family of methods{overview.mark}"
     header = texts("Suite", "What shifts", *families)
     return Table(title, header, rows, notes, prose=True, is_reference=True)
 
 
 def compared_tasks(overview: Overview) -> Table:
-    """What stands behind every figure of the overview."""
-    notes = Notes(remarks=["These are the tasks that nearly all of a suite's methods were run on."])
+    """A table of the tasks and seeds behind the overview's figures."""
+    notes = Notes(general=["These are the tasks that nearly all of a suite's methods were run on."])
     rows = [
         [
-            _suite(contest, notes),
-            *texts(kind_of(contest), contest.control.label),
-            *texts(score_text(contest.scores[contest.control]), len(contest.methods)),
-            *texts(f"{len(contest.tasks)} of {contest.grid.n_possible_tasks}"),
-            *texts("all" if is_whole else ", ".join(contest.tasks)),
+            _suite(comparison, notes),
+            *texts(kind_of(comparison), comparison.control.label),
+            *texts(score_text(comparison.scores[comparison.control]), len(comparison.methods)),
+            *texts(f"{len(comparison.tasks)} of {comparison.group.n_possible_tasks}"),
+            *texts("all" if is_whole else ", ".join(comparison.tasks)),
         ]
-        for contest in overview.contests
-        for is_whole in [len(contest.tasks) == contest.grid.n_possible_tasks]
+        for comparison in overview.comparisons
+        for is_whole in [len(comparison.tasks) == comparison.group.n_possible_tasks]
     ]
-    notes.remark(_HINDSIGHT)
-    describe_suites(notes, overview.contests)
+    notes.add(_HINDSIGHT)
+    describe_suites(notes, overview.comparisons)
     header = texts("Suite", "Data", "Best control", "Its accuracy (%)", "Other methods", "Tasks")
     title = f"The tasks on which methods are compared across suites{overview.mark}"
     return Table(title, [*header, Text("Which")], rows, notes, prose=True, is_reference=True)
 
 
-def _suite(contest: Contest, notes: Notes) -> Text:
-    name = contest.grid.arena._replace(release="").name
-    return Text(name, marks=saturation_marks(Pool([contest]), notes))
+def _suite(comparison: Comparison, notes: Notes) -> Text:
+    name = comparison.group.id._replace(release="").name
+    return Text(name, marks=saturation_marks(Pool([comparison]), notes))
 
 
-def _named_gain(contest: Contest, name: str, top: float | None) -> Text:
-    gain = contest.gain(name)
-    return Text(f"{signed(gain)} {contest.methods[name].label}", round(gain, 1) == top)
+def _named_gain(comparison: Comparison, name: str, top: float | None) -> Text:
+    gain = comparison.gain(name)
+    return Text(f"{signed(gain)} {comparison.methods[name].label}", round(gain, 1) == top)
 
 
 def _mean_and_worst(pool: Pool, names: list[str]) -> dict[str, Text]:
@@ -263,54 +275,65 @@ def _mean_and_worst(pool: Pool, names: list[str]) -> dict[str, Text]:
     }
 
 
-def headline_table(standings: Standings) -> Table:
+def headline_table(ranking: Ranking) -> Table:
     notes = Notes()
     header = [Text("Method"), Text("Mean rank")]
-    best = min((round(rank, 1) for rank in standings.ranks.values()), default=None)
+    best = min((round(rank, 1) for rank in ranking.ranks.values()), default=None)
     rows = {}
-    for name, arms in standings.arms.items():
-        rows[name] = [arm_label(next(iter(arms.values())), notes)]
-        if (rank := standings.ranks.get(name)) is not None:
+    for name, variants in ranking.variants.items():
+        rows[name] = [variant_label(next(iter(variants.values())), notes)]
+        if (rank := ranking.ranks.get(name)) is not None:
             rows[name].append(Text(f"{rank:.1f}", round(rank, 1) == best))
         else:
-            cause = standings.unranked.get(name, GIVEN_LABELS)
+            cause = ranking.unranked.get(name, GIVEN_LABELS)
             why = [] if cause == GIVEN_LABELS else [f"Not ranked: {cause}."]
             rows[name].append(Text(ABSENT, marks=notes.mark(*why)))
-    n_seeds = {grid: _seeds(grid) for grid in standings.tasks}
-    for grid, tasks in standings.tasks.items():
-        present = {name: arms[grid] for name, arms in standings.arms.items() if grid in arms}
-        ranked = [arm for name, arm in present.items() if name in standings.ranks]
-        shown = tasks or widely_run(list(present.values()), grid.tasks, ())
+    n_seeds = {group: _seeds(group) for group in ranking.tasks}
+    for group, tasks in ranking.tasks.items():
+        present = {
+            name: variants[group]
+            for name, variants in ranking.variants.items()
+            if group in variants
+        }
+        ranked = [variant for name, variant in present.items() if name in ranking.ranks]
+        shown = tasks or widely_run(list(present.values()), group.tasks, ())
         footnotes = [
-            *_extent(grid, tasks, shown, ranked),
-            *conditions(grid, list(present.values())),
+            *_extent(group, tasks, shown, ranked),
+            *conditions(group, list(present.values())),
         ]
-        if n_seeds[grid] and len(set(n_seeds.values()) - {0}) > 1:
-            footnotes.append(f"With {counted(n_seeds[grid], 'seed')}.")
-        header.append(Text(grid.suite.name, marks=notes.mark(*footnotes)))
+        if n_seeds[group] and len(set(n_seeds.values()) - {0}) > 1:
+            footnotes.append(f"With {counted(n_seeds[group], 'seed')}.")
+        header.append(Text(group.suite.name, marks=notes.mark(*footnotes)))
         # A forecast suite's own table has its balanced accuracies, by horizon.
-        balanced = shows_balanced(grid) and not is_forecast(grid)
+        balanced = shows_balanced(group) and not is_forecast(group)
         cells = rival_cells(list(present.values()), shown, notes, balanced=balanced)
-        notes.remark(*[BALANCED_REMARK] * balanced)
+        notes.add(*[BALANCED_NOTE] * balanced)
         by_name = dict(zip(present, cells, strict=True))
         for name, row in rows.items():
             row.append(by_name.get(name, Text(ABSENT)))
-    notes.remark(
-        f"Ranks are among {counted(len(standings.ranks), 'method')}, over "
-        f"{counted(len(standings.datasets), 'data set')}; 1 is best. Horizons are averaged first, "
+    notes.add(
+        f"Ranks are among {counted(len(ranking.ranks), 'method')}, over "
+        f"{counted(len(ranking.datasets), 'data set')}; 1 is best. Horizons are averaged first, "
         "and each data set weighs the same, however many suites and tasks it has."
     )
-    title = f"Mean accuracy (%) on each suite, and mean rank{standings.mark}"
+    title = f"Mean accuracy (%) on each suite, and mean rank{ranking.mark}"
     return Table(title, header, [*rows.values()], notes)
 
 
-def _seeds(grid: Grid) -> int:
-    return len({cell.seed for arm in grid.arms for cell in arm.cells(grid.tasks) if not cell.once})
+def _seeds(group: Group) -> int:
+    return len(
+        {
+            cell.seed
+            for variant in group.variants
+            for cell in variant.cells(group.tasks)
+            if not cell.once
+        }
+    )
 
 
-def _extent(grid: Grid, tasks: list[str], shown: list[str], ranked: list[Arm]) -> list[str]:
+def _extent(group: Group, tasks: list[str], shown: list[str], ranked: list[Variant]) -> list[str]:
     """How much of the suite stands behind its column and the ranks, if not all that was run."""
-    total = grid.n_possible_tasks
+    total = group.n_possible_tasks
     if not tasks:
         return [
             "Not in the ranks, which are only over what every ranked method finished. Over "
@@ -322,7 +345,9 @@ def _extent(grid: Grid, tasks: list[str], shown: list[str], ranked: list[Arm]) -
             f"Over the {len(tasks)} of its {total} tasks that every ranked method finished: "
             f"{listed(tasks, most=4)}."
         )
-    seeds = [{common_seeds([arm.finished(task)]) for arm in ranked} - {()} for task in tasks]
+    seeds = [
+        {common_seeds([variant.finished(task)]) for variant in ranked} - {()} for task in tasks
+    ]
     if any(len(on_task) > 1 for on_task in seeds):
         found.append("Ranks use only the seeds that every ranked method finished.")
     return found

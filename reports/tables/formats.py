@@ -1,4 +1,4 @@
-"""Tables as Markdown, HTML and CSV. Whatever a user wrote stays text in each."""
+"""Tables as Markdown, HTML, CSV and plain numbers. Whatever a user wrote stays text in each."""
 
 import csv
 import io

@@ -4,13 +4,13 @@ from collections.abc import Sequence, Set
 from statistics import fmean
 from typing import NamedTuple
 
-from viewshift.reports.arms import Arm, Grid, attempted
 from viewshift.reports.bootstrap import LEAST_SEEDS, MORE_SEEDS, SCOPE, Bootstrap, Difference
+from viewshift.reports.groups import Group, Variant, attempted
 from viewshift.reports.scores import (
     at_seed,
     best_control,
     common_seeds,
-    control_arms,
+    control_variants,
     covering,
     scored_tasks,
     standard_error,
@@ -26,8 +26,8 @@ _LEAST_LABEL_FREE_GAIN = 1.0
 
 
 class _Gain(NamedTuple):
-    control: Arm
-    among: list[Arm]
+    control: Variant
+    among: list[Variant]
     """The controls that it was picked from. It was picked by its result, so each one counts."""
     difference: Difference
     tasks: list[str]
@@ -40,49 +40,54 @@ class _Gain(NamedTuple):
         return "better" if low > 0 else "worse" if high < 0 else "undecided"
 
 
-def gain_tables(grid: Grid, bootstrap: Bootstrap) -> list[Table]:
-    """One for each set of tasks that a method was run on, the largest first.
+def gain_tables(group: Group, bootstrap: Bootstrap) -> list[Table]:
+    """A table of gains for each set of tasks that a method was run on, the largest first.
 
     So the gains in one table are over the same tasks.
     """
-    controls = control_arms(grid)
-    rivals = _rivals(grid, controls, "accuracy")
-    sets = dict.fromkeys(tuple(covering(controls, attempted(a, grid.tasks))[1]) for a in rivals)
-    tables = (gain_table(grid, bootstrap, tasks) for tasks in sorted(sets, key=len, reverse=True))
+    controls = control_variants(group)
+    rivals = _rivals(group, controls, "accuracy")
+    sets = dict.fromkeys(tuple(covering(controls, attempted(a, group.tasks))[1]) for a in rivals)
+    tables = (gain_table(group, bootstrap, tasks) for tasks in sorted(sets, key=len, reverse=True))
     return [table for table in tables if table]
 
 
 def gain_table(
-    grid: Grid, bootstrap: Bootstrap, tasks: Sequence[str] | None = None
+    group: Group, bootstrap: Bootstrap, tasks: Sequence[str] | None = None
 ) -> Table | None:
     """A row depends on its method and on the controls alone, whatever else was run.
 
     With `tasks`, it has the methods that were run on all of those; without, each has its own.
     """
-    controls = control_arms(grid)
-    gains: dict[Arm, _Gain] = {}
-    for arm in _rivals(grid, controls, "accuracy"):
-        if tasks is not None and not set(tasks) <= arm.by_task.keys():
+    controls = control_variants(group)
+    gains: dict[Variant, _Gain] = {}
+    for variant in _rivals(group, controls, "accuracy"):
+        if tasks is not None and not set(tasks) <= variant.by_task.keys():
             continue
-        among, own = covering(controls, scored_tasks(arm, grid.tasks if tasks is None else tasks))
+        among, own = covering(
+            controls, scored_tasks(variant, group.tasks if tasks is None else tasks)
+        )
         control = best_control(among, own)
-        if control and (difference := bootstrap.difference(arm, control, own)):
-            gains[arm] = _Gain(control, among, difference, own)
+        if control and (difference := bootstrap.difference(variant, control, own)):
+            gains[variant] = _Gain(control, among, difference, own)
     if not gains:
         return None
-    notes = Notes(remarks=_conclusion(list(gains.values())))
+    notes = Notes(general=_conclusion(list(gains.values())))
     used = {gain.control for gain in gains.values()}
-    tasks = tasks or grid.tasks
+    tasks = tasks or group.tasks
     rows = [
         [
-            Text(arm.label, marks=notes.mark(*_irregularities(arm, gain, controls, tasks, used))),
+            Text(
+                variant.label,
+                marks=notes.mark(*_irregularities(variant, gain, controls, tasks, used)),
+            ),
             *texts(signed(gain.difference.estimate)),
             *texts(interval_words(gain.difference, len(gain.among))),
             *texts(gain.difference.n_tasks, gain.reading),
         ]
-        for arm, gain in gains.items()
+        for variant, gain in gains.items()
     ]
-    notes.remark(
+    notes.add(
         *controls_run(controls),
         Routine(
             f"Each interval is corrected for the choice among {counted(len(controls), 'control')} "
@@ -90,12 +95,12 @@ def gain_table(
         ),
     )
     notes.detail(SCOPE)
-    notes.remark(*conditions(grid, [*gains, *controls]))
+    notes.add(*conditions(group, [*gains, *controls]))
     over = f"{used.pop().label}, the best control" if len(used) == 1 else "the best control"
-    title = f"{grid.arena.name}: points gained over {over}"
-    if len(tasks) < (total := grid.n_possible_tasks):
+    title = f"{group.id.name}: points gained over {over}"
+    if len(tasks) < (total := group.n_possible_tasks):
         title += f", on {len(tasks)} of {total} tasks"
-        notes.remark(f"These gains are over {listed(tasks, most=6)}.")
+        notes.add(f"These gains are over {listed(tasks, most=6)}.")
     is_idle = all(gain.difference.has_too_few_seeds for gain in gains.values())
     return Table(
         title,
@@ -106,14 +111,16 @@ def gain_table(
     )
 
 
-def label_free_warning(grid: Grid) -> list[str]:
-    """A remark if no label-free score is clearly above the best control's."""
-    controls = control_arms(grid, _LABEL_FREE)
-    control = best_control(controls, grid.tasks, _LABEL_FREE)
-    rivals = _rivals(grid, controls, _LABEL_FREE)
+def label_free_warning(group: Group) -> list[str]:
+    """A note if no label-free score is clearly above the best control's."""
+    controls = control_variants(group, _LABEL_FREE)
+    control = best_control(controls, group.tasks, _LABEL_FREE)
+    rivals = _rivals(group, controls, _LABEL_FREE)
     if control is None or not rivals:
         return []
-    leads = [found for arm in rivals if (found := _label_free_leads(arm, control, grid.tasks))]
+    leads = [
+        found for variant in rivals if (found := _label_free_leads(variant, control, group.tasks))
+    ]
     judged = [found for found in leads if len(found) >= LEAST_SEEDS]
     if any(fmean(f) > max(_LEAST_LABEL_FREE_GAIN, 2 * (standard_error(f) or 0)) for f in judged):
         return []
@@ -122,13 +129,19 @@ def label_free_warning(grid: Grid) -> list[str]:
     return [f"No label-free score is clearly above that of the best control, {control.label}."]
 
 
-def _rivals(grid: Grid, controls: Sequence[Arm], metric: str) -> list[Arm]:
-    ranked = (arm for arm in grid.arms if arm.is_ranked and arm not in controls)
-    return [arm for arm in ranked if scored_tasks(arm, grid.tasks, metric)]
+def _rivals(group: Group, controls: Sequence[Variant], metric: str) -> list[Variant]:
+    ranked = (
+        variant for variant in group.variants if variant.is_ranked and variant not in controls
+    )
+    return [variant for variant in ranked if scored_tasks(variant, group.tasks, metric)]
 
 
 def _irregularities(
-    arm: Arm, gain: _Gain, controls: Sequence[Arm], tasks: Sequence[str], used: Set[Arm]
+    variant: Variant,
+    gain: _Gain,
+    controls: Sequence[Variant],
+    tasks: Sequence[str],
+    used: Set[Variant],
 ) -> list[str]:
     found = (
         [f"Against {gain.control.label}, the best control on its tasks."] if len(used) > 1 else []
@@ -137,7 +150,9 @@ def _irregularities(
         found.append(f"Over {listed(gain.tasks, most=6)} only, so not comparable with other rows.")
     if lacking := [control.label for control in controls if control not in gain.among]:
         found.append(f"Not set against {listed(lacking)}, for want of some of its tasks.")
-    most_seeds = max(len(a.finished(task)) for a in (arm, gain.control) for task in arm.by_task)
+    most_seeds = max(
+        len(a.finished(task)) for a in (variant, gain.control) for task in variant.by_task
+    )
     if 0 < (n_seeds := gain.difference.n_seeds) < most_seeds:
         found.append(f"Over the seeds that it shares with the control: as few as {n_seeds}.")
     return found
@@ -159,10 +174,10 @@ def _conclusion(gains: Sequence[_Gain]) -> list[str]:
     ]
 
 
-def _label_free_leads(arm: Arm, control: Arm, tasks: Sequence[str]) -> list[float]:
-    """By seed, in points."""
-    shared = scored_tasks(arm, scored_tasks(control, tasks, _LABEL_FREE), _LABEL_FREE)
-    pairs = [(arm.finished(task), control.finished(task)) for task in shared]
+def _label_free_leads(variant: Variant, control: Variant, tasks: Sequence[str]) -> list[float]:
+    """A variant's lead over a control in label-free score, in points, at each seed."""
+    shared = scored_tasks(variant, scored_tasks(control, tasks, _LABEL_FREE), _LABEL_FREE)
+    pairs = [(variant.finished(task), control.finished(task)) for task in shared]
     seeds = common_seeds(run for pair in pairs for run in pair)
     return [
         100

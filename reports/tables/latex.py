@@ -75,7 +75,7 @@ def around_float(table: Table) -> tuple[str, str]:
                 rf"\textsuperscript{{{n}}}{_escape_latex(t)}"
                 for t, n in table.notes.footnotes.items()
             ),
-            *map(_escape_latex, [*table.notes.remarks, *table.notes.details]),
+            *map(_escape_latex, [*table.notes.general, *table.notes.details]),
         ]
     )
     before = [

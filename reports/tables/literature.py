@@ -4,7 +4,7 @@ import csv
 from functools import cache
 from importlib.resources import files
 
-from viewshift.reports.arms import Grid
+from viewshift.reports.groups import Group
 
 Figures = dict[str, dict[str, float]]
 """In percent, by method and task."""
@@ -19,11 +19,11 @@ TABLE_2_DIFFERS = (
 _SAME_TASKS = {"urban": TABLE_2_SUITE}
 
 
-def figures_for(grid: Grid) -> dict[str, Figures]:
-    """By source. Other cities, other protocols and users' suites get none."""
-    if grid.arena.options or not grid.built_in:
+def figures_for(group: Group) -> dict[str, Figures]:
+    """The published figures for a group, by source. Other protocols and data have none."""
+    if group.id.options or not group.built_in:
         return {}
-    return figures_of(_SAME_TASKS.get(grid.suite.name, grid.suite.name))
+    return figures_of(_SAME_TASKS.get(group.suite.name, group.suite.name))
 
 
 @cache

@@ -18,15 +18,15 @@ class Text:
 
 
 class Routine(str):
-    """A remark that a published table must carry, but that tells whoever just ran it nothing."""
+    """A note that published tables carry and the terminal's brief tables leave out."""
 
 
 @dataclass
 class Notes:
-    """What stands under a table: numbered footnotes, then remarks on the whole of it."""
+    """What stands under a table: numbered footnotes, then notes on the whole of it."""
 
     footnotes: dict[str, int] = field(default_factory=dict)
-    remarks: list[str] = field(default_factory=list)
+    general: list[str] = field(default_factory=list)
     details: list[str] = field(default_factory=list)
     """Sources and conventions. They change no reading, so the brief form leaves them out."""
 
@@ -34,15 +34,15 @@ class Notes:
         numbers = {self.footnotes.setdefault(text, len(self.footnotes) + 1) for text in footnotes}
         return tuple(sorted(numbers))
 
-    def remark(self, *remarks: str) -> None:
-        self.remarks += [text for text in dict.fromkeys(remarks) if text not in self.remarks]
+    def add(self, *notes: str) -> None:
+        self.general += [text for text in dict.fromkeys(notes) if text not in self.general]
 
     def detail(self, *details: str) -> None:
         self.details += [text for text in dict.fromkeys(details) if text not in self.details]
 
     def lines(self) -> list[str]:
         numbered = (f"[{number}] {text}" for text, number in self.footnotes.items())
-        return [*numbered, *self.remarks, *self.details]
+        return [*numbered, *self.general, *self.details]
 
 
 @dataclass(frozen=True)

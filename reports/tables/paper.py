@@ -10,15 +10,15 @@ import pandas as pd
 
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
-from viewshift.reports.arms import Arm, Grid, make_grids, partial_means, sides_and_horizon
 from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap, Difference
 from viewshift.reports.choosing import (
     CONTROL_GROUP,
     as_names,
     check_names,
-    choose_arms,
-    choose_grid,
+    choose_group,
+    choose_variants,
 )
+from viewshift.reports.groups import Group, Variant, make_groups, partial_means, sides_and_horizon
 from viewshift.reports.results import Results
 from viewshift.reports.scores import MEASURES, best_control, score, scored_tasks
 from viewshift.reports.significance import LEVEL, holm
@@ -69,13 +69,13 @@ class PaperTable:
     ['Source 1-NN']
     """
 
-    grid: Grid
-    arms: Sequence[Arm]
+    group: Group
+    variants: Sequence[Variant]
     tasks: Sequence[str]
     metric: str
-    rival: Arm | None
-    tests: Mapping[Arm, _Test]
-    remarks: Sequence[str] = ()
+    rival: Variant | None
+    tests: Mapping[Variant, _Test]
+    general_notes: Sequence[str] = ()
 
     def to_latex(self, standalone: bool = True) -> str:
         """Give the table as LaTeX, with its caption and notes.
@@ -114,8 +114,10 @@ class PaperTable:
             there are also "difference", its interval's "low" and "high", "p" and "p_holm". What
             the table lacks is NaN.
         """
-        index = pd.Index([arm.label for arm in self.arms], name="method")
-        return pd.DataFrame([self._numbers(arm) for arm in self.arms], index, dtype=float)
+        index = pd.Index([variant.label for variant in self.variants], name="method")
+        return pd.DataFrame(
+            [self._numbers(variant) for variant in self.variants], index, dtype=float
+        )
 
     def to_csv(self) -> str:
         """Give the numbers of `to_frame` as CSV.
@@ -141,7 +143,7 @@ class PaperTable:
         for task in self.tasks:
             by_target[f"*->{sides_and_horizon(task)[1]}"].append(task)
         layouts: list[Mapping[str, Sequence[str]]] = [{task: [task] for task in self.tasks}]
-        layouts.append(by_horizon(self.tasks) if is_forecast(self.grid) else by_target)
+        layouts.append(by_horizon(self.tasks) if is_forecast(self.group) else by_target)
         columns = next((found for found in layouts if len(found) <= MOST_TASK_COLUMNS), {})
         return (
             dict(columns)
@@ -151,33 +153,33 @@ class PaperTable:
 
     @cached_property
     def _partial(self) -> dict[str, list[str]]:
-        return partial_means(self.arms, self.tasks)
+        return partial_means(self.variants, self.tasks)
 
     @property
     def _has_balanced(self) -> bool:
-        return self.metric == "accuracy" and shows_balanced(self.grid)
+        return self.metric == "accuracy" and shows_balanced(self.group)
 
     @cached_property
     def _table(self) -> Table:
-        table = score_table(self._caption(), self.arms, self._columns, metric=self.metric)
+        table = score_table(self._caption(), self.variants, self._columns, metric=self.metric)
         header, rows, notes = list(table.header), [list(row) for row in table.rows], table.notes
         if self._has_balanced:
             header.append(Text(_BALANCED))
-            cells = rival_cells(self.arms, self.tasks, notes, "balanced_accuracy")
+            cells = rival_cells(self.variants, self.tasks, notes, "balanced_accuracy")
             rows = [[*row, cell] for row, cell in zip(rows, cells, strict=True)]
-            notes.remark(f"{_BALANCED}: the mean of the classes' recalls, over all the tasks.")
+            notes.add(f"{_BALANCED}: the mean of the classes' recalls, over all the tasks.")
         if any(name.startswith("*->") for name in self._columns):
-            notes.remark("A column headed * is the mean of the tasks with that target.")
+            notes.add("A column headed * is the mean of the tasks with that target.")
         if self.rival:
             header += texts("Difference", f"{CONFIDENCE:.0%} interval", "p (Holm)")
-            for arm, row in zip(self.arms, rows, strict=True):
-                row += self._test_cells(arm, table)
-        notes.remark(*extent_notes(self.grid, self.tasks, self._partial))
-        notes.remark(*self.remarks, *conditions(self.grid, self.arms))
+            for variant, row in zip(self.variants, rows, strict=True):
+                row += self._test_cells(variant, table)
+        notes.add(*extent_notes(self.group, self.tasks, self._partial))
+        notes.add(*self.general_notes, *conditions(self.group, self.variants))
         return replace(table, header=header, rows=rows)
 
     def _caption(self) -> str:
-        caption = f"{MEASURES[self.metric]} on {self.grid.arena.name}. Bold: the highest mean."
+        caption = f"{MEASURES[self.metric]} on {self.group.id.name}. Bold: the highest mean."
         n_tested = sum(test.p_value is not None for test in self.tests.values())
         if self.rival:
             caption += f" Differences are in points against {self.rival.label}."
@@ -189,32 +191,32 @@ class PaperTable:
             )
         return caption
 
-    def _test_cells(self, arm: Arm, table: Table) -> list[Text]:
-        if arm not in self.tests:
-            return texts(*[""] * 3) if arm is self.rival else texts(*[ABSENT] * 3)
-        difference, p = self.tests[arm]
+    def _test_cells(self, variant: Variant, table: Table) -> list[Text]:
+        if variant not in self.tests:
+            return texts(*[""] * 3) if variant is self.rival else texts(*[ABSENT] * 3)
+        difference, p = self.tests[variant]
         marks: tuple[int, ...] = ()
         if difference.n_tasks < len(self.tasks):
             shared = counted(difference.n_tasks, "task")
             marks = table.notes.mark(f"Over the {shared} that both methods finished.")
         if p is None:
-            table.notes.remark(MORE_SEEDS)
+            table.notes.add(MORE_SEEDS)
         estimate = signed(difference.estimate) + ("†" if p is not None and p < LEVEL else "")
         p_text = ABSENT if p is None else p_value_text(p)
         return [Text(estimate, marks=marks), *texts(interval_words(difference, 1), p_text)]
 
-    def _numbers(self, arm: Arm) -> dict[str, float | None]:
-        scores = {name: score(arm, tasks, self.metric) for name, tasks in self._columns.items()}
+    def _numbers(self, variant: Variant) -> dict[str, float | None]:
+        scores = {name: score(variant, tasks, self.metric) for name, tasks in self._columns.items()}
         if self._has_balanced:
-            scores[_BALANCED] = score(arm, self.tasks, "balanced_accuracy")
+            scores[_BALANCED] = score(variant, self.tasks, "balanced_accuracy")
         numbers: dict[str, float | None] = {}
         for name, found in scores.items():
             numbers[name] = found.mean if found else None
             numbers[f"{name} stderr"] = found.stderr if found else None
         if self.rival:
             numbers |= dict.fromkeys(("difference", "low", "high", "p", "p_holm"))
-        if arm in self.tests:
-            difference, p = self.tests[arm]
+        if variant in self.tests:
+            difference, p = self.tests[variant]
             numbers["difference"] = difference.estimate
             if p is not None:
                 low, high = difference.interval(1)
@@ -251,47 +253,55 @@ def paper_table(
     PaperTable
         The table, which can be written as LaTeX, Markdown or CSV.
     """
-    grid = choose_grid(make_grids(results, catalogue), suite)
-    arms = list(grid.arms)
+    group = choose_group(make_groups(results, catalogue), suite)
+    variants = list(group.variants)
     if methods is not None:
-        check_names([grid], names := as_names(methods))
-        arms = choose_arms(grid, names)
-    tasks, metric, remarks = _scored(grid, arms)
+        check_names([group], names := as_names(methods))
+        variants = choose_variants(group, names)
+    tasks, metric, general_notes = _scored(group, variants)
     if against is None:
-        return PaperTable(grid, arms, tasks, metric, None, {}, remarks)
+        return PaperTable(group, variants, tasks, metric, None, {}, general_notes)
     if metric != "accuracy":
-        raise InputError(f"A test needs the target's labels, and {grid.suite.name} has none.")
-    check_names([grid], [against])
-    rivals = choose_arms(grid, [against])
+        raise InputError(f"A test needs the target's labels, and {group.suite.name} has none.")
+    check_names([group], [against])
+    rivals = choose_variants(group, [against])
     if against == CONTROL_GROUP:
-        remarks += [
+        general_notes += [
             "The rival is the best control, picked by these results.",
             *controls_run(rivals),
         ]
         rivals = [best_control(rivals, tasks) or rivals[0]]
     if len(rivals) > 1:
-        choices = ", ".join(repr(arm.variant) for arm in rivals)
+        choices = ", ".join(repr(variant.full_name) for variant in rivals)
         raise InputError(f"{against!r} has several variants; test against one of {choices}.")
     rival = rivals[0]
-    tests = _tests([arm for arm in arms if arm is not rival], rival, tasks, Bootstrap(results))
-    return PaperTable(grid, [*dict.fromkeys([*arms, rival])], tasks, metric, rival, tests, remarks)
+    tests = _tests(
+        [variant for variant in variants if variant is not rival], rival, tasks, Bootstrap(results)
+    )
+    return PaperTable(
+        group, [*dict.fromkeys([*variants, rival])], tasks, metric, rival, tests, general_notes
+    )
 
 
-def _scored(grid: Grid, arms: Sequence[Arm]) -> tuple[list[str], str, list[str]]:
+def _scored(group: Group, variants: Sequence[Variant]) -> tuple[list[str], str, list[str]]:
     """The table's tasks and its measure: accuracy, unless no target has labels."""
-    tasks = grid.tasks_of(arms)
-    labelled = {task for arm in arms for task in scored_tasks(arm, tasks)}
-    estimated = {task for arm in arms for task in scored_tasks(arm, tasks, "label_free_score")}
+    tasks = group.tasks_of(variants)
+    labelled = {task for variant in variants for task in scored_tasks(variant, tasks)}
+    estimated = {
+        task for variant in variants for task in scored_tasks(variant, tasks, "label_free_score")
+    }
     if labelled or not estimated:
         return [task for task in tasks if task in labelled or task not in estimated], "accuracy", []
-    remark = "The target has no labels. The score is an estimate, not a measured accuracy."
-    return tasks, "label_free_score", [remark]
+    note = "The target has no labels. The score is an estimate, not a measured accuracy."
+    return tasks, "label_free_score", [note]
 
 
 def _tests(
-    arms: Sequence[Arm], rival: Arm, tasks: Sequence[str], bootstrap: Bootstrap
-) -> dict[Arm, _Test]:
-    found = {arm: gap for arm in arms if (gap := bootstrap.difference(arm, rival, tasks))}
-    family = [arm for arm in found if not found[arm].has_too_few_seeds]
-    adjusted = dict(zip(family, holm([found[arm].p_value for arm in family]), strict=True))
-    return {arm: _Test(found[arm], adjusted.get(arm)) for arm in found}
+    variants: Sequence[Variant], rival: Variant, tasks: Sequence[str], bootstrap: Bootstrap
+) -> dict[Variant, _Test]:
+    found = {
+        variant: gap for variant in variants if (gap := bootstrap.difference(variant, rival, tasks))
+    }
+    family = [variant for variant in found if not found[variant].has_too_few_seeds]
+    adjusted = dict(zip(family, holm([found[variant].p_value for variant in family]), strict=True))
+    return {variant: _Test(found[variant], adjusted.get(variant)) for variant in found}

@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from viewshift.reports.arms import Arm, Grid
+from viewshift.reports.groups import Group, Variant
 from viewshift.reports.scores import score
 from viewshift.reports.tables.air_quality import ORIGINAL, by_horizon
 from viewshift.reports.tables.literature import (
@@ -14,7 +14,7 @@ from viewshift.reports.tables.literature import (
     figures_of,
 )
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
-from viewshift.reports.tables.notes import arm_label, conditions
+from viewshift.reports.tables.notes import conditions, variant_label
 
 LARGE_GAP = 3.0
 
@@ -33,9 +33,9 @@ _DIFFERENCES = {
 }
 
 
-def published_tables(grid: Grid) -> list[Table]:
+def published_tables(group: Group) -> list[Table]:
     """One for each source. Figures are matched by suite and task, so substitutes get none."""
-    tables = (_beside(grid, source, found) for source, found in figures_for(grid).items())
+    tables = (_beside(group, source, found) for source, found in figures_for(group).items())
     return [table for table in tables if table.rows]
 
 
@@ -49,32 +49,38 @@ def printed_table_2() -> Table:
         for name, title in _TABLE_2_METHODS.items()
     ]
     notes = Notes(
-        remarks=["These are the paper's figures, not ours, averaged over its nine pairs."]
+        general=["These are the paper's figures, not ours, averaged over its nine pairs."]
     )
     return Table(f"{TABLE_2}: accuracy (%) by horizon", texts("Method", *columns), rows, notes)
 
 
-def _beside(grid: Grid, source: str, published: Figures) -> Table:
-    notes = Notes(remarks=[_DIFFERENCES.get(source, _ONE_SETTING)])
-    arms = grid.defaults(published)
+def _beside(group: Group, source: str, published: Figures) -> Table:
+    notes = Notes(general=[_DIFFERENCES.get(source, _ONE_SETTING)])
+    variants = group.defaults(published)
     tasks = [
         task
-        for task in grid.tasks
-        if any(task in published[arm.method.name] and arm.finished(task) for arm in arms)
+        for task in group.tasks
+        if any(
+            task in published[variant.method.name] and variant.finished(task)
+            for variant in variants
+        )
     ]
-    header = [Text("Task"), *(arm_label(arm, notes) for arm in arms)]
+    header = [Text("Task"), *(variant_label(variant, notes) for variant in variants)]
     lines = {task: [task] for task in tasks} | ({"Mean": tasks} if len(tasks) > 1 else {})
     rows = [
-        [Text(name), *(_pair(arm, over, published[arm.method.name], notes) for arm in arms)]
+        [
+            Text(name),
+            *(_pair(variant, over, published[variant.method.name], notes) for variant in variants),
+        ]
         for name, over in lines.items()
     ]
-    notes.remark(*conditions(grid, arms))
-    title = f"{grid.arena.name}: our accuracy (%) / that of {source}"
+    notes.add(*conditions(group, variants))
+    title = f"{group.id.name}: our accuracy (%) / that of {source}"
     return Table(title, header, rows, notes, is_reference=True)
 
 
-def _pair(arm: Arm, tasks: list[str], published: dict[str, float], notes: Notes) -> Text:
-    ours = score(arm, tasks)
+def _pair(variant: Variant, tasks: list[str], published: dict[str, float], notes: Notes) -> Text:
+    ours = score(variant, tasks)
     if ours is None or not published.keys() >= set(tasks):
         return Text(ABSENT)
     theirs = fmean(published[task] for task in tasks)

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from textwrap import shorten
 
-from viewshift.reports.arms import Arm, Grid, ResultRow
 from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Difference
+from viewshift.reports.groups import Group, ResultRow, Variant
 from viewshift.reports.scores import Score, level_means, score
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
-from viewshift.reports.tables.notes import arm_label
+from viewshift.reports.tables.notes import variant_label
 from viewshift.wording import counted, interval_text
 
-BALANCED_REMARK = "In parentheses: balanced accuracy, the mean of the classes' recalls."
+BALANCED_NOTE = "In parentheses: balanced accuracy, the mean of the classes' recalls."
 
 _REASON_LENGTH = 400
 # The papers' tables of these print accuracy alone, and ours are laid beside them.
@@ -20,15 +20,15 @@ _ACCURACY_ALONE = (
 )
 
 
-def shows_balanced(grid: Grid) -> bool:
+def shows_balanced(group: Group) -> bool:
     """Whether balanced accuracy stands beside each accuracy."""
-    return grid.suite.name not in _ACCURACY_ALONE or "label_shift" in grid.arena.options
+    return group.suite.name not in _ACCURACY_ALONE or "label_shift" in group.id.options
 
 
-def interval_words(difference: Difference, comparisons: int) -> str:
+def interval_words(difference: Difference, n_comparisons: int) -> str:
     if difference.has_too_few_seeds:
         return TOO_FEW_SEEDS
-    return interval_text(difference.interval(comparisons))
+    return interval_text(difference.interval(n_comparisons))
 
 
 def score_text(found: Score) -> str:
@@ -36,39 +36,43 @@ def score_text(found: Score) -> str:
 
 
 def rival_cells(
-    arms: Sequence[Arm],
+    variants: Sequence[Variant],
     tasks: Sequence[str],
     notes: Notes,
     metric: str = "accuracy",
     balanced: bool = False,
 ) -> list[Text]:
-    """Each arm's mean over the same tasks. An arm that lacks one of them gets no mean."""
-    scores = [score(arm, tasks, metric) for arm in arms]
-    problems = [[cell for cell in arm.cells(tasks) if cell.status != "ok"] for arm in arms]
+    """Each variant's mean over the same tasks. A variant that lacks one of them gets no mean."""
+    scores = [score(variant, tasks, metric) for variant in variants]
+    problems = [
+        [cell for cell in variant.cells(tasks) if cell.status != "ok"] for variant in variants
+    ]
     contenders = {
-        arm: found
-        for arm, found, failed in zip(arms, scores, problems, strict=True)
-        if found and arm.is_ranked and not failed
+        variant: found
+        for variant, found, failed in zip(variants, scores, problems, strict=True)
+        if found and variant.is_ranked and not failed
     }
     best = _best(contenders, tasks, metric, notes)
-    all_seeds = {cell.seed for arm in arms for cell in arm.cells(tasks) if not cell.once}
+    all_seeds = {
+        cell.seed for variant in variants for cell in variant.cells(tasks) if not cell.once
+    }
     cells = []
-    for arm, found, failed in zip(arms, scores, problems, strict=True):
-        reasons = sorted({_reason(cell) for cell in arm.cells(tasks)} - {""})
+    for variant, found, failed in zip(variants, scores, problems, strict=True):
+        reasons = sorted({_reason(cell) for cell in variant.cells(tasks)} - {""})
         if found is None:
             cells.append(_without_score(failed, reasons, notes))
             continue
         text = score_text(found)
-        if balanced and (recall := score(arm, tasks, "balanced_accuracy")):
+        if balanced and (recall := score(variant, tasks, "balanced_accuracy")):
             text += f" ({recall.mean:.1f})"
         marks = notes.mark(*_seed_footnotes(found, all_seeds, notes), *reasons)
-        cells.append(Text(text, arm in best, marks))
+        cells.append(Text(text, variant in best, marks))
     return cells
 
 
 def score_table(
     title: str,
-    arms: Sequence[Arm],
+    variants: Sequence[Variant],
     columns: Mapping[str, Sequence[str]],
     *,
     metric: str = "accuracy",
@@ -76,12 +80,15 @@ def score_table(
     corner: str = "Method",
     labels: Sequence[str] | None = None,
 ) -> Table:
-    """Arms down; across, the mean over each column's tasks."""
+    """Variants down; across, the mean over each column's tasks."""
     notes = Notes()
-    names = [arm_label(arm, notes, labels[i] if labels else None) for i, arm in enumerate(arms)]
-    cells = [rival_cells(arms, tasks, notes, metric, balanced) for tasks in columns.values()]
+    names = [
+        variant_label(variant, notes, labels[i] if labels else None)
+        for i, variant in enumerate(variants)
+    ]
+    cells = [rival_cells(variants, tasks, notes, metric, balanced) for tasks in columns.values()]
     if balanced:
-        notes.remark(BALANCED_REMARK)
+        notes.add(BALANCED_NOTE)
     return Table(title, texts(corner, *columns), list(zip(names, *cells, strict=True)), notes)
 
 
@@ -94,16 +101,16 @@ def task_columns(
 
 
 def _best(
-    contenders: Mapping[Arm, Score], tasks: Sequence[str], metric: str, notes: Notes
-) -> list[Arm]:
+    contenders: Mapping[Variant, Score], tasks: Sequence[str], metric: str, notes: Notes
+) -> list[Variant]:
     if len(contenders) < 2:
         return []
-    means = {arm: found.mean for arm, found in contenders.items()}
+    means = {variant: found.mean for variant, found in contenders.items()}
     if len({found.seeds for found in contenders.values() if found.seeds}) > 1:
         means = level_means(list(contenders), tasks, metric)
-        notes.remark("The methods have different seeds; bold is the best on those that all share.")
+        notes.add("The methods have different seeds; bold is the best on those that all share.")
     best = max((round(mean, 1) for mean in means.values()), default=None)
-    return [arm for arm, mean in means.items() if round(mean, 1) == best]
+    return [variant for variant, mean in means.items() if round(mean, 1) == best]
 
 
 def _reason(cell: ResultRow) -> str:
@@ -116,7 +123,7 @@ def _reason(cell: ResultRow) -> str:
 def _without_score(problems: Sequence[ResultRow], reasons: Sequence[str], notes: Notes) -> Text:
     if problems:
         return Text(min(cell.status for cell in problems), marks=notes.mark(*reasons))
-    notes.remark(f"{ABSENT}: no result, or none for some task of that mean.")
+    notes.add(f"{ABSENT}: no result, or none for some task of that mean.")
     return Text(ABSENT)
 
 
@@ -129,5 +136,5 @@ def _seed_footnotes(found: Score, all_seeds: set[int], notes: Notes) -> list[str
         return [f"Over {counted(len(found.seeds), 'seed')} only ({seeds}), of {len(all_seeds)}."]
     if found.stderr is None:
         return ["One seed, so no standard error."]
-    notes.remark(f"Mean ± standard error over {len(found.seeds)} seeds.")
+    notes.add(f"Mean ± standard error over {len(found.seeds)} seeds.")
     return []

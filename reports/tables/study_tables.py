@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from viewshift.reports import study_cells
-from viewshift.reports.arms import Arm, Grid
 from viewshift.reports.bootstrap import MORE_SEEDS, SCOPE, Bootstrap, Difference
+from viewshift.reports.groups import Group, Variant
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
-from viewshift.reports.tables.notes import annotate, arm_label, conditions
+from viewshift.reports.tables.notes import annotate, conditions, variant_label
 from viewshift.reports.tables.scoring import interval_words, rival_cells, score_table, task_columns
 from viewshift.reports.tables.suites import accuracy_table
 from viewshift.wording import counted, signed
@@ -16,104 +16,115 @@ _PASSES_SHOWN = (1, 5, 10, 20, 40, 60)
 _QUARTERS = (0.25, 0.5, 0.75, 1.0)
 
 
-def study_tables(grid: Grid, bootstrap: Bootstrap) -> list[Table]:
+def study_tables(group: Group, bootstrap: Bootstrap) -> list[Table]:
     """Cells that a study's own layout cannot place still get the plain table."""
-    build = _BUILDERS.get(grid.study)
-    return (list(build(grid, bootstrap)) if build else []) or [_plain_table(grid)]
+    build = _BUILDERS.get(group.study)
+    return (list(build(group, bootstrap)) if build else []) or [_plain_table(group)]
 
 
-def _title(grid: Grid, subject: str) -> str:
-    return f"{grid.study}, {grid.arena.name}: {subject}"
+def _title(group: Group, subject: str) -> str:
+    return f"{group.study}, {group.id.name}: {subject}"
 
 
-def _plain_table(grid: Grid) -> Table:
-    return accuracy_table(grid, grid.arms, _title(grid, "accuracy (%)"))
+def _plain_table(group: Group) -> Table:
+    return accuracy_table(group, group.variants, _title(group, "accuracy (%)"))
 
 
-def _sweep_tables(grid: Grid, _: Bootstrap) -> Iterator[Table]:
-    for sweep in study_cells.sweeps(grid):
-        arms = list(sweep.arms.values())
-        title = _title(grid, f"accuracy (%) of {sweep.method_title} by {sweep.axis}")
-        labels = [f"{value:g}" for value in sweep.arms]
+def _sweep_tables(group: Group, _: Bootstrap) -> Iterator[Table]:
+    for sweep in study_cells.sweeps(group):
+        variants = list(sweep.variants.values())
+        title = _title(group, f"accuracy (%) of {sweep.method_title} by {sweep.axis}")
+        labels = [f"{value:g}" for value in sweep.variants]
         table = score_table(
-            title, arms, task_columns(sweep.tasks), corner=sweep.axis, labels=labels
+            title, variants, task_columns(sweep.tasks), corner=sweep.axis, labels=labels
         )
-        annotate(table.notes, grid, arms)
+        annotate(table.notes, group, variants)
         yield table
 
 
-def _missing_view_tables(grid: Grid, bootstrap: Bootstrap) -> Iterator[Table]:
+def _missing_view_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
     """The MVT-DAE paper's Table 4, with the accuracies of its Figure 6 beside it."""
-    for views_lost, by_share in study_cells.by_views_lost(grid).items():
+    for views_lost, by_share in study_cells.by_views_lost(group).items():
         notes = Notes()
-        methods = {arm.method.name: arm for arms in by_share.values() for arm in arms}
-        names = [arm_label(arm, notes, arm.method.title) for arm in methods.values()]
+        methods = {
+            variant.method.name: variant for variants in by_share.values() for variant in variants
+        }
+        names = [
+            variant_label(variant, notes, variant.method.title) for variant in methods.values()
+        ]
         rows = []
-        for share, arms in by_share.items():
-            scores = rival_cells(arms, grid.tasks, notes)
-            cells = {arm.method.name: text for arm, text in zip(arms, scores, strict=True)}
-            affected = _rows_affected(grid, arms, share, bootstrap)
+        for share, variants in by_share.items():
+            scores = rival_cells(variants, group.tasks, notes)
+            cells = {
+                variant.method.name: text for variant, text in zip(variants, scores, strict=True)
+            }
+            affected = _rows_affected(group, variants, share, bootstrap)
             rows.append(
                 texts(f"{share:.0%}", affected) + [cells.get(n, Text(ABSENT)) for n in methods]
             )
-        notes.remark(f"Over {', '.join(grid.tasks)}.")
-        annotate(notes, grid, list(methods.values()))
+        notes.add(f"Over {', '.join(group.tasks)}.")
+        annotate(notes, group, list(methods.values()))
         subject = f"accuracy (%) when target rows lose {counted(views_lost, 'view')}"
         header = [*texts("Share of rows", "Rows affected"), *names]
-        yield Table(_title(grid, subject), header, rows, notes)
+        yield Table(_title(group, subject), header, rows, notes)
 
 
-def _rows_affected(grid: Grid, arms: list[Arm], share: float, bootstrap: Bootstrap) -> str:
+def _rows_affected(
+    group: Group, variants: list[Variant], share: float, bootstrap: Bootstrap
+) -> str:
     cells = {
-        task: cell for arm in arms for task in grid.tasks for cell in arm.finished(task).values()
+        task: cell
+        for variant in variants
+        for task in group.tasks
+        for cell in variant.finished(task).values()
     }
     sizes = sorted({size for cell in cells.values() if (size := bootstrap.target_rows(cell))})
     return ", ".join(f"{round(share * size)} of {size}" for size in sizes) or ABSENT
 
 
-def _convergence_tables(grid: Grid, _: Bootstrap) -> Iterator[Table]:
-    runs = [(arm, task) for arm in grid.arms for task in grid.tasks_of([arm])]
+def _convergence_tables(group: Group, _: Bootstrap) -> Iterator[Table]:
+    runs = [(variant, task) for variant in group.variants for task in group.tasks_of([variant])]
     residuals = [
-        texts(f"{arm.method.title}, {task}, {name.replace('_', ' ')}")
+        texts(f"{variant.method.title}, {task}, {name.replace('_', ' ')}")
         + texts(*(f"{curve[n]:.2g}" if n in curve else ABSENT for n in _PASSES_SHOWN))
-        for arm, task in runs
+        for variant, task in runs
         for name in study_cells.RESIDUALS
-        if (curve := study_cells.mean_curve(arm, task, name))
+        if (curve := study_cells.mean_curve(variant, task, name))
     ]
-    notes = Notes(remarks=["Means over seeds.", *conditions(grid, grid.arms)])
+    notes = Notes(general=["Means over seeds.", *conditions(group, group.variants)])
     if residuals:
         header = texts("Run", *(f"Pass {n}" for n in _PASSES_SHOWN))
-        yield Table(_title(grid, "relative residuals by pass"), header, residuals, notes)
-    elif errors := [row for arm, task in runs if (row := _error_row(arm, task, notes))]:
-        notes.remark("A step is a different amount of work in each method.")
+        yield Table(_title(group, "relative residuals by pass"), header, residuals, notes)
+    elif errors := [row for variant, task in runs if (row := _error_row(variant, task, notes))]:
+        notes.add("A step is a different amount of work in each method.")
         header = texts("Run", "First stage", *(f"{q:.0%} of stages" for q in _QUARTERS))
-        yield Table(_title(grid, "target error (%) during the fit"), header, errors, notes)
-    yield _plain_table(grid)
+        yield Table(_title(group, "target error (%) during the fit"), header, errors, notes)
+    yield _plain_table(group)
 
 
-def _error_row(arm: Arm, task: str, notes: Notes) -> list[Text]:
-    points = list(study_cells.mean_curve(arm, task, "target_accuracy").items())
+def _error_row(variant: Variant, task: str, notes: Notes) -> list[Text]:
+    points = list(study_cells.mean_curve(variant, task, "target_accuracy").items())
     if not points:
         return []
     shown = [points[round(share * (len(points) - 1))] for share in (0, *_QUARTERS)]
     errors = (f"{100 * (1 - accuracy):.1f} at step {step}" for step, accuracy in shown)
-    return [arm_label(arm, notes, f"{arm.label}, {task}"), *texts(*errors)]
+    return [variant_label(variant, notes, f"{variant.label}, {task}"), *texts(*errors)]
 
 
-def _ablation_tables(grid: Grid, bootstrap: Bootstrap) -> Iterator[Table]:
-    table = _plain_table(grid)
-    whole = next((arm for arm in grid.arms if arm.is_default), None)
-    if whole is None or len(grid.arms) == 1:
+def _ablation_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
+    table = _plain_table(group)
+    whole = next((variant for variant in group.variants if variant.is_default), None)
+    if whole is None or len(group.variants) == 1:
         yield table
         return
     rows = []
-    for arm, row in zip(grid.arms, table.rows, strict=True):
-        change = None if arm is whole else bootstrap.difference(arm, whole, grid.tasks)
+    for variant, row in zip(group.variants, table.rows, strict=True):
+        change = None if variant is whole else bootstrap.difference(variant, whole, group.tasks)
         shown = ("", "")
         if change:
             shown = signed(change.estimate), interval_words(change, 1)
         rows.append([*row, *texts(*shown)])
-    table.notes.remark(
+    table.notes.add(
         f"Change: points against {whole.label}, on the tasks and seeds that both finished. "
         "Each interval stands alone, with no correction for the others."
     )
@@ -121,26 +132,26 @@ def _ablation_tables(grid: Grid, bootstrap: Bootstrap) -> Iterator[Table]:
     yield Table(table.title, [*table.header, *texts("Change", "Interval")], rows, table.notes)
 
 
-def _selection_tables(grid: Grid, bootstrap: Bootstrap) -> Iterator[Table]:
-    if rivals := study_cells.oracle_rivals(grid):
-        yield _losses(grid, rivals, bootstrap)
-    if circular := [arm for arm in grid.arms if arm.first.selection == "circular"]:
+def _selection_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
+    if rivals := study_cells.oracle_rivals(group):
+        yield _losses(group, rivals, bootstrap)
+    if circular := [variant for variant in group.variants if variant.first.selection == "circular"]:
         subject = "accuracy (%) when circular validation picks every method's setting"
-        yield accuracy_table(grid, circular, _title(grid, subject))
-    if len(circular) < len(grid.arms):
-        columns = {"Mean": grid.tasks}
-        table = score_table(_title(grid, "accuracy (%) under each rule"), grid.arms, columns)
-        table.notes.remark(*conditions(grid, grid.arms))
+        yield accuracy_table(group, circular, _title(group, subject))
+    if len(circular) < len(group.variants):
+        columns = {"Mean": group.tasks}
+        table = score_table(_title(group, "accuracy (%) under each rule"), group.variants, columns)
+        table.notes.add(*conditions(group, group.variants))
         yield table
 
 
-def _losses(grid: Grid, rivals: dict[Arm, dict[str, Arm]], bootstrap: Bootstrap) -> Table:
+def _losses(group: Group, rivals: dict[Variant, dict[str, Variant]], bootstrap: Bootstrap) -> Table:
     rules = ("", *study_cells.LABEL_FREE_RULES)
     losses = {
         oracle: {
             rule: loss
-            for rule, arm in by_rule.items()
-            if (loss := bootstrap.difference(oracle, arm, grid.tasks))
+            for rule, variant in by_rule.items()
+            if (loss := bootstrap.difference(oracle, variant, group.tasks))
         }
         for oracle, by_rule in rivals.items()
     }
@@ -149,7 +160,7 @@ def _losses(grid: Grid, rivals: dict[Arm, dict[str, Arm]], bootstrap: Bootstrap)
         if loss is None:
             return ABSENT
         if loss.has_too_few_seeds:
-            notes.remark(MORE_SEEDS)
+            notes.add(MORE_SEEDS)
             return f"{loss.estimate:z.1f}"
         return f"{loss.estimate:z.1f} {interval_words(loss, len(rules))}"
 
@@ -164,23 +175,23 @@ def _losses(grid: Grid, rivals: dict[Arm, dict[str, Arm]], bootstrap: Bootstrap)
         else ABSENT
         for rule in rules
     )
-    notes.remark(
+    notes.add(
         "The oracle picks by the target's labels, so no user can have it. Each loss is over the "
         "tasks and seeds that the rule and the oracle both finished.",
-        *conditions(grid, grid.arms),
+        *conditions(group, group.variants),
     )
-    if MORE_SEEDS not in notes.remarks:
-        notes.remark(f"{SCOPE} Each row's are corrected for its {len(rules)} columns (Bonferroni).")
+    if MORE_SEEDS not in notes.general:
+        notes.add(f"{SCOPE} Each row's are corrected for its {len(rules)} columns (Bonferroni).")
     notes.detail(
         "In SKADA-Bench's results of June 2024, on other data, circular validation lost 1.6 "
         "points and importance weighting 2.2.",
     )
     header = texts("Method", *(rule or "defaults" for rule in rules))
-    title = _title(grid, "points that each rule loses against the oracle")
+    title = _title(group, "points that each rule loses against the oracle")
     return Table(title, header, [*rows, texts("Mean", *means)], notes)
 
 
-_BUILDERS: dict[str, Callable[[Grid, Bootstrap], Iterator[Table]]] = {
+_BUILDERS: dict[str, Callable[[Group, Bootstrap], Iterator[Table]]] = {
     **dict.fromkeys(study_cells.SWEEP_STUDIES, _sweep_tables),
     "missing-views": _missing_view_tables,
     "convergence": _convergence_tables,

@@ -1,4 +1,4 @@
-"""The page's chapters, in order."""
+"""The page's chapters and entries, with each paper's tables and figures under its own numbers."""
 
 import re
 import tomllib
@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
-from viewshift.reports.arms import Grid
 from viewshift.reports.claims.verdicts import Claim, Tally, verdict_table
 from viewshift.reports.document import Document
 from viewshift.reports.figures.pictures import Picture
+from viewshift.reports.groups import Group
 from viewshift.reports.sentences import suite_answer
 from viewshift.reports.tables.across_suites import headline_table
 from viewshift.reports.tables.model import Table
@@ -48,12 +48,12 @@ def slug(words: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", words.lower()).strip("-")
 
 
-_TABLES: dict[str, Callable[[Document, Grid], Sequence[Table]]] = {
-    "layout": lambda _, grid: paper_layout(grid),
-    "published": lambda _, grid: published_tables(grid),
+_TABLES: dict[str, Callable[[Document, Group], Sequence[Table]]] = {
+    "layout": lambda _, group: paper_layout(group),
+    "published": lambda _, group: published_tables(group),
     "tables": Document.tables_of,
-    "domains": lambda document, grid: [
-        domain_table(grid, document.catalogue.domain_tables[grid.suite.name])
+    "domains": lambda document, group: [
+        domain_table(group, document.catalogue.domain_tables[group.suite.name])
     ],
 }
 
@@ -65,69 +65,69 @@ class Paper:
     """Its first entry has the claims."""
     links: Mapping[str, str]
     """By the number of each table and figure, its anchor."""
-    studies: Sequence[Grid]
+    studies: Sequence[Group]
     """Those that its entries show."""
 
 
 def papers(document: Document) -> list[Paper]:
-    """None at all if the results have nothing to do with either paper."""
-    text = files(__package__).joinpath("exhibits.toml").read_text("utf-8")
+    """A chapter for each paper, or none if no result bears on either."""
+    text = files(__package__).joinpath("papers.toml").read_text("utf-8")
     listed = tomllib.loads(text)
-    exhibits = [exhibit for paper in listed.values() for exhibit in paper["exhibit"]]
-    if not any(_grids(document, exhibit) for exhibit in exhibits):
+    items = [item for paper in listed.values() for item in paper["item"]]
+    if not any(_groups(document, item) for item in items):
         return []
     return [_paper(document, name, paper) for name, paper in listed.items()]
 
 
 def _paper(document: Document, name: str, paper: Mapping[str, Any]) -> Paper:
     claims = [claim for claim in document.claims if claim.paper == name]
-    tally, exhibits = Tally(name, claims), paper["exhibit"]
-    remarks = verdict_table(claims).notes.remarks
-    of_claims = Entry(slug(f"{name} claims"), f"{name}'s claims", tally.held, remarks, claims)
-    entries = {exhibit["number"]: _entry(document, name, exhibit, claims) for exhibit in exhibits}
+    tally, items = Tally(name, claims), paper["item"]
+    general_notes = verdict_table(claims).notes.general
+    of_claims = Entry(slug(f"{name} claims"), f"{name}'s claims", tally.held, general_notes, claims)
+    entries = {item["number"]: _entry(document, name, item, claims) for item in items}
     return Paper(
         tally,
         Chapter(f"The {name} paper", [of_claims, *entries.values()], f"{paper['source']}."),
         {number: entry.anchor for number, entry in entries.items()},
-        [grid for exhibit in exhibits for grid in _grids(document, exhibit) if grid.study],
+        [group for item in items for group in _groups(document, item) if group.study],
     )
 
 
-def _grids(document: Document, exhibit: Mapping[str, Any]) -> list[Grid]:
+def _groups(document: Document, item: Mapping[str, Any]) -> list[Group]:
     return [
-        grid
-        for grid in document.grids
-        if grid.built_in and not grid.arena.options and grid.study == exhibit.get("study", "")
-        if grid.suite.name in (*exhibit.get("suites", ()), *exhibit.get("substitutes", ()))
+        group
+        for group in document.groups
+        if group.built_in and not group.id.options and group.study == item.get("study", "")
+        if group.suite.name in (*item.get("suites", ()), *item.get("substitutes", ()))
     ]
 
 
 def _entry(
-    document: Document, paper: str, exhibit: Mapping[str, Any], claims: Sequence[Claim]
+    document: Document, paper: str, item: Mapping[str, Any], claims: Sequence[Claim]
 ) -> Entry:
-    title, shows, grids = (
-        f"{paper} {exhibit['number']}",
-        exhibit.get("shows", ()),
-        _grids(document, exhibit),
+    title, shows, groups = (
+        f"{paper} {item['number']}",
+        item.get("shows", ()),
+        _groups(document, item),
     )
     tables = [
-        t for part in shows if part in _TABLES for g in grids for t in _TABLES[part](document, g)
+        t for part in shows if part in _TABLES for g in groups for t in _TABLES[part](document, g)
     ]
     pictures: list[Picture] = []
     if "plot" in shows:
-        pictures = [picture for grid in grids for picture in document.pictures_of(grid)]
+        pictures = [picture for group in groups for picture in document.pictures_of(group)]
     elif "bars" in shows:
         pictures = [picture for picture in document.bar_charts if picture.name == slug(title)]
-    aside, paragraphs = exhibit["subject"], [exhibit["beside"]]
+    aside, paragraphs = item["subject"], [item["beside"]]
     if not shows:
         aside += " (no result)"
     elif not tables and not pictures:
         aside += " (not run)"
-        study = f"the {exhibit['study']} study" if "study" in exhibit else "its methods"
-        paragraphs = [f"Not run: it needs {study} on {' or '.join(exhibit['suites'])}."]
+        study = f"the {item['study']} study" if "study" in item else "its methods"
+        paragraphs = [f"Not run: it needs {study} on {' or '.join(item['suites'])}."]
     if "printed" in shows:
         tables.append(printed_table_2())
-    about = [c for c in claims if re.search(rf"\({exhibit['number']}[a-z]?\)$", c.statement)]
+    about = [c for c in claims if re.search(rf"\({item['number']}[a-z]?\)$", c.statement)]
     return Entry(slug(title), title, aside, paragraphs, about, pictures, tables)
 
 
@@ -137,26 +137,26 @@ MOST_OPEN = 2
 
 
 def chapters(document: Document, papers: Sequence[Paper]) -> list[Chapter]:
-    """A user's own data comes first."""
-    is_open = len(document.grids) <= MOST_OPEN
-    own = [grid for grid in document.grids if not grid.built_in]
+    """The page's chapters in order. A user's own data comes first."""
+    is_open = len(document.groups) <= MOST_OPEN
+    own = [group for group in document.groups if not group.built_in]
     suites = {
-        grid: _suite(document, grid, f"suite-{number}", is_open or grid in own[:MOST_OPEN])
-        for number, grid in enumerate(document.grids, start=1)
-        if not grid.study
+        group: _suite(document, group, f"suite-{number}", is_open or group in own[:MOST_OPEN])
+        for number, group in enumerate(document.groups, start=1)
+        if not group.study
     }
-    shown = [grid for paper in papers for grid in paper.studies]
+    shown = [group for paper in papers for group in paper.studies]
     studies = [
-        _study(document, grid, f"study-{number}", is_open)
-        for number, grid in enumerate(document.grids, start=1)
-        if grid.study and grid not in shown
+        _study(document, group, f"study-{number}", is_open)
+        for number, group in enumerate(document.groups, start=1)
+        if group.study and group not in shown
     ]
-    built_in = Chapter("Suites", [entry for grid, entry in suites.items() if grid.built_in])
+    built_in = Chapter("Suites", [entry for group, entry in suites.items() if group.built_in])
     later = [*(paper.chapter for paper in papers), built_in]
     more = "Each run's parameters, key and data hash are in the results table."
     run = Entry("versions", "Versions and devices", "", [more], tables=[document.provenance()])
     found = [
-        Chapter("Your data", [entry for grid, entry in suites.items() if not grid.built_in]),
+        Chapter("Your data", [entry for group, entry in suites.items() if not group.built_in]),
         Chapter("Across suites", [*_gains(document), *_ranks(document)]),
         *(later[-1:] + later[:-1] if is_open else later),
         Chapter("Other studies" if shown else "Studies", studies),
@@ -165,18 +165,18 @@ def chapters(document: Document, papers: Sequence[Paper]) -> list[Chapter]:
     return [chapter for chapter in found if chapter.entries]
 
 
-def _suite(document: Document, grid: Grid, anchor: str, is_open: bool) -> Entry:
-    answer = suite_answer(grid, document.bootstrap)
-    tables = [*document.tables_of(grid), *published_tables(grid)]
-    tables.insert(len(tables) if grid.built_in else 0, size_table(grid, document.bootstrap))
-    extent = f"{counted(len(grid.arms), 'method')}, {counted(len(grid.tasks), 'task')}"
-    aside = f"{grid.suite.description} ({extent})" if grid.suite.description else extent
-    return Entry(anchor, grid.arena.name, aside, [answer] * bool(answer), (), (), tables, is_open)
+def _suite(document: Document, group: Group, anchor: str, is_open: bool) -> Entry:
+    answer = suite_answer(group, document.bootstrap)
+    tables = [*document.tables_of(group), *published_tables(group)]
+    tables.insert(len(tables) if group.built_in else 0, size_table(group, document.bootstrap))
+    extent = f"{counted(len(group.variants), 'method')}, {counted(len(group.tasks), 'task')}"
+    aside = f"{group.suite.description} ({extent})" if group.suite.description else extent
+    return Entry(anchor, group.id.name, aside, [answer] * bool(answer), (), (), tables, is_open)
 
 
-def _study(document: Document, grid: Grid, anchor: str, is_open: bool) -> Entry:
-    pictures, tables = document.pictures_of(grid), document.tables_of(grid)
-    return Entry(anchor, grid.study, grid.arena.name, (), (), pictures, tables, is_open)
+def _study(document: Document, group: Group, anchor: str, is_open: bool) -> Entry:
+    pictures, tables = document.pictures_of(group), document.tables_of(group)
+    return Entry(anchor, group.study, group.id.name, (), (), pictures, tables, is_open)
 
 
 def _gains(document: Document) -> list[Entry]:

@@ -60,14 +60,15 @@ def page(document: Document) -> str:
     # As images, the figures cannot clash over their element ids.
     environment.filters["base64"] = lambda text: base64.b64encode(text.encode()).decode()
     environment.tests["formula"] = is_formula
-    arms = [arm for grid in document.grids for arm in grid.arms]
+    variants = [variant for group in document.groups for variant in group.variants]
     found, tables = papers(document), document.overview_tables
     return environment.from_string(_part("page.jinja")).render(
-        what_was_run=what_was_run(document.grids),
+        what_was_run=what_was_run(document.groups),
         answers=[tables[name] for name in ("advice", "headline") if name in tables],
         papers=found,
         chapters=chapters(document, found),
-        methods={name for arm in arms for name in (arm.label, arm.method.title)} | {ORIGINAL},
+        methods={name for variant in variants for name in (variant.label, variant.method.title)}
+        | {ORIGINAL},
         number=number,
         exports=lambda: packed_exports(shown),
         style=_part("page.css"),

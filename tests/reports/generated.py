@@ -98,12 +98,12 @@ def whole_grid(methods, n_seeds, rows, n_tasks=None):
     for study, parts in STUDIES.items():
         for part in parts:
             suite = CATALOGUE.suites[part.suite]
-            for arm in part.arms:
-                columns = {"study": study, "selection": arm.selection}
-                columns["setting"] = {**arm.changes, **part.lost_views}
+            for variant in part.arms:
+                columns = {"study": study, "selection": variant.selection}
+                columns["setting"] = {**variant.changes, **part.lost_views}
                 if study == "convergence":
-                    columns["curve"] = _curve(arm.method)
-                add(suite, part.tasks or suite.tasks, arm.method, **columns)
+                    columns["curve"] = _curve(variant.method)
+                add(suite, part.tasks or suite.tasks, variant.method, **columns)
     return cells
 
 
@@ -119,15 +119,15 @@ def reproduction(rows=200, n_seeds=3):
     return _made_up(requested_grids(suites, Request(("paper",), seeds=n_seeds)), rows)
 
 
-def _made_up(grids, rows):
+def _made_up(groups, rows):
     rng, cells = np.random.default_rng(0), []
-    for grid in grids:
-        columns = {"protocol": json.dumps(grid.suite.protocol, separators=(",", ":"))}
-        for method in (variant.method.name for variant in grid.variants):
-            level = 0.5 + zlib.crc32(f"{method}{grid.suite.info.dataset}".encode()) % 30 / 100
-            for task, seed in product(grid.tasks, range(grid.seeds)):
+    for group in groups:
+        columns = {"protocol": json.dumps(group.suite.protocol, separators=(",", ":"))}
+        for method in (variant.method.name for variant in group.variants):
+            level = 0.5 + zlib.crc32(f"{method}{group.suite.info.dataset}".encode()) % 30 / 100
+            for task, seed in product(group.tasks, range(group.seeds)):
                 right = rng.random(rows) < level
-                place = grid.suite.info.name, task, method
+                place = group.suite.info.name, task, method
                 cells.append(cell(*place, right.mean(), seed, outcomes=right, **columns))
     return cells
 

@@ -9,8 +9,8 @@ from viewshift.reports.results import UNSCORED
 
 def difference(cells):
     made = document(cells)
-    grid = made.grids[0]
-    return made.bootstrap.difference(*grid.defaults(["a", "b"]), grid.tasks)
+    group = made.groups[0]
+    return made.bootstrap.difference(*group.defaults(["a", "b"]), group.tasks)
 
 
 def pair(task, first, second, seed=0, **columns):

@@ -30,7 +30,7 @@ def test_each_mean_is_over_one_set_of_tasks_and_names_it(cells):
     shown = {m: [texts[m, c].text for c in ("Mean of 2", "Mean")] for m in ("CAR", "MEDA")}
     assert shown == {"CAR": ["90.0", "63.3"], "MEDA": ["80.0", "–"]}
     assert texts["CAR", "Mean of 2"].bold
-    assert "Mean of 2 is over D1->D2 and D1->D3." in found.notes.remarks
+    assert "Mean of 2 is over D1->D2 and D1->D3." in found.notes.general
     assert paper_table(results(cells), CATALOGUE).to_frame()["Mean of 2"]["MEDA"] == 80
 
 
@@ -56,7 +56,7 @@ def test_a_gain_that_lacks_a_skipped_task_says_so(cells):
 
 def test_a_suite_that_was_only_sampled_says_so(cells):
     found = table([row for row in cells if row["task"] in SAMPLE], "corel: accuracy")
-    assert "Over 2 of the suite's 6 tasks." in found.notes.remarks
+    assert "Over 2 of the suite's 6 tasks." in found.notes.general
 
 
 def test_a_verdict_still_uses_every_task(cells):

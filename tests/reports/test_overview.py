@@ -5,7 +5,6 @@ import pytest
 
 from tests.reports.generated import CATALOGUE, by_name, cell, document, footnotes, seeds
 from viewshift.catalogue import CONTROLS
-from viewshift.reports.kinds import FAMILIES
 
 IMAGES = "Image features, development"
 
@@ -39,7 +38,7 @@ def test_every_built_in_data_set_has_a_kind_and_every_rival_a_family():
     assert all(map(all, facts))
     assert len(facts) == len({dataset for dataset, _, _ in facts})
     rivals = [n for n, m in CATALOGUE.methods.items() if m.location and not m.target_label_share]
-    in_families = [name for names in FAMILIES.values() for name in names]
+    in_families = [name for name, method in CATALOGUE.methods.items() if method.family]
     assert sorted(in_families) == sorted(set(rivals) - set(CONTROLS))
 
 
@@ -115,7 +114,7 @@ def test_all_are_cut_to_a_headline_method_s_seeds_if_that_leaves_three(n_seeds, 
     ]
     row = [by_name(found)["Ordinary tables, development", name] for name in ("Auto", "Best rival")]
     assert [text.text.partition(" ")[0] for text in row] == [auto, tca]
-    assert ("share: wine (3)." in " ".join(found.notes.remarks)) is (n_seeds == 3)
+    assert ("share: wine (3)." in " ".join(found.notes.general)) is (n_seeds == 3)
 
 
 def test_a_kind_with_no_method_on_all_of_its_suites_gets_no_advice():

@@ -4,7 +4,7 @@ from tests.reports.generated import CATALOGUE, by_name, cell, document, footnote
 from viewshift.reports.tables.model import Text
 
 
-def contest(suite, task, tca, gfk):
+def compare(suite, task, tca, gfk):
     return [cell(suite, task, "tca", tca, once=1), cell(suite, task, "gfk", gfk, once=1)]
 
 
@@ -13,30 +13,30 @@ def test_each_data_set_weighs_the_same():
         row
         for suite in ("office-caltech", "office-caltech-full")
         for task in ("C->A", "C->W", "C->D")
-        for row in contest(suite, task, 0.6, 0.5)
+        for row in compare(suite, task, 0.6, 0.5)
     ]
-    ranks = document(office + contest("corel", "D1->D2", 0.5, 0.6)).standings.ranks
+    ranks = document(office + compare("corel", "D1->D2", 0.5, 0.6)).ranking.ranks
     assert ranks == {"tca": 1.5, "gfk": 1.5}
 
 
 def test_horizons_are_averaged_before_ranking():
     cells = [
-        *contest("urban-nearby", "Huizhou->Beijing@1h", 0.9, 0.5),
-        *contest("urban-nearby", "Huizhou->Beijing@4h", 0.5, 0.51),
-        *contest("urban-nearby", "Huizhou->Beijing@8h", 0.5, 0.51),
+        *compare("urban-nearby", "Huizhou->Beijing@1h", 0.9, 0.5),
+        *compare("urban-nearby", "Huizhou->Beijing@4h", 0.5, 0.51),
+        *compare("urban-nearby", "Huizhou->Beijing@8h", 0.5, 0.51),
     ]
-    assert document(cells).standings.ranks == {"tca": 1, "gfk": 2}
+    assert document(cells).ranking.ranks == {"tca": 1, "gfk": 2}
 
 
 def test_ties_share_a_rank():
-    assert document(contest("corel", "D1->D2", 0.5, 0.5)).standings.ranks["tca"] == 1.5
+    assert document(compare("corel", "D1->D2", 0.5, 0.5)).ranking.ranks["tca"] == 1.5
 
 
 @pytest.fixture(scope="module")
 def headline():
     cells = [
-        *contest("corel", "D1->D2", 0.6, 0.5),
-        *contest("reuters", "orgs->people", 0.6, 0.5),
+        *compare("corel", "D1->D2", 0.6, 0.5),
+        *compare("reuters", "orgs->people", 0.6, 0.5),
         cell("corel", "D1->D3", "gfk", 1.0, once=1),
         cell("corel", "D1->D2", "auto", 0.55, once=1),
         cell("reuters", "orgs->people", "auto", 0.55, once=1),
@@ -81,7 +81,7 @@ LEVELS = {"tca": 0.7, "gfk": 0.6, "dlrc": 0.5}
 
 def test_one_cell_on_a_second_suite_changes_no_rank_and_is_announced():
     cells = [*whole_suite("corel", LEVELS), cell("reuters", "orgs->people", "dlrc", 0.9, once=1)]
-    assert document(cells).standings.ranks == {"tca": 1, "gfk": 2, "dlrc": 3}
+    assert document(cells).ranking.ranks == {"tca": 1, "gfk": 2, "dlrc": 3}
     found = table(cells, "mean rank")
     assert "Not in the ranks" in footnotes(found, found.header[2])
     assert by_name(found)["DLRC", "reuters"] == Text("90.0")
@@ -90,7 +90,7 @@ def test_one_cell_on_a_second_suite_changes_no_rank_and_is_announced():
 def test_a_method_with_one_cell_on_each_suite_shrinks_nobody_s_tasks():
     cells = whole_suite("corel", LEVELS) + whole_suite("reuters", LEVELS)
     cells += [cell("corel", "D1->D2", "jda", 1.0), cell("reuters", "orgs->people", "jda", 1.0)]
-    found = document(cells).standings
+    found = document(cells).ranking
     assert list(found.ranks) == list(LEVELS)
     assert [len(tasks) for tasks in found.tasks.values()] == [6, 6]
     headline = table(cells, "mean rank")
@@ -138,6 +138,6 @@ def test_ranks_are_over_the_seeds_that_all_share():
     cells = seeds("corel", "D1->D2", "tca", [0.9, 0.1, 0.1]) + seeds(
         "corel", "D1->D2", "gfk", [0.8]
     )
-    assert document(cells).standings.ranks == {"tca": 1, "gfk": 2}
-    found = table(cells + contest("reuters", "orgs->people", 0.5, 0.5), "mean rank")
+    assert document(cells).ranking.ranks == {"tca": 1, "gfk": 2}
+    found = table(cells + compare("reuters", "orgs->people", 0.5, 0.5), "mean rank")
     assert "only the seeds that every ranked" in footnotes(found, found.header[-1])

@@ -14,6 +14,7 @@ from tests.reports.generated import AWKWARD, CATALOGUE, cell, results, seeds, wh
 from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.errors import InputError
 from viewshift.reports import render
+from viewshift.reports.document import Document
 from viewshift.reports.results import Results
 from viewshift.reports.tables.formats import escape_markdown
 
@@ -32,15 +33,15 @@ def awkward():
 
 
 @pytest.fixture(scope="module")
-def grid():
+def group():
     methods = ["source-linear", "tca", "floral", "dlrc", "mvt-dae"]
     return results(whole_grid(methods, n_seeds=2, rows=40, n_tasks=2))
 
 
 @pytest.fixture(scope="module")
-def report(grid, tmp_path_factory):
+def report(group, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    render.write_report(grid, CATALOGUE, folder)
+    render.write_report(group, CATALOGUE, folder)
     return folder
 
 
@@ -133,34 +134,36 @@ def test_the_report_has_every_figure_and_needs_no_other_file(report):
     assert links.count("data:") == panels + 1  # and the empty icon
 
 
-def test_the_same_cells_give_the_same_text_in_any_order_and_through_csv(grid, report, tmp_path):
-    Results(grid.cells.sample(frac=1, random_state=0), grid.draws[::-1]).write(tmp_path)
+def test_the_same_cells_give_the_same_text_in_any_order_and_through_csv(group, report, tmp_path):
+    Results(group.cells.sample(frac=1, random_state=0), group.draws[::-1]).write(tmp_path)
     again = Results.read(tmp_path)
     assert render.render_tables(again, CATALOGUE, "md") == (report / "tables.md").read_text("utf-8")
-    assert render.render_claims(again, CATALOGUE) == (report / "claims.md").read_text("utf-8")
+    assert render.report_texts(Document(again, CATALOGUE))["claims.md"] == (
+        report / "claims.md"
+    ).read_text("utf-8")
 
 
-def test_results_sorted_or_filtered_in_a_spreadsheet_keep_their_details(grid, tmp_path):
-    grid.write(tmp_path)
+def test_results_sorted_or_filtered_in_a_spreadsheet_keep_their_details(group, tmp_path):
+    group.write(tmp_path)
     pd.read_csv(tmp_path / "results.csv")[::-7].to_csv(tmp_path / "results.csv", index=False)
-    assert Results.read(tmp_path).cells.outcomes.tolist() == grid.cells.outcomes[::-7].tolist()
+    assert Results.read(tmp_path).cells.outcomes.tolist() == group.cells.outcomes[::-7].tolist()
 
 
-def test_details_that_are_cut_off_or_from_another_run_are_named(grid, tmp_path):
+def test_details_that_are_cut_off_or_from_another_run_are_named(group, tmp_path):
     details = tmp_path / "details.csv.gz"
-    Results(grid.cells[:5], grid.draws).write(tmp_path)
+    Results(group.cells[:5], group.draws).write(tmp_path)
     fewer = details.read_bytes()
-    grid.write(tmp_path)
+    group.write(tmp_path)
     for content in (fewer, fewer[:-20]):
         details.write_bytes(content)
         with pytest.raises(InputError, match=r"details\.csv\.gz"):
             Results.read(tmp_path)
 
 
-def test_a_report_survives_when_every_cell_failed(grid, tmp_path):
+def test_a_report_survives_when_every_cell_failed(group, tmp_path):
     nothing = {"accuracy": float("nan"), "outcomes": "", "curve": ""}
     failed = Results(
-        grid.cells.assign(status="failed", reason="Broken.", **nothing), grid.draws[:0]
+        group.cells.assign(status="failed", reason="Broken.", **nothing), group.draws[:0]
     )
     render.write_report(failed, CATALOGUE, tmp_path)
     assert "Failed: Broken." in (tmp_path / "tables.md").read_text("utf-8")

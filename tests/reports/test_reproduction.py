@@ -22,7 +22,7 @@ def report():
     return document(reproduction(rows=20, n_seeds=2))
 
 
-def exhibit(report, title):
+def item(report, title):
     entries = (entry for paper in papers(report) for entry in paper.chapter.entries)
     return next(entry for entry in entries if entry.title == title).tables
 
@@ -40,26 +40,26 @@ def table_2_claims(cells):
     [("MVT-DAE Table 1", 6), ("MVT-DAE Table 2", 9), ("MVT-DAE Table 3", 10), ("DLRC Table 1", 10)],
 )
 def test_a_paper_s_table_has_no_empty_entry(report, title, n_rows):
-    tables = exhibit(report, title)
+    tables = item(report, title)
     assert len(tables[0].rows) == n_rows
     assert not [t.title for t in tables for row in t.rows if {x.text for x in row} & {"", ABSENT}]
 
 
 @pytest.mark.parametrize("suite", PAPER_SUITES)
 def test_every_method_is_shown_on_every_task(report, suite):
-    (grid,) = (grid for grid in report.grids if grid.suite.name == suite)
+    (group,) = (group for group in report.groups if group.suite.name == suite)
     figures = {
         frozenset(place)
-        for found in report.tables_of(grid)
+        for found in report.tables_of(group)
         for place, text in by_name(found).items()
         if text.text[:1].isdigit()
     }
     labels = [report.catalogue.methods[name].title for name in (*CORE, *CONTROLS)]
-    assert {frozenset((label, task)) for label in labels for task in grid.suite.tasks} <= figures
+    assert {frozenset((label, task)) for label in labels for task in group.suite.tasks} <= figures
 
 
 def test_table_2_is_laid_out_as_the_paper_s_with_its_figures_beside_ours(report):
-    shenzhen, beijing, tianjin, _ = exhibit(report, "MVT-DAE Table 2")
+    shenzhen, beijing, tianjin, _ = item(report, "MVT-DAE Table 2")
     for block in (shenzhen, beijing, tianjin):
         assert [row[0].text for row in block.rows] == [*HOURS, "Mean"]
         names = ["MVT-DAE", "FLORAL", "Original (Consensus SVM)", "Persistence"]
@@ -102,7 +102,7 @@ def test_other_stations_get_a_verdict_of_their_own_only_if_they_were_run(suite):
     assert "FLORAL is given 10% of the target's labels." in alone.caveats
     verdicts = [claim.judgement.verdict for claim in table_2_claims(forecasts(suite))]
     assert verdicts == [Verdict.NOT_TESTABLE, Verdict.NOT_SUPPORTED]
-    assert "from Shenzhen" in exhibit(document(forecasts(suite)), "MVT-DAE Table 2")[0].title
+    assert "from Shenzhen" in item(document(forecasts(suite)), "MVT-DAE Table 2")[0].title
 
 
 @pytest.mark.parametrize("is_on", [True, False])

@@ -64,8 +64,8 @@ def test_every_table_counts_what_it_leaves_out_and_says_how_it_was_scaled():
     }
     for study, columns in studies.items():
         cells += [cell(*DIGITS, "dlrc", 0.5, rows=20, study=study, **c) for c in ({}, columns)]
-    arenas = {(row["suite"], row["study"], "", "") for row in cells}
-    rows = [(*arena, name, "of a cause", 2) for arena in arenas for name in ("gfk", "jda")]
+    group_ids = {(row["suite"], row["study"], "", "") for row in cells}
+    rows = [(*group_id, name, "of a cause", 2) for group_id in group_ids for name in ("gfk", "jda")]
     left_out = pd.DataFrame(rows, columns=list(LEFT_OUT_COLUMNS))
     tables = Document(replace(results(cells), left_out=left_out), CATALOGUE).tables
     assert len(tables) > 12
@@ -114,7 +114,7 @@ def test_bold_is_decided_on_the_seeds_that_all_share_and_says_so():
     cells = seeds(*DIGITS, "tca", [0.9, 0.1, 0.1]) + seeds(*DIGITS, "gfk", [0.8])
     found = table(cells, "accuracy")
     assert [row[0].text for row in found.rows if row[1].bold] == ["TCA"]
-    assert "different seeds" in " ".join(found.notes.remarks)
+    assert "different seeds" in " ".join(found.notes.general)
 
 
 def test_balanced_accuracy_stands_beside_every_result_of_a_newer_suite():

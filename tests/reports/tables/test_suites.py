@@ -111,7 +111,7 @@ def test_gaps_from_published_figures_are_flagged():
     near, far = found.rows[0][1:]
     assert (near.text, near.marks, far.text) == ("43.0 / 45.8", (), "43.0 / 46.8")
     assert "3 points below" in footnotes(found, far)
-    assert "data differs" in table(corel("car", [0.9]), "Table 3").notes.remarks[0]
+    assert "data differs" in table(corel("car", [0.9]), "Table 3").notes.general[0]
 
 
 @pytest.mark.parametrize(("accuracy", "warned"), [(0.702, True), (0.8, False)])

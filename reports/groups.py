@@ -1,4 +1,4 @@
-"""The results table regrouped for reading: a suite's variants, each with its cells by task."""
+"""The results table regrouped for reading: comparison groups, their variants, and their cells."""
 
 import json
 import re
@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any
 
 from viewshift.catalogue import CONTROLS, Catalogue, Fidelity, MethodInfo, SuiteInfo
-from viewshift.reports.comparable import Arena
-from viewshift.reports.results import Results, arenas_of
+from viewshift.reports.comparable import GroupId
+from viewshift.reports.results import Results, group_ids_of
 
 _HORIZON = re.compile(r"@(\d+)h$")
 
@@ -46,8 +46,8 @@ class ResultRow:
 
 
 @dataclass(frozen=True, eq=False)
-class Arm:
-    """One variant of a method, on one suite and in one study."""
+class Variant:
+    """A method with one choice of parameters, and its cells in one comparison group."""
 
     method: MethodInfo
     by_task: Mapping[str, Sequence[ResultRow]]
@@ -67,8 +67,8 @@ class Arm:
         return dict(json.loads(self.first.protocol or "{}"))
 
     @cached_property
-    def variant(self) -> str:
-        """The cells' variant, without the suite's options."""
+    def full_name(self) -> str:
+        """Such as "tca [n_components=10]": the cells' `variant`, without the suite's options."""
         variant = self.first.variant
         for option, value in self._options.items():
             if option not in self.setting:
@@ -79,13 +79,13 @@ class Arm:
     @property
     def name(self) -> str:
         """The method's name, or the alias that the user gave it."""
-        return self.variant if self.is_default else self.variant.partition(" [")[0]
+        return self.full_name if self.is_default else self.full_name.partition(" [")[0]
 
     @property
     def label(self) -> str:
         if self.name != self.method.name:
-            return self.variant
-        return self.method.title + self.variant.removeprefix(self.name)
+            return self.full_name
+        return self.method.title + self.full_name.removeprefix(self.name)
 
     @property
     def is_default(self) -> bool:
@@ -98,14 +98,14 @@ class Arm:
 
     @property
     def is_ranked(self) -> bool:
-        """Whatever saw more target labels than its rivals is shown, but competes with nothing."""
+        """Whether it competes. One that saw more target labels than the others is only shown."""
         return not self.label_share and self.first.selection != "oracle"
 
     def cells(self, tasks: Iterable[str]) -> list[ResultRow]:
         return [cell for task in tasks for cell in self.by_task.get(task, ())]
 
     def finished(self, task: str) -> dict[int, ResultRow]:
-        """By seed."""
+        """The cells that succeeded on this task, by seed."""
         return self._finished.get(task, {})
 
     @cached_property
@@ -120,12 +120,12 @@ class Arm:
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
-    """The arms of one table: one suite under one protocol, in one study or in none."""
+class Group:
+    """A comparison group: one suite under one protocol and release, in one study or in none."""
 
     suite: SuiteInfo
     study: str
-    arms: Sequence[Arm]
+    variants: Sequence[Variant]
     built_in: bool
     protocol: str = "{}"
     release: str = ""
@@ -133,12 +133,12 @@ class Grid:
     """The stored cells that are superseded: their variant, the cause, and how many."""
 
     @property
-    def arena(self) -> Arena:
-        return Arena(self.suite.name, self.study, self.protocol, self.release)
+    def id(self) -> GroupId:
+        return GroupId(self.suite.name, self.study, self.protocol, self.release)
 
     @cached_property
     def tasks(self) -> list[str]:
-        return self.tasks_of(self.arms)
+        return self.tasks_of(self.variants)
 
     @property
     def n_possible_tasks(self) -> int:
@@ -146,24 +146,28 @@ class Grid:
         listed = set(self.suite.tasks)
         return len(self.tasks) if listed.isdisjoint(self.tasks) else len(listed.union(self.tasks))
 
-    def tasks_of(self, arms: Iterable[Arm]) -> list[str]:
-        """Those that any of these arms was run on, in the suite's order."""
-        present = {task for arm in arms for task in arm.by_task}
+    def tasks_of(self, variants: Iterable[Variant]) -> list[str]:
+        """The tasks that any of these variants was run on, in the suite's order."""
+        present = {task for variant in variants for task in variant.by_task}
         known = [task for task in self.suite.tasks if task in present]
         return known + sorted(present.difference(known))
 
-    def find(self, method: str, setting: Mapping[str, Any], selection: str = "") -> Arm | None:
+    def find(self, method: str, setting: Mapping[str, Any], selection: str = "") -> Variant | None:
         wanted = (method, setting, selection)
-        matches = (a for a in self.arms if (a.method.name, a.setting, a.first.selection) == wanted)
-        return min(matches, key=lambda arm: arm.name != method, default=None)
+        matches = (
+            a for a in self.variants if (a.method.name, a.setting, a.first.selection) == wanted
+        )
+        return min(matches, key=lambda variant: variant.name != method, default=None)
 
-    def defaults(self, methods: Iterable[str]) -> list[Arm]:
-        return [arm for method in dict.fromkeys(methods) if (arm := self.find(method, {}))]
+    def defaults(self, methods: Iterable[str]) -> list[Variant]:
+        return [variant for method in dict.fromkeys(methods) if (variant := self.find(method, {}))]
 
-    def sweep(self, method: str, parameter: str) -> dict[Any, Arm]:
-        """The arms that change this parameter alone, by its rising value."""
-        arms = [a for a in self.arms if a.method.name == method and list(a.setting) == [parameter]]
-        return dict(sorted(((a.setting[parameter], a) for a in arms), key=lambda pair: pair[0]))
+    def sweep(self, method: str, parameter: str) -> dict[Any, Variant]:
+        """The variants that change this parameter alone, by its rising value."""
+        variants = [
+            a for a in self.variants if a.method.name == method and list(a.setting) == [parameter]
+        ]
+        return dict(sorted(((a.setting[parameter], a) for a in variants), key=lambda pair: pair[0]))
 
 
 def sides_and_horizon(task: str) -> tuple[str, str, int | None]:
@@ -173,22 +177,17 @@ def sides_and_horizon(task: str) -> tuple[str, str, int | None]:
     return source, target, int(horizon[1]) if horizon else None
 
 
-def shared_tasks(arms: Sequence[Arm], tasks: Iterable[str]) -> list[str]:
-    """The tasks that every arm finished. Only programs written for version 0.1.0 call it."""
-    return [task for task in tasks if all(arm.finished(task) for arm in arms)]
-
-
-def make_grids(results: Results, catalogue: Catalogue) -> list[Grid]:
-    """Suites first, then studies; each in the catalogue's order, whatever the rows' order."""
+def make_groups(results: Results, catalogue: Catalogue) -> list[Group]:
+    """Split results into comparison groups: suites, then studies, in the catalogue's order."""
     table = results.cells.sort_values(["task", "seed"])
     rows = table[[field.name for field in fields(ResultRow)]].itertuples(index=False)
-    places: dict[Arena, list[ResultRow]] = defaultdict(list)
-    for arena, row in zip(arenas_of(table), rows, strict=True):
-        places[arena].append(ResultRow(*row))
+    places: dict[GroupId, list[ResultRow]] = defaultdict(list)
+    for group_id, row in zip(group_ids_of(table), rows, strict=True):
+        places[group_id].append(ResultRow(*row))
     left_out = defaultdict(list)
     counts = results.left_out[["variant", "cause", "cells"]].itertuples(index=False, name=None)
-    for arena, count in zip(arenas_of(results.left_out), counts, strict=True):
-        left_out[arena].append(count)
+    for group_id, count in zip(group_ids_of(results.left_out), counts, strict=True):
+        left_out[group_id].append(count)
     known = list(catalogue.suites)
     order = sorted(
         places,
@@ -201,24 +200,29 @@ def make_grids(results: Results, catalogue: Catalogue) -> list[Grid]:
             a,
         ),
     )
-    return [_grid(arena, places[arena], left_out[arena], catalogue) for arena in order]
+    return [_group(group_id, places[group_id], left_out[group_id], catalogue) for group_id in order]
 
 
-def _grid(
-    arena: Arena, cells: list[ResultRow], left_out: list[tuple[str, str, int]], catalogue: Catalogue
-) -> Grid:
-    name = arena.suite
+def _group(
+    group_id: GroupId,
+    cells: list[ResultRow],
+    left_out: list[tuple[str, str, int]],
+    catalogue: Catalogue,
+) -> Group:
+    name = group_id.suite
     suite = catalogue.suites.get(name) or SuiteInfo(name, "", (), name, seed_draws=None)
-    variants: dict[tuple[str, str], dict[str, list[ResultRow]]] = defaultdict(dict)
+    by_variant: dict[tuple[str, str], dict[str, list[ResultRow]]] = defaultdict(dict)
     for cell in cells:
-        variants[cell.method, cell.variant].setdefault(cell.task, []).append(cell)
+        by_variant[cell.method, cell.variant].setdefault(cell.task, []).append(cell)
     known = [*CONTROLS, *suite.controls, *suite.paper_methods, *catalogue.methods]
-    arms = [
-        Arm(catalogue.methods.get(method) or _unlisted(method), variants[method, variant])
-        for method, variant in sorted(variants, key=lambda key: (_position(key[0], known), key))
+    variants = [
+        Variant(catalogue.methods.get(method) or _unlisted(method), by_variant[method, variant])
+        for method, variant in sorted(by_variant, key=lambda key: (_position(key[0], known), key))
     ]
     built_in = name in catalogue.suites and name not in catalogue.users_suites
-    return Grid(suite, arena.study, arms, built_in, arena.protocol, arena.release, left_out)
+    return Group(
+        suite, group_id.study, variants, built_in, group_id.protocol, group_id.release, left_out
+    )
 
 
 def _position(name: str, known: list[str]) -> int:
@@ -234,14 +238,14 @@ MOST_PARTIAL_MEANS = 2
 _WIDELY_RUN = 0.75
 
 
-def attempted(arm: Arm, tasks: Sequence[str]) -> list[str]:
-    """Those of `tasks` that it was run on, even if it failed or was skipped there."""
-    return [task for task in tasks if task in arm.by_task]
+def attempted(variant: Variant, tasks: Sequence[str]) -> list[str]:
+    """The tasks that a variant was run on, even if it failed or was skipped there."""
+    return [task for task in tasks if task in variant.by_task]
 
 
-def partial_means(arms: Sequence[Arm], tasks: Sequence[str]) -> dict[str, list[str]]:
-    """By a column's heading: the commonest sets of tasks that some arms were run on alone."""
-    counts = Counter(tuple(attempted(arm, tasks)) for arm in arms)
+def partial_means(variants: Sequence[Variant], tasks: Sequence[str]) -> dict[str, list[str]]:
+    """By a column's heading: the commonest sets of tasks that some variants were run on alone."""
+    counts = Counter(tuple(attempted(variant, tasks)) for variant in variants)
     parts = [part for part, _ in counts.most_common() if 0 < len(part) < len(tasks)]
     columns: dict[str, list[str]] = {}
     for part in parts[:MOST_PARTIAL_MEANS]:
@@ -250,8 +254,10 @@ def partial_means(arms: Sequence[Arm], tasks: Sequence[str]) -> dict[str, list[s
     return columns
 
 
-def widely_run(arms: Sequence[Arm], tasks: Sequence[str], needed: Collection[Arm]) -> list[str]:
-    """The tasks that nearly all these arms were run on, and every `needed` one if there are any."""
-    tasks = [task for task in tasks if all(task in arm.by_task for arm in needed)] or tasks
-    counts = {task: sum(task in arm.by_task for arm in arms) for task in tasks}
+def widely_run(
+    variants: Sequence[Variant], tasks: Sequence[str], needed: Collection[Variant]
+) -> list[str]:
+    """The tasks that nearly all these variants ran on and, where possible, every `needed` one."""
+    tasks = [task for task in tasks if all(task in variant.by_task for variant in needed)] or tasks
+    counts = {task: sum(task in variant.by_task for variant in variants) for task in tasks}
     return [task for task in tasks if counts[task] >= _WIDELY_RUN * max(counts.values())]
