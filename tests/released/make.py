@@ -4,11 +4,8 @@ It imports nothing else from the tests, since they follow today's code.
 """
 
 import importlib
-import inspect
 import json
 import os
-import pkgutil
-import re
 import shlex
 import shutil
 import site
@@ -20,7 +17,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import typer
 
 import viewshift
 from viewshift.benchmarks import cli
@@ -184,51 +180,6 @@ def forget_paths(folder):
         database.execute("vacuum")
 
 
-def parameters(function):
-    """Each as in a signature: `*name` is keyword-only, and `name=` has a default."""
-    try:
-        found = inspect.signature(function).parameters.values()
-    except (TypeError, ValueError):
-        return []
-    return [
-        "*" * (p.kind is p.KEYWORD_ONLY) + p.name + "=" * (p.default is not p.empty)
-        for p in found
-        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-    ]
-
-
-def public_interface():
-    """Each public function, class and method by its path, with its parameters."""
-    found = {}
-    modules = [m.name for m in pkgutil.walk_packages(viewshift.__path__, "viewshift.")]
-    for module in ["viewshift", *(name for name in modules if "._" not in name)]:
-        names = importlib.import_module(module)
-        for name in dir(names):
-            value = getattr(names, name)
-            is_own = getattr(value, "__module__", "") == module
-            if name.startswith("_") or not callable(value):
-                continue
-            if is_own or name in getattr(names, "__all__", ()):
-                found[f"{module}:{name}"] = parameters(value)
-            for member in vars(value) if is_own and inspect.isclass(value) else ():
-                kinds = (classmethod, staticmethod, property, type(parameters))
-                if not member.startswith("_") and isinstance(vars(value)[member], kinds):
-                    found[f"{module}:{name}.{member}"] = parameters(getattr(value, member))
-    return found
-
-
-def write_lines(name, found):
-    lines = (" ".join([path, *items]) + "\n" for path, items in sorted(found.items()))
-    (HERE / name).write_text("".join(lines))
-
-
-def copy_examples():
-    block = re.compile(r"^```(?:sh|python)\n.*?^```$", re.DOTALL | re.MULTILINE)
-    pages = {page.stem: block.findall(page.read_text()) for page in Path("docs").glob("*.md")}
-    sections = ("\n\n".join([f"## {name}", *pages[name]]) for name in sorted(pages) if pages[name])
-    (HERE / "manual.md").write_text("\n\n".join(sections) + "\n")
-
-
 def anonymous(member):
     member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
     return None if member.name.endswith((".lock", "printed.txt")) else member
@@ -236,11 +187,6 @@ def anonymous(member):
 
 if __name__ == "__main__":
     assert importlib.metadata.version("viewshift") == "0.1.0"
-    copy_examples()
-    write_lines("interface.txt", public_interface())
-    commands = typer.main.get_command(cli.app).commands
-    flags = {name: [o for p in c.params for o in p.opts] for name, c in commands.items()}
-    write_lines("flags.txt", flags)
     with tempfile.TemporaryDirectory() as name, chdir(name):
         make_models()
         make_estimators()

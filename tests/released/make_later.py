@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import subprocess
 import tarfile
 import tempfile
 from contextlib import chdir
@@ -99,7 +100,7 @@ def write_tables(name, generate, sizes=(60, 48, 30)):
 
 def write_tutorial_tables():
     """The files of 0.1.0's tutorial, by its own code, and more rows like its target's."""
-    page = (HERE / "manual.md").read_text().split("## tutorial")[1]
+    page = subprocess.check_output(["git", "show", "f9a64c2:docs/tutorial.md"], cwd=HERE, text=True)
     Path("tables/tutorial").mkdir(parents=True)
     with chdir("tables/tutorial"):
         names = {}
