@@ -3,10 +3,9 @@
 import numpy as np
 
 from viewshift.base import TransferClassifier
-from viewshift.numerics.adaptation_regularisation import RegularisedSystem, gaussian_scores
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, stack_rows, unit_rows
-from viewshift.numerics.mmd import joint_mmd_factor
+from viewshift.numerics.mmd import RegularisedSystem, gaussian_scores, joint_mmd_factor
 from viewshift.numerics.neighbours import nearest_labels
 from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT, POSITIVE, MaxIterMixin, one_of
 from viewshift.problem import Problem

@@ -8,8 +8,8 @@ from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
 from viewshift.baselines.floral_clusters import related_dictionaries
+from viewshift.baselines.labelled_target import LabelledTargetClassifier
 from viewshift.baselines.target_only import fit_labelled_rows
-from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.baselines.tradaboost import boost_for_target, later_half
 from viewshift.heads import FeatureLearner
 from viewshift.numerics.cost_search import held_out_scores
@@ -41,7 +41,7 @@ class Voter(TypedDict):
     say: float
 
 
-class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
+class FLORAL(MaxIterMixin, LabelledTargetClassifier, FeatureLearner):
     """Codes the views with related dictionaries, then boosts trees for some labelled target rows.
 
     It is a reconstruction of FLORAL: the formulas and constants are ours. It is not unsupervised:
@@ -149,7 +149,7 @@ class FLORAL(MaxIterMixin, ToldLabelsClassifier, FeatureLearner):
             problem, self._boost(problem, source_codes, labelled_codes, problem.labels)
         )
 
-    def _fit_told(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
+    def _fit_labelled(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
         source_codes, rows = self._fit_codes(problem), problem.target.take(labelled)
         labelled_codes, n_classes = self._embed(rows, "target"), problem.n_classes
         self._keep_rounds(problem, self._boost(problem, source_codes, labelled_codes, known_labels))

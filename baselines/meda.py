@@ -3,11 +3,10 @@
 import numpy as np
 
 from viewshift.heads import FeatureLearner
-from viewshift.numerics.adaptation_regularisation import RegularisedSystem, gaussian_scores
 from viewshift.numerics.geodesic import principal_geodesic
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, unit_rows
-from viewshift.numerics.mmd import joint_mmd_factor
+from viewshift.numerics.mmd import RegularisedSystem, gaussian_scores, joint_mmd_factor
 from viewshift.numerics.neighbours import nearest_labels
 from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT, POSITIVE, SHARE, MaxIterMixin
 from viewshift.problem import Problem

@@ -1,7 +1,7 @@
 """The control for methods that take some labelled target rows."""
 
+from viewshift.baselines.labelled_target import LabelledTargetClassifier
 from viewshift.baselines.source_linear import N_FOLDS, SourceLinear
-from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.errors import NotApplicableError
 from viewshift.numerics.cost_search import fit_linear_by_cv
 from viewshift.numerics.linear_models import LinearModel
@@ -11,7 +11,7 @@ from viewshift.types import Integers, Matrix
 COSTS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0)
 
 
-class TargetOnly(ToldLabelsClassifier, SourceLinear):
+class TargetOnly(LabelledTargetClassifier, SourceLinear):
     """Logistic regression on the labelled target rows alone. It shows what those labels are worth.
 
     It is the control for methods that take some labelled target rows, and `fit` needs
@@ -46,7 +46,7 @@ class TargetOnly(ToldLabelsClassifier, SourceLinear):
     def _fit(self, problem: Problem) -> None:
         raise NotApplicableError("The target-only control needs some labelled target rows.")
 
-    def _fit_told(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
+    def _fit_labelled(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
         rows = problem.target.take(labelled).matrix
         self.model_ = fit_labelled_rows(rows, known_labels, problem.n_classes, self.cost)
         self.cost_ = self.model_["cost"]

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
+from viewshift.baselines.labelled_target import LabelledTargetClassifier
 from viewshift.baselines.source_linear import SourceLinear
-from viewshift.baselines.told_labels import ToldLabelsClassifier
 from viewshift.errors import NotApplicableError
 from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, stack_rows
@@ -21,7 +21,7 @@ Round = TypeVar("Round")
 ERROR_MARGIN = 1e-3
 
 
-class TrAdaBoost(ToldLabelsClassifier):
+class TrAdaBoost(LabelledTargetClassifier):
     """Boosts logistic regression on the source and a few labelled target rows.
 
     The two domains start with the same total weight. Each round gives more to the target rows that
@@ -71,7 +71,7 @@ class TrAdaBoost(ToldLabelsClassifier):
     def _fit(self, problem: Problem) -> None:
         raise NotApplicableError("TrAdaBoost needs some labelled target rows.")
 
-    def _fit_told(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
+    def _fit_labelled(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
         X = stack_rows([problem.source.matrix, problem.target.matrix[labelled]])
         labels = np.concatenate([problem.labels, known_labels])
         is_target = np.arange(len(labels)) >= len(problem.source)

@@ -10,14 +10,14 @@ from viewshift.benchmarks.outcome import BenchmarkResults
 from viewshift.benchmarks.planning.batches import (
     Workload,
     check_request,
-    requested_grids,
+    requested_workloads,
     study_workloads,
 )
 from viewshift.benchmarks.planning.publication import (
     PUBLISHED_SUITES,
     only_methods,
-    published_grids,
     published_studies,
+    published_workloads,
 )
 from viewshift.benchmarks.planning.request import (
     Options,
@@ -110,7 +110,7 @@ def run(
     request = as_request(methods, tasks, seeds, set, grid, select, device)
     with extracting_on(device):
         options, chosen = as_options(out, jobs, scheduler, timeout), as_suites(suites)
-    sweep = run_workloads(requested_grids(chosen, request), options)
+    sweep = run_workloads(requested_workloads(chosen, request), options)
     return BenchmarkResults.of_sweep(sweep, catalogue(chosen))
 
 
@@ -130,7 +130,9 @@ def reproduce(
 ) -> BenchmarkResults:
     """Run these suites, or the two papers', and their studies, wherever the data can be had."""
     chosen = as_suites(suites or PAPER_SUITES)
-    workloads = requested_grids(chosen, request) + (_studies_of(chosen, request) if studies else [])
+    workloads = requested_workloads(chosen, request) + (
+        _studies_of(chosen, request) if studies else []
+    )
     return _run_available(workloads, options, chosen)
 
 
@@ -142,7 +144,7 @@ def repeat_published(
         raise InputError("--published fixes every setting, so it takes no --set or --select.")
     chosen = as_suites(suites or PUBLISHED_SUITES)
     check_request(chosen, request)
-    workloads = published_grids(chosen, request)
+    workloads = published_workloads(chosen, request)
     workloads += published_studies(_studies_of(chosen, request) if studies else [])
     if not (workloads := only_methods(workloads, request.methods)):
         raise InputError("The published results hold none of those methods on those tasks.")

@@ -34,9 +34,6 @@ class DomainClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     __metadata_request__transform = {"domain": True}
     __metadata_request__score = {"domain": True}
 
-    def _validate_params(self) -> None:
-        check_parameters(self)
-
     def score(
         self, X: ViewsLike, y: Any, sample_weight: Any = None, domain: Side | None = None
     ) -> float:

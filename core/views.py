@@ -122,17 +122,17 @@ def as_blocks(X: ViewsLike, name: str = "X") -> dict[str, Matrix]:
 
 def column_means(block: Matrix) -> Floats:
     """Each column's mean over its values; NaN for a column that has none."""
-    if not has_gaps(block):
+    if not has_missing(block):
         return np.asarray(block.mean(axis=0)).ravel()
     if sparse.issparse(block):
         sums = _impute(block, np.zeros(block.shape[1]))[0].sum(axis=0)
     else:
         sums = np.nansum(block, axis=0)
-    counts = block.shape[0] - count_gaps(block, axis=0)
+    counts = block.shape[0] - count_missing(block, axis=0)
     return np.asarray(sums / np.where(counts, counts, np.nan))
 
 
-def count_gaps(block: Matrix, axis: int) -> Integers:
+def count_missing(block: Matrix, axis: int) -> Integers:
     """How many values are NaN in each column (`axis=0`) or each row (`axis=1`)."""
     if not sparse.issparse(block):
         return np.asarray(np.isnan(block).sum(axis=axis))
@@ -148,7 +148,7 @@ def with_columns(block: Matrix, columns: Sequence[int] | Integers, values: Float
     return joined[:, np.argsort([*columns, *others])].sorted_indices()
 
 
-def has_gaps(block: Matrix) -> bool:
+def has_missing(block: Matrix) -> bool:
     return bool(np.isnan(block.data if sparse.issparse(block) else block).any())
 
 
@@ -181,9 +181,9 @@ def _as_matrix(values: Any, name: str) -> Matrix:
 
 
 def _impute(block: Matrix, means: Floats) -> tuple[Matrix, Booleans]:
-    if not has_gaps(block):
+    if not has_missing(block):
         return block, np.ones(block.shape[0], dtype=bool)
-    present = count_gaps(block, axis=1) < block.shape[1]
+    present = count_missing(block, axis=1) < block.shape[1]
     if not sparse.issparse(block):
         return np.where(np.isnan(block), means, block), present
     filled = sparse.csr_array(block, copy=True)

@@ -17,7 +17,8 @@ ROOT = Path(__file__).parents[1]
 
 def environment(**extra):
     """Lets a child import `tests`, for the toy methods."""
-    return {**os.environ, "PYTHONPATH": str(ROOT), "MLFLOW_DISABLE_TELEMETRY": "true", **extra}
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    return {**os.environ, "PYTHONPATH": path, "MLFLOW_DISABLE_TELEMETRY": "true", **extra}
 
 
 @contextmanager

@@ -10,12 +10,11 @@ from viewshift.algorithms.auto.alignment import align
 from viewshift.algorithms.auto.blend import SourceBlend
 from viewshift.algorithms.auto.columns import WIDE, rescale, unit_row_scaling
 from viewshift.baselines.cmms import CMMS
-from viewshift.numerics.adaptation_regularisation import RegularisedSystem
 from viewshift.numerics.fingerprints import find_rows, row_fingerprints
 from viewshift.numerics.geodesic import principal_geodesic
 from viewshift.numerics.graphs import directed_graph, neighbour_average, propagate, random_walk
 from viewshift.numerics.matrices import class_means, one_hot, unit_rows
-from viewshift.numerics.mmd import joint_mmd_factor
+from viewshift.numerics.mmd import RegularisedSystem, joint_mmd_factor
 from viewshift.numerics.neighbours import nearest_centres, nearest_others, refine_centres
 from viewshift.numerics.subspaces import principal_axes, sketched_axes
 from viewshift.types import Floats, Integers, Matrix

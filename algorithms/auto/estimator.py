@@ -9,7 +9,7 @@ from viewshift.algorithms.auto.clusters import ClusterVote
 from viewshift.algorithms.auto.columns import WIDE, UsableColumns, sample_of_each_class
 from viewshift.algorithms.auto.explanation import explain, member_weights
 from viewshift.algorithms.auto.known_labels import LabelCorrection
-from viewshift.baselines.told_labels import ToldLabelsClassifier
+from viewshift.baselines.labelled_target import LabelledTargetClassifier
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.matrices import dense
 from viewshift.numerics.neighbours import row_blocks
@@ -45,7 +45,7 @@ SCALE_PER_IMBALANCE = 1.2
 LABELS_AT_WIDEST_MARGIN = 20
 
 
-class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
+class Auto(LabelledTargetClassifier, ProbabilisticClassifier):
     """Blends source models, adapts as far as the target bears out, and says how far to trust it.
 
     Give it the columns unscaled, with categories as 0 and 1. Calibrated trees, logistic regression
@@ -137,9 +137,9 @@ class Auto(ToldLabelsClassifier, ProbabilisticClassifier):
         return self._expect(rows, self._prediction(rows))
 
     def _fit(self, problem: Problem) -> None:
-        self._fit_told(problem, np.zeros(0, np.intp), np.zeros(0, np.intp))
+        self._fit_labelled(problem, np.zeros(0, np.intp), np.zeros(0, np.intp))
 
-    def _fit_told(self, problem: Problem, known: Integers, known_labels: Integers) -> None:
+    def _fit_labelled(self, problem: Problem, known: Integers, known_labels: Integers) -> None:
         # The target's labels may name classes that the source lacks.
         self.source_classes_, labels = np.unique(problem.labels, return_inverse=True)
         few, sample = sample_of_each_class(labels, MAX_ROWS), problem.capped(MAX_ROWS).target

@@ -11,14 +11,14 @@ from viewshift.algorithms.mvt_dae.auto_encoders import (
     starting_layers,
     train_on_codes,
 )
-from viewshift.algorithms.mvt_dae.codes import (
+from viewshift.algorithms.mvt_dae.dictionaries import (
     Coding,
     concatenated,
     divided,
+    learn_dictionaries,
     typical_lengths,
     view_codes,
 )
-from viewshift.algorithms.mvt_dae.dictionaries import learn_dictionaries
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
 from viewshift.numerics.matrices import one_hot
 from viewshift.parameters import MaxIterMixin

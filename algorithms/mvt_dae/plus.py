@@ -14,7 +14,7 @@ from viewshift.algorithms.mvt_dae.auto_encoders import (
     class_probabilities,
     train,
 )
-from viewshift.algorithms.mvt_dae.codes import divided
+from viewshift.algorithms.mvt_dae.dictionaries import divided
 from viewshift.algorithms.mvt_dae.estimator import MVTDAE
 from viewshift.algorithms.mvt_dae.ordinal import (
     OrdinalModel,

@@ -10,7 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from viewshift.arguments import split_names
 from viewshift.benchmarks.floors.floors import Floor, with_paths
-from viewshift.benchmarks.planning.batches import CellBatch, matching_tasks, plan, requested_grids
+from viewshift.benchmarks.planning.batches import (
+    CellBatch,
+    matching_tasks,
+    plan,
+    requested_workloads,
+)
 from viewshift.benchmarks.planning.provenance import reread_sources
 from viewshift.benchmarks.planning.request import Options, Request
 from viewshift.benchmarks.running.execution import run_cell
@@ -60,7 +65,7 @@ def floor_batches(floor: Floor, beside: Path) -> list[CellBatch]:
     suite = suite_of(name, with_paths(floor.recipe, lambda path: str(beside / path)) or None)
     changes = {floor.method: floor.parameters, suite.info.name: floor.options}
     request = Request((floor.method,), split_names(floor.tasks), floor.seeds, changes, floor.select)
-    return [batch for workload in requested_grids([suite], request) for batch in plan(workload)]
+    return [batch for workload in requested_workloads([suite], request) for batch in plan(workload)]
 
 
 def records_of(
@@ -105,7 +110,7 @@ def _stored(floor: Floor, out: Path | None) -> list[Record]:
         record
         for record in current
         if (record.cell.suite, record.cell.variant) == (floor.suite, floor.stored)
-        and not (record.cell.study or record.lineage.arena.is_earlier)
+        and not (record.cell.study or record.lineage.group_id.is_earlier)
         and record.cell.seed < floor.seeds
         and matching_tasks([record.cell.task], split_names(floor.tasks))
     ]

@@ -18,7 +18,7 @@ from viewshift.benchmarks.planning.variants import SET_BY_HARNESS
 from viewshift.benchmarks.storage.store import open_store
 from viewshift.benchmarks.suites.lookup import catalogue, has_name_or_recipe
 from viewshift.errors import InputError, nearest_match
-from viewshift.reports.arms import Arm, Grid, make_grids
+from viewshift.reports.groups import Group, Variant, make_groups
 from viewshift.reports.results import FORMULA_START
 from viewshift.reports.scores import at_seed, common_seeds, score
 
@@ -139,21 +139,21 @@ def floors_from(out: Path, beside: Path, margin: float | None = None) -> list[Fl
     store = open_store(out)
     floors: dict[tuple[str, ...], Floor] = {}
     # The running release's tables come first, and so are preferred.
-    for grid in make_grids(store.results(), catalogue()):
-        for arm in () if grid.study else grid.arms:
-            record = store.get(arm.first.key)
-            if record and (floor := _measured_floor(grid, arm, record.cell, beside, margin)):
-                floors.setdefault((grid.suite.name, grid.protocol, arm.first.variant), floor)
+    for group in make_groups(store.results(), catalogue()):
+        for variant in () if group.study else group.variants:
+            record = store.get(variant.first.key)
+            if record and (floor := _measured_floor(group, variant, record.cell, beside, margin)):
+                floors.setdefault((group.suite.name, group.protocol, variant.first.variant), floor)
     if not floors:
         raise InputError(f"{out} holds no accuracy to make a floor of.")
     return list(floors.values())
 
 
 def _measured_floor(
-    grid: Grid, arm: Arm, cell: Cell, beside: Path, margin: float | None
+    group: Group, variant: Variant, cell: Cell, beside: Path, margin: float | None
 ) -> Floor | None:
-    tasks = [task for task in grid.tasks if score(arm, [task])]
-    runs = [arm.finished(task) for task in tasks]
+    tasks = [task for task in group.tasks if score(variant, [task])]
+    runs = [variant.finished(task) for task in tasks]
     if (shared := common_seeds(runs)) is None:
         return None
     if not (seeds := list(takewhile((shared or (0,)).__contains__, count()))):
@@ -164,13 +164,13 @@ def _measured_floor(
     own = {name: value for name, value in cell.params.items() if name not in SET_BY_HARNESS}
     return Floor(
         suite=cell.suite,
-        tasks="*" if tuple(tasks) == grid.suite.tasks else ",".join(map(glob.escape, tasks)),
+        tasks="*" if tuple(tasks) == group.suite.tasks else ",".join(map(glob.escape, tasks)),
         method=cell.location or cell.method,
         measured=round(100 * sum(accuracies) / len(accuracies), 2),
         margin=usual_margin(is_stochastic, len(seeds)) if margin is None else margin,
         data=cell.data_note,
         seeds=len(seeds),
-        parameters=own if cell.location else arm.setting,
+        parameters=own if cell.location else variant.setting,
         options=cell.suite_options,
         select=cell.selection,
         recipe=with_paths(

@@ -57,7 +57,7 @@ class CellBatch:
         return draw_task(self.suite, first.task, first.seed, first.lost_views)
 
 
-def requested_grids(suites: Sequence[Suite], request: Request) -> list[Workload]:
+def requested_workloads(suites: Sequence[Suite], request: Request) -> list[Workload]:
     check_request(suites, request)
     workloads = []
     for suite in _under_each_protocol(suites, request):
@@ -91,7 +91,7 @@ def study_workloads(study: str, request: Request, reproducing: bool = False) -> 
     workloads = []
     for part in STUDIES[study]:
         suite = SUITES[part.suite]
-        variants = [Variant(find_method(a.method), a.changes, a.selection) for a in part.arms]
+        variants = [Variant(find_method(a.method), a.changes, a.selection) for a in part.variants]
         if tasks := matching_tasks(part.tasks or suite.info.tasks, request.tasks):
             cap = part.max_reproduced_seeds if reproducing else None
             seeds, device = min(request.seeds, cap or request.seeds), request.device

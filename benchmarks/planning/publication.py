@@ -58,7 +58,7 @@ def published_studies(workloads: Iterable[Workload]) -> Iterator[Workload]:
             yield replace(workload, tasks=tasks)
 
 
-def published_grids(suites: Iterable[Suite], request: Request) -> list[Workload]:
+def published_workloads(suites: Iterable[Suite], request: Request) -> list[Workload]:
     """The published run's cells on these suites, cut down to the request's tasks and seeds."""
     return [
         Workload(suite, chosen, chosen_variants(methods, suite.info), request.seeds, request.device)

@@ -33,7 +33,7 @@ class Part:
     """What a study runs on one suite."""
 
     suite: str
-    arms: Sequence[StudyVariant]
+    variants: Sequence[StudyVariant]
     tasks: tuple[str, ...] = ()
     """Empty means all."""
     lost_views: Mapping[str, Any] = field(default_factory=dict)

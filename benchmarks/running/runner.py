@@ -27,7 +27,7 @@ from viewshift.datasets.fetch import DownloadError
 from viewshift.errors import DataUnavailableError
 from viewshift.hashing import short_hash
 from viewshift.progress import step
-from viewshift.reports.results import Results, arenas_of
+from viewshift.reports.results import Results, group_ids_of
 
 logger = logging.getLogger(__name__)
 
@@ -50,8 +50,8 @@ class Sweep:
 
     def on_its_tasks(self) -> Results:
         """All stored cells on the sweep's tasks, so that earlier variants show beside new ones."""
-        places = {(record.lineage.arena, record.cell.task) for record in self.records}
-        stored = zip(arenas_of(self.results.cells), self.results.cells["task"], strict=True)
+        places = {(record.lineage.group_id, record.cell.task) for record in self.records}
+        stored = zip(group_ids_of(self.results.cells), self.results.cells["task"], strict=True)
         return self.results.where(place in places for place in stored)
 
     def summary(self) -> str:

@@ -17,7 +17,7 @@ from urllib.parse import urlencode
 from viewshift.benchmarks.planning.cell import as_json
 from viewshift.benchmarks.storage.record import FORMAT_VERSION, Record
 from viewshift.hashing import short_hash
-from viewshift.reports.comparable import Arena
+from viewshift.reports.comparable import GroupId
 from viewshift.reports.results import FORMULA_START, unpack
 from viewshift.reports.scores import Summary
 
@@ -135,15 +135,15 @@ class ParentRun:
 SUPERSEDED_CELLS = ParentRun(SUPERSEDED, "Superseded cells")
 
 
-def table_name(arena: Arena) -> str:
-    name = f"{arena.name}, {arena.study} study" if arena.study else arena.name
+def table_name(group_id: GroupId) -> str:
+    name = f"{group_id.name}, {group_id.study} study" if group_id.study else group_id.name
     # MLflow's filters cannot hold these.
     return name.translate(str.maketrans("'\"\\", "```"))
 
 
 def expected_parent(record: Record) -> ParentRun:
     """Where a cell that has just finished waits, until the store says which cells are current."""
-    return ParentRun(table_name(record.lineage.arena), record.cell.variant, record.cell.method)
+    return ParentRun(table_name(record.lineage.group_id), record.cell.variant, record.cell.method)
 
 
 def parent_runs(rows: Sequence[Summary], records: Mapping[str, Record]) -> list[ParentRun]:
@@ -214,7 +214,7 @@ def _summary_run(row: Summary, records: Sequence[Record]) -> ParentRun:
         for name, value in records[0].cell.params.items()
         if name != "random_state" and all(r.cell.params.get(name) == value for r in records)
     }
-    table, params, version = table_name(row.arena), _as_params(shared), _code_version(records[0])
+    table, params, version = table_name(row.group_id), _as_params(shared), _code_version(records[0])
     return ParentRun(table, row.variant, row.method, metrics, row.keys, params, version)
 
 

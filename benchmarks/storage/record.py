@@ -11,7 +11,7 @@ from viewshift.benchmarks.planning.provenance import environment
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
 from viewshift.reports import results
-from viewshift.reports.comparable import Arena, Lineage
+from viewshift.reports.comparable import GroupId, Provenance
 from viewshift.resources import MEMORY_VARIABLE
 
 FORMAT_VERSION = 2
@@ -50,14 +50,14 @@ class Record:
     """Of the scored rows: "classes", and "counts" with a row for each true class."""
 
     @cached_property
-    def lineage(self) -> Lineage:
+    def lineage(self) -> Provenance:
         """The cell's provenance, which decides its table and whether it is superseded."""
         cell = self.cell
         protocol = cell.suite_options if cell.protocol is None else cell.protocol
         release = cell.release or self.environment["viewshift"]
-        return Lineage(
+        return Provenance(
             key=cell.key,
-            arena=Arena(cell.suite, cell.study, as_json(protocol), release),
+            group_id=GroupId(cell.suite, cell.study, as_json(protocol), release),
             # In format 1, one hash covered the method and the code that selects its settings.
             method=cell.method if cell.scoring else (cell.method, *cell.modules),
             variant=cell.variant,
@@ -65,12 +65,12 @@ class Record:
             seed=cell.seed,
             lost_views=as_json(cell.lost_views),
             scoring=cell.scoring,
-            edition=cell.suite_hash,
-            basis=cell.task_hash or cell.data_version,
+            suite_hash=cell.suite_hash,
+            task_hash=cell.task_hash or cell.data_version,
             draw=cell.draw,
             code=short_hash(cell.code + cell.live_code) if cell.live_code else cell.code,
             definition=cell.definition,
-            treatment=as_json([cell.setting, cell.device, cell.selection and cell.selector]),
+            settings_hash=as_json([cell.setting, cell.device, cell.selection and cell.selector]),
             params=as_json([cell.params | {"random_state": None}, cell.selector]),
             requested=self.requested,
             finished=self.finished,
@@ -133,9 +133,9 @@ class Record:
             "device": cell.device,
             "environment": as_json(self.environment),
             "format": results.FORMAT_VERSION,
-            "protocol": self.lineage.arena.protocol,
+            "protocol": self.lineage.group_id.protocol,
             "scaling": cell.scaling,
             "shape": cell.shape,
-            "release": self.lineage.arena.release,
+            "release": self.lineage.group_id.release,
             "code": self.lineage.code,
         }

@@ -84,7 +84,7 @@ class Tracker:
             # Another sweep may be adding cells, and every cell of the table must be among these.
             rows, suites = summaries(store.results(), catalogue()), _by_suite(store.records())
             for suite, records in suites.items():
-                parents = parent_runs([row for row in rows if row.arena.suite == suite], records)
+                parents = parent_runs([row for row in rows if row.group_id.suite == suite], records)
                 wanted = [[p.identity, p.stamp, p.keys] for p in parents]
                 digest = short_hash(as_json([wanted, [stamp(r) for r in records.values()]]))
                 if self._synced.get(suite) != digest:
@@ -97,7 +97,7 @@ class Tracker:
 
     def table_pages(self, store: Store) -> dict[str, str]:
         """By table: its path in the UI. Studies come last."""
-        groups = dict.fromkeys(row.arena for row in summaries(store.results(), catalogue()))
+        groups = dict.fromkeys(row.group_id for row in summaries(store.results(), catalogue()))
         with self._session():
             ids = {group: self._experiment(group.suite).experiment_id for group in groups}
         return {table_name(group): table_page(ids[group], table_name(group)) for group in groups}

@@ -12,6 +12,7 @@ from typing import Any
 from viewshift.catalogue import CONTROLS, Fidelity, MethodInfo, SuiteInfo
 from viewshift.catalogue.methods import BUILT_IN, CORE
 from viewshift.errors import InputError, nearest_match
+from viewshift.parameters import check_parameters
 
 ENTRY_POINT_GROUP = "viewshift.methods"
 
@@ -101,8 +102,7 @@ def set_parameters(
     """With `offers_grid`, the refusal of several values in place of one points to `--grid`."""
     try:
         estimator.set_params(**values)
-        if hasattr(estimator, "_parameter_constraints"):
-            estimator._validate_params()
+        check_parameters(estimator)
     except (TypeError, ValueError) as error:
         hints = [
             _grid_hint(f"{method}.{name}", value)

@@ -15,7 +15,7 @@ from viewshift.datasets.tables.table import UserTable, check_shape
 from viewshift.errors import InputError
 from viewshift.preprocessing import Columns, ViewScaler, scale_views
 from viewshift.types import Booleans, Floats, Matrix, Side
-from viewshift.views import count_gaps
+from viewshift.views import count_missing
 from viewshift.wording import first_few
 
 
@@ -33,7 +33,7 @@ class Encoded:
 
 def present(view: Matrix) -> Booleans:
     """Whether each row has any value in the view."""
-    return np.asarray(count_gaps(view, axis=1) < view.shape[1])
+    return np.asarray(count_missing(view, axis=1) < view.shape[1])
 
 
 def width(feature: Feature) -> int:

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info
 
 from tests.synthetic import shifted_blobs
 from viewshift.base import TransferClassifier
-from viewshift.benchmarks.planning.batches import plan, requested_grids
+from viewshift.benchmarks.planning.batches import plan, requested_workloads
 from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.catalogue import SuiteInfo
@@ -34,7 +34,7 @@ def toy_suite(seed_draws="rows", version="v1", noise=2.0, labelled=True):
 
 
 def toy_batches(suite=None, methods=("source-nn",), **request):
-    grids = requested_grids([suite or toy_suite()], Request(methods, **{"seeds": 2, **request}))
+    grids = requested_workloads([suite or toy_suite()], Request(methods, **{"seeds": 2, **request}))
     return [batch for grid in grids for batch in plan(grid)]
 
 

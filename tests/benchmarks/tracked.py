@@ -32,7 +32,7 @@ def assert_mlflow_shows_the_tables(out, uri=None):
     by_name = {(run.data.tags["table"], run.info.run_name): run for run in found}
     assert len(found) == len(by_name) == len(rows)
     for row in rows:
-        run = by_name[table_name(row.arena), row.variant]
+        run = by_name[table_name(row.group_id), row.variant]
         metrics, score = run.data.metrics, row.means.get("accuracy")
         assert metrics.get("mean_accuracy") == pytest.approx(score and score.mean)
         assert metrics.get("stderr_accuracy") == pytest.approx(score and score.stderr)

@@ -8,7 +8,7 @@ from viewshift.catalogue import Scaling
 from viewshift.predictor.auxiliary_forest import AuxiliaryForest
 from viewshift.preprocessing import scale_rows, unscaled_task
 from viewshift.tasks import Domain
-from viewshift.views import Views, column_means, count_gaps
+from viewshift.views import Views, column_means, count_missing
 
 NAN = np.nan
 WITH_GAPS = np.array([[NAN, 0, 3, NAN], [NAN] * 4, [4, 0, 0, NAN], [0, 0, NAN, NAN]])
@@ -24,8 +24,8 @@ def numbers_and_indicators(seed, offset=0.0):
 
 def test_gaps_are_counted_and_filled_in_place():
     block = sparse.csr_array(WITH_GAPS)
-    assert count_gaps(block, axis=0).tolist() == [2, 1, 2, 4]
-    assert count_gaps(block, axis=1).tolist() == [2, 4, 1, 2]
+    assert count_missing(block, axis=0).tolist() == [2, 1, 2, 4]
+    assert count_missing(block, axis=1).tolist() == [2, 4, 1, 2]
     np.testing.assert_array_equal(column_means(block), [2, 0, 1.5, NAN])
     views = Views.filled([block], [np.array([2, 0, 1.5, 7])])
     assert sparse.issparse(views.matrix)

@@ -92,7 +92,7 @@ def test_a_narrow_model_predicts_as_its_release_would_on_this_processor(
         calls.append(atoms.shape)
         return released_codes(X, atoms, sparsity, version == 3 and "literal" not in name)
 
-    monkeypatch.setattr("viewshift.algorithms.mvt_dae.codes.sparse_codes", as_released)
+    monkeypatch.setattr("viewshift.algorithms.mvt_dae.dictionaries.sparse_codes", as_released)
     released = {file: models[0].predict(folder / file) for file in stored}
     assert (200, 2) in calls
     for file, found in today:

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from viewshift.benchmarks.planning.batches import requested_grids
-from viewshift.benchmarks.planning.publication import PUBLISHED_SUITES, published_grids
+from viewshift.benchmarks.planning.batches import requested_workloads
+from viewshift.benchmarks.planning.publication import PUBLISHED_SUITES, published_workloads
 from viewshift.benchmarks.planning.request import Request
 from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
@@ -98,7 +98,7 @@ def whole_grid(methods, n_seeds, rows, n_tasks=None):
     for study, parts in STUDIES.items():
         for part in parts:
             suite = CATALOGUE.suites[part.suite]
-            for variant in part.arms:
+            for variant in part.variants:
                 columns = {"study": study, "selection": variant.selection}
                 columns["setting"] = {**variant.changes, **part.lost_views}
                 if study == "convergence":
@@ -110,13 +110,13 @@ def whole_grid(methods, n_seeds, rows, n_tasks=None):
 def published_run(rows=200, n_seeds=3):
     """The published run's suites, methods and tasks, outside the studies, with made-up results."""
     suites = [SUITES[name] for name in PUBLISHED_SUITES]
-    return _made_up(published_grids(suites, Request(seeds=n_seeds)), rows)
+    return _made_up(published_workloads(suites, Request(seeds=n_seeds)), rows)
 
 
 def reproduction(rows=200, n_seeds=3):
     """The same for `viewshift reproduce --no-studies`."""
     suites = [SUITES[name] for name in PAPER_SUITES]
-    return _made_up(requested_grids(suites, Request(("paper",), seeds=n_seeds)), rows)
+    return _made_up(requested_workloads(suites, Request(("paper",), seeds=n_seeds)), rows)
 
 
 def _made_up(groups, rows):

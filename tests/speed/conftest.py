@@ -5,7 +5,7 @@ import time
 import pytest
 from threadpoolctl import threadpool_limits
 
-from tests.speed.released import NewProcess
+from tests.speed.processes import NewProcess
 
 
 @pytest.fixture(scope="session")

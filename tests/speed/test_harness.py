@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from tests.speed.released import child_seconds
+from tests.speed.processes import child_seconds
 from viewshift.reports.results import Results
 
 pytestmark = pytest.mark.speed

@@ -4,8 +4,11 @@ from scipy import sparse
 
 from tests.synthetic import shifted_blobs
 from viewshift.algorithms.mvt_dae import dictionaries
-from viewshift.algorithms.mvt_dae.codes import view_codes
-from viewshift.algorithms.mvt_dae.dictionaries import learn_dictionaries, starting_mixtures
+from viewshift.algorithms.mvt_dae.dictionaries import (
+    learn_dictionaries,
+    starting_mixtures,
+    view_codes,
+)
 from viewshift.numerics.matrices import unit_rows
 from viewshift.views import Views, pooled
 

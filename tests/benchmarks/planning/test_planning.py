@@ -16,6 +16,7 @@ from viewshift.catalogue import Origin, Setting
 from viewshift.catalogue.methods import BUILT_IN
 from viewshift.catalogue.registry import build_estimator, expand_methods, known_methods
 from viewshift.errors import InputError
+from viewshift.parameters import check_parameters
 
 
 def keys(batches):
@@ -143,7 +144,7 @@ def test_studies_name_real_tasks_and_valid_parameters(study):
     for grid in study_workloads(study, Request()):
         assert set(grid.tasks) <= set(grid.suite.info.tasks)
         for variant in grid.variants:
-            build_estimator(variant.method).set_params(**variant.changes)._validate_params()
+            check_parameters(build_estimator(variant.method).set_params(**variant.changes))
 
 
 @pytest.mark.parametrize(

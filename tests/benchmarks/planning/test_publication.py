@@ -7,8 +7,8 @@ from viewshift.benchmarks.planning.batches import study_workloads
 from viewshift.benchmarks.planning.publication import (
     LEAN_PANEL,
     only_methods,
-    published_grids,
     published_studies,
+    published_workloads,
     sampled_tasks,
 )
 from viewshift.benchmarks.planning.request import Options, Request
@@ -79,14 +79,14 @@ def test_the_paper_s_cities_take_the_place_of_the_others_unless_those_are_named(
 
 
 def test_the_multi_view_methods_are_published_where_views_go_missing():
-    tasks = tasks_by_method(published_grids([SUITES["extrasensory"]], Request()))
+    tasks = tasks_by_method(published_workloads([SUITES["extrasensory"]], Request()))
     assert tasks["mvt-dae"] == tasks["dismute"] == tasks["imt"] == tasks["car"] != []
 
 
 @pytest.mark.parametrize("name", SUITES)
 def test_a_paper_s_methods_get_every_task_and_the_panel_one_sample(name):
     info = SUITES[name].info
-    tasks = tasks_by_method(published_grids([SUITES[name]], Request()))
+    tasks = tasks_by_method(published_workloads([SUITES[name]], Request()))
     for method in (*info.paper_methods, *CONTROLS) if info.paper_methods else ():
         assert tasks[method] == sorted(info.tasks)
     for method in (*CONTROLS, *LEAN_PANEL):
@@ -102,7 +102,7 @@ def test_only_the_selection_study_is_sampled():
 
 
 def test_a_request_narrows_the_cells_and_adds_none():
-    grids = published_grids([SUITES["office-caltech"]], Request(tasks=("C->*",)))
+    grids = published_workloads([SUITES["office-caltech"]], Request(tasks=("C->*",)))
     assert tasks_by_method(only_methods(grids, ["sgf", "meda", "car"])) == {
         "sgf": ["C->A", "C->D", "C->W"],
         "meda": ["C->W"],

@@ -37,7 +37,7 @@ from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import Tracker
 from viewshift.benchmarks.suites.from_arrays import own_suite
 from viewshift.catalogue import Origin, Setting
-from viewshift.reports.arms import make_grids
+from viewshift.reports.groups import make_groups
 from viewshift.reports.render import render_tables
 
 TASKS = ("a->b", "a->c")
@@ -114,9 +114,11 @@ class Histories(RuleBasedStateMachine):
             assert (found.cells["status"] == "ok").sum() == len(names) * len(tasks) * seeds
         # Whatever the sweep left in the latest table is of the data as it now is.
         if self.cells_to_live != 0:
-            for grid in self.grids():
-                if bool(grid.arena.options) == bool(held_out):
-                    for cell in (cell for arm in grid.arms for cell in arm.cells(TASKS)):
+            for group in self.groups():
+                if bool(group.id.options) == bool(held_out):
+                    for cell in (
+                        cell for variant in group.variants for cell in variant.cells(TASKS)
+                    ):
                         now = self.data[TASKS.index(cell.task)]
                         assert self.computed_from[cell.key]["data"] == now
 
@@ -132,22 +134,22 @@ class Histories(RuleBasedStateMachine):
     def change_one_domain(self, domain):
         self.data = tuple(v ^ (position == domain) for position, v in enumerate(self.data))
 
-    def grids(self):
+    def groups(self):
         loaded = load_results(self.out)
-        return make_grids(loaded.results, loaded.catalogue)
+        return make_groups(loaded.results, loaded.catalogue)
 
     @invariant()
     def no_table_mixes_code_data_or_protocol(self):
-        for grid in self.grids():
+        for group in self.groups():
             facts = defaultdict(set)
-            for arm in grid.arms:
-                for task, cells in arm.by_task.items():
+            for variant in group.variants:
+                for task, cells in variant.by_task.items():
                     assert len({cell.seed for cell in cells}) == len(cells)
                     for made in (self.computed_from[cell.key] for cell in cells):
                         facts["scoring"].add(made["scoring"])
                         facts["protocol"].add(made["held out"])
                         facts[task].add(made["data"])
-                        facts[arm.method.name].add(made["method"])
+                        facts[variant.method.name].add(made["method"])
             assert all(len(versions) == 1 for versions in facts.values()), facts
 
     @rule()
@@ -172,18 +174,24 @@ class Histories(RuleBasedStateMachine):
             for run in runs
             if run.data.tags["kind"] == "summary"
         }
-        rows = {(g.arena.name, arm.first.variant): (g, arm) for g in self.grids() for arm in g.arms}
+        rows = {
+            (g.group_id.name, variant.first.variant): (g, variant)
+            for g in self.groups()
+            for variant in g.variants
+        }
         assert summaries.keys() == rows.keys()
-        for place, (grid, arm) in rows.items():
+        for place, (group, variant) in rows.items():
             summary = summaries[place]
             beneath = [
                 r for r in runs if r.data.tags.get("mlflow.parentRunId") == summary.info.run_id
             ]
             assert sorted(r.data.tags["key"] for r in beneath) == sorted(
-                c.key for c in arm.cells(TASKS)
+                c.key for c in variant.cells(TASKS)
             )
-            seeds = set.intersection(*(set(arm.finished(task)) for task in grid.tasks))
-            means = [100 * fmean(arm.finished(t)[s].accuracy for t in grid.tasks) for s in seeds]
+            seeds = set.intersection(*(set(variant.finished(task)) for task in group.tasks))
+            means = [
+                100 * fmean(variant.finished(t)[s].accuracy for t in group.tasks) for s in seeds
+            ]
             expected = {"mean_accuracy": fmean(means) if means else float("nan")}
             if len(means) > 1:
                 expected["stderr_accuracy"] = stdev(means) / len(means) ** 0.5

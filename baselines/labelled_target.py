@@ -13,10 +13,10 @@ from viewshift.problem import Callback, Problem
 from viewshift.types import Integers, ViewsLike
 
 
-class ToldLabelsClassifier(TransferClassifier):
+class LabelledTargetClassifier(TransferClassifier):
     """`classes_` holds the source's classes and any others among the labelled target rows.
 
-    A subclass writes `_fit_told`, and `_fit` for when there are none.
+    A subclass writes `_fit_labelled`, and `_fit` for when there are none.
     """
 
     def fit(
@@ -64,11 +64,11 @@ class ToldLabelsClassifier(TransferClassifier):
         self.classes_, codes = encode_labels(labels, len(labels))
         recoded = replace(problem, labels=codes[problem.labels], classes=self.classes_)
         if known:
-            self._fit_told(recoded, labelled, codes[problem.n_classes :])
+            self._fit_labelled(recoded, labelled, codes[problem.n_classes :])
         else:
             self._fit(recoded)
         return self
 
     @abstractmethod
-    def _fit_told(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
+    def _fit_labelled(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
         """`labelled` holds positions in `problem.target`, and `known_labels` their classes."""
