@@ -1,5 +1,5 @@
 site_name: viewshift
-site_description: Benchmarks and tools for unsupervised transfer learning, with one view or many
+site_description: Benchmarks and tools for unsupervised domain adaptation, with one view or many
 strict: true
 # So that the pages open from a folder, with no server.
 use_directory_urls: false
@@ -93,4 +93,5 @@ nav:
       - reference/index.md
   - Development:
       - development/index.md
+      - How the code fits together: development/architecture.md
       - Performance: development/performance.md

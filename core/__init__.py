@@ -1,4 +1,4 @@
-"""Unsupervised transfer learning with one view or many. Names load on first use."""
+"""Unsupervised domain adaptation with one view or many. Names load on first use."""
 
 import lazy_loader
 

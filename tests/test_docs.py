@@ -5,6 +5,7 @@ import re
 import pytest
 
 from docs import refresh
+from docs.reference.public import FOLDERS
 from docs.refresh import PUBLISHED
 from tests.manual import DOCS, PAGES, tables, text_of
 from tests.processes import ROOT
@@ -12,6 +13,7 @@ from viewshift.cli.listing import method_table
 from viewshift.reports.render import report_texts
 from viewshift.reports.web.page import page as report_page
 
+TESTS = ROOT / "tests"
 STALE = "Run `python -m docs.refresh`."
 
 
@@ -54,6 +56,13 @@ def test_a_block_is_filled_in_place_and_a_broken_one_is_refused():
 
 def test_the_methods_page_holds_the_registry_s_table():
     assert next(tables(method_table("github"))) in tables(text_of(DOCS / "methods/index.md"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_source_files_that_a_page_names_exist(page):
+    folders = "|".join([*FOLDERS.values(), "tests"])
+    named = re.findall(rf"`((?:{folders})/[\w/.]*)`", text_of(page))
+    assert not [path for path in named if not any((at / path).exists() for at in (ROOT, TESTS))]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
