@@ -1,5 +1,7 @@
 """Adaptation-regularised least squares."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift.base import TransferClassifier
@@ -13,6 +15,7 @@ from viewshift.types import Integers, Matrix, Side
 from viewshift.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class ARRLS(MaxIterMixin, TransferClassifier):
     """Adaptation-regularised least squares: a kernel classifier that scores both domains alike.
 
@@ -86,25 +89,14 @@ class ARRLS(MaxIterMixin, TransferClassifier):
         "max_iter": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self,
-        kernel: str = "rbf",
-        ridge: float = 0.1,
-        mmd_weight: float = 10.0,
-        graph_weight: float = 1.0,
-        n_neighbours: int = 10,
-        first_labels: str = "logistic",
-        n_iterations: int = 1,
-        max_iter: int | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.ridge = ridge
-        self.mmd_weight = mmd_weight
-        self.graph_weight = graph_weight
-        self.n_neighbours = n_neighbours
-        self.first_labels = first_labels
-        self.n_iterations = n_iterations
-        self.max_iter = max_iter
+    kernel: str = "rbf"
+    ridge: float = 0.1
+    mmd_weight: float = 10.0
+    graph_weight: float = 1.0
+    n_neighbours: int = 10
+    first_labels: str = "logistic"
+    n_iterations: int = 1
+    max_iter: int | None = None
 
     def _fit(self, problem: Problem) -> None:
         labels, n_classes = problem.labels, problem.n_classes

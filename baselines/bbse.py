@@ -1,5 +1,7 @@
 """BBSE: black box shift estimation."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift.baselines.source_linear import ReweightedLinear
@@ -11,6 +13,7 @@ from viewshift.problem import Problem
 from viewshift.types import Floats, Integers
 
 
+@dataclass(eq=False, repr=False)
 class BBSE(ReweightedLinear):
     """Estimates the target's class shares from a classifier's known errors, and refits for them.
 
@@ -52,9 +55,8 @@ class BBSE(ReweightedLinear):
     _parameter_constraints = {**ReweightedLinear._parameter_constraints, "n_folds": COUNT_FROM_TWO}
     _reads_control = True
 
-    def __init__(self, cost: float | None = None, n_folds: int = 5) -> None:
-        super().__init__(cost)
-        self.n_folds = n_folds
+    cost: float | None = None
+    n_folds: int = 5
 
     def _source_weights(self, problem: Problem) -> Floats:
         labels, n_classes = problem.labels, problem.n_classes

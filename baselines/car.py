@@ -1,7 +1,7 @@
 """CAR: consensus-regularised auto-encoders."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logit, softmax
@@ -30,6 +30,7 @@ STEPS_PER_STAGE = 10
 LEAST_MEAN = 1e-3
 
 
+@dataclass(eq=False, repr=False)
 class CAR(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
     """Consensus-regularised auto-encoders: a classifier for each view, rewarded for agreeing.
 
@@ -105,29 +106,16 @@ class CAR(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
         "random_state": SEED,
     }
 
-    def __init__(
-        self,
-        n_hidden: int = 10,
-        label_weight: float = 1.0,
-        consensus_weight: float = 0.5,
-        weight_decay: float = 1e-5,
-        n_iterations: int = 100,
-        concatenate: bool = False,
-        n_starts: int = 1,
-        random_state: int | None = None,
-        max_iter: int | None = None,
-        balance_weight: float = 4.0,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.label_weight = label_weight
-        self.consensus_weight = consensus_weight
-        self.weight_decay = weight_decay
-        self.n_iterations = n_iterations
-        self.concatenate = concatenate
-        self.n_starts = n_starts
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.balance_weight = balance_weight
+    n_hidden: int = 10
+    label_weight: float = 1.0
+    consensus_weight: float = 0.5
+    weight_decay: float = 1e-5
+    n_iterations: int = 100
+    concatenate: bool = False
+    n_starts: int = 1
+    random_state: int | None = None
+    max_iter: int | None = None
+    balance_weight: float = 4.0
 
     def _fit(self, problem: Problem) -> None:
         (source, in_source), (target, in_target) = map(

@@ -35,15 +35,13 @@ class Objective:
     label_weight: float
     consensus_weight: float
     weight_decay: float
-    centres: Sequence[Floats] | None = None
-    """If given, b1 is the bias for inputs less these. That is the same model, but descent from a
-    random start no longer drives every code of a wide view to 0 or 1."""
+    centres: Sequence[Floats]
+    """b1 is the bias for inputs less these. That is the same model, but without it descent from a
+    random start drives every code of a wide view to 0 or 1."""
     anchor: Anchor | None = None
 
     def uncentred(self, weights: Weights) -> Weights:
         """The same weights, with b1 as the bias for the inputs themselves."""
-        if self.centres is None:
-            return weights
         pairs = zip(weights, self.centres, strict=True)
         return [[W, bias - centre @ W, *rest] for (W, bias, *rest), centre in pairs]
 
@@ -51,13 +49,12 @@ class Objective:
         """The loss and its gradient."""
         weights = [[part.astype(self.views[0].dtype) for part in view] for view in weights]
         codes = list(map(encode, self.uncentred(weights), self.views))
-        centres = self.centres or [np.zeros(X.shape[1], X.dtype) for X in self.views]
         loss, logit_grads = self._heads(
             np.array([h @ w[-1] for h, w in zip(codes, weights, strict=True)])
         )
         gradient = []
         for view, X, h, centre, has, logit_grad in zip(
-            weights, self.views, codes, centres, self.present.T, logit_grads, strict=True
+            weights, self.views, codes, self.centres, self.present.T, logit_grads, strict=True
         ):
             _, _, decoder, offset, head = view
             error, code_grad, decoder_grad = _reconstruction(X, has, h, decoder, offset)
@@ -116,7 +113,7 @@ def _reconstruction(
 def reconstructing(
     views: Sequence[Floats],
     present: Booleans,
-    centres: Sequence[Floats] | None,
+    centres: Sequence[Floats],
     start: Weights,
     n_iterations: int,
 ) -> Weights:

@@ -69,6 +69,7 @@ class CDAN(deep.JointClassifier):
         "entropy_weighting": FLAG,
     }
 
+    # A dataclass would put the inherited parameters first.
     def __init__(
         self,
         weight: float = 1.0,

@@ -1,5 +1,7 @@
 """Class centroid matching with a self-learned target graph."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
@@ -20,6 +22,7 @@ from viewshift.views import Views
 LEAST_SOFTNESS = 1e-12
 
 
+@dataclass(eq=False, repr=False)
 class CMMS(MaxIterMixin, FeatureLearner):
     """Class centroid matching: clusters of the target, each tied to one of the source's classes.
 
@@ -91,23 +94,13 @@ class CMMS(MaxIterMixin, FeatureLearner):
         "max_iter": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self,
-        n_components: int = 100,
-        cluster_weight: float = 0.1,
-        regularisation: float = 0.2,
-        structure_weight: float = 5.0,
-        n_neighbours: int = 10,
-        n_iterations: int = 10,
-        max_iter: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.cluster_weight = cluster_weight
-        self.regularisation = regularisation
-        self.structure_weight = structure_weight
-        self.n_neighbours = n_neighbours
-        self.n_iterations = n_iterations
-        self.max_iter = max_iter
+    n_components: int = 100
+    cluster_weight: float = 0.1
+    regularisation: float = 0.2
+    structure_weight: float = 5.0
+    n_neighbours: int = 10
+    n_iterations: int = 10
+    max_iter: int | None = None
 
     def _fit(self, problem: Problem) -> None:
         labels, n_classes, n_source = problem.labels, problem.n_classes, len(problem.source)
@@ -135,10 +128,8 @@ class CMMS(MaxIterMixin, FeatureLearner):
             means = class_means(source_features, labels, n_classes)
             sums, shares = pull_centres(means, target_features, pseudo_labels, self.cluster_weight)
             self.centres_ = {"source": means, "target": shares[:, None] * sums}
-            previous, pseudo_labels = (
-                pseudo_labels,
-                nearest_centres(target_features, self.centres_["target"]),
-            )
+            previous = pseudo_labels
+            pseudo_labels = nearest_centres(target_features, self.centres_["target"])
             self.history_.append(
                 {"step": step, "relabelled": float((pseudo_labels != previous).mean())}
             )

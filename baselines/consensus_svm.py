@@ -44,6 +44,7 @@ class Anchor(NamedTuple):
     weight: float
 
 
+@dataclass(eq=False, repr=False)
 class ConsensusSVM(ProbabilisticClassifier):
     """One linear SVM for each view, trained so that the views agree confidently on the target.
 
@@ -112,23 +113,13 @@ class ConsensusSVM(ProbabilisticClassifier):
         "balance_weight": NON_NEGATIVE,
     }
 
-    def __init__(
-        self,
-        cost: float = 1.0,
-        consensus_weight: float = 0.25,
-        standardise: bool = False,
-        max_iter: int = 300,
-        tolerance: float = 1e-9,
-        view_variance: float | None = None,
-        balance_weight: float = 4.0,
-    ) -> None:
-        self.cost = cost
-        self.consensus_weight = consensus_weight
-        self.standardise = standardise
-        self.max_iter = max_iter
-        self.tolerance = tolerance
-        self.view_variance = view_variance
-        self.balance_weight = balance_weight
+    cost: float = 1.0
+    consensus_weight: float = 0.25
+    standardise: bool = False
+    max_iter: int = 300
+    tolerance: float = 1e-9
+    view_variance: float | None = None
+    balance_weight: float = 4.0
 
     def _fit(self, problem: Problem) -> None:
         present = problem.source.present

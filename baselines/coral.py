@@ -1,5 +1,7 @@
 """Correlation alignment."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift.heads import FeatureLearner
@@ -18,6 +20,7 @@ from viewshift.views import Views
 SINGLE_PRECISION_SIZE, SINGLE_PRECISION_RATIO = 200, 1e4
 
 
+@dataclass(eq=False, repr=False)
 class CORAL(FeatureLearner):
     """Correlation alignment: gives the source the target's covariance, and fits a linear SVM.
 
@@ -64,9 +67,8 @@ class CORAL(FeatureLearner):
     search_space = {"regularisation": (0.001, 0.1, 1.0, 10.0)}
     _parameter_constraints = {"regularisation": POSITIVE, "cost": [*POSITIVE, None]}
 
-    def __init__(self, regularisation: float = 1.0, cost: float | None = None) -> None:
-        self.regularisation = regularisation
-        self.cost = cost
+    regularisation: float = 1.0
+    cost: float | None = None
 
     def _fit(self, problem: Problem) -> None:
         width, heights = self.n_features_in_, (len(problem.source), len(problem.target))

@@ -1,5 +1,7 @@
 """Domain adaptation by subspace alignment."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
@@ -10,6 +12,7 @@ from viewshift.types import Floats, Side
 from viewshift.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class DASA(EmbeddingClassifier):
     """Subspace alignment: maps the source's principal directions onto the target's.
 
@@ -51,8 +54,7 @@ class DASA(EmbeddingClassifier):
     search_space = {"n_components": (10, 20, 40, 80)}
     _parameter_constraints = {"n_components": COUNT}
 
-    def __init__(self, n_components: int = 80) -> None:
-        self.n_components = n_components
+    n_components: int = 80
 
     def _fit_embedding(self, problem: Problem) -> None:
         source_axes = principal_axes(problem.source.matrix, self.n_components)[1]

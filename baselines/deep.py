@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +43,7 @@ class NetworkClassifier(ProbabilisticClassifier, FeatureLearner):
         return np.asarray(softmax(logits, axis=1))
 
 
+@dataclass(eq=False, repr=False)
 class DeepClassifier(NetworkClassifier):
     """One hidden layer and a softmax. A subclass writes `_train`, which calls `_minimise`."""
 
@@ -56,25 +58,14 @@ class DeepClassifier(NetworkClassifier):
         "random_state": parameters.SEED,
     }
 
-    def __init__(
-        self,
-        weight: float = 1.0,
-        n_units: int = N_UNITS,
-        max_iter: int = N_STEPS,
-        batch_size: int = BATCH_SIZE,
-        learning_rate: float = LEARNING_RATE,
-        weight_decay: float = WEIGHT_DECAY,
-        device: str = "cpu",
-        random_state: int | None = None,
-    ) -> None:
-        self.weight = weight
-        self.n_units = n_units
-        self.max_iter = max_iter
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.device = device
-        self.random_state = random_state
+    weight: float = 1.0
+    n_units: int = N_UNITS
+    max_iter: int = N_STEPS
+    batch_size: int = BATCH_SIZE
+    learning_rate: float = LEARNING_RATE
+    weight_decay: float = WEIGHT_DECAY
+    device: str = "cpu"
+    random_state: int | None = None
 
     def _hidden_layers(self) -> list[str]:
         return ["features"]

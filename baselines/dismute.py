@@ -1,5 +1,7 @@
 """Multi-view feature selection across domains, in the style of DISMUTE."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
@@ -17,6 +19,7 @@ SMOOTHING = 1e-8
 PASSES_PER_STAGE = 2
 
 
+@dataclass(eq=False, repr=False)
 class DISMUTE(ProbabilisticClassifier):
     """Selects columns in each view that predict the labels and mean the same in both domains.
 
@@ -83,19 +86,11 @@ class DISMUTE(ProbabilisticClassifier):
         "tolerance": NON_NEGATIVE,
     }
 
-    def __init__(
-        self,
-        sparsity_weight: float = 0.01,
-        mmd_weight: float = 1.0,
-        consensus_weight: float = 0.0,
-        max_iter: int = 30,
-        tolerance: float = 1e-5,
-    ) -> None:
-        self.sparsity_weight = sparsity_weight
-        self.mmd_weight = mmd_weight
-        self.consensus_weight = consensus_weight
-        self.max_iter = max_iter
-        self.tolerance = tolerance
+    sparsity_weight: float = 0.01
+    mmd_weight: float = 1.0
+    consensus_weight: float = 0.0
+    max_iter: int = 30
+    tolerance: float = 1e-5
 
     def _fit(self, problem: Problem) -> None:
         Ys = one_hot(problem.labels, problem.n_classes)

@@ -1,5 +1,7 @@
 """DSAN: the deep subdomain adaptation network."""
 
+from dataclasses import dataclass
+
 import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
@@ -12,6 +14,7 @@ BANDWIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
 TINY = 1e-12
 
 
+@dataclass(eq=False, repr=False)
 class DSAN(deep.JointClassifier):
     """A network trained to give each class's features the same distribution in both domains.
 
@@ -63,20 +66,7 @@ class DSAN(deep.JointClassifier):
 
     search_space = {"weight": (0.1, 0.5, 1.0)}
 
-    def __init__(
-        self,
-        weight: float = 0.5,
-        n_units: int = deep.N_UNITS,
-        max_iter: int = deep.N_STEPS,
-        batch_size: int = deep.BATCH_SIZE,
-        learning_rate: float = deep.LEARNING_RATE,
-        weight_decay: float = deep.WEIGHT_DECAY,
-        device: str = "cpu",
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(
-            weight, n_units, max_iter, batch_size, learning_rate, weight_decay, device, random_state
-        )
+    weight: float = 0.5
 
     def _penalty(self, network: Bottleneck) -> deep.Penalty:
         def distance(batch: deep.DomainBatch) -> Tensor:

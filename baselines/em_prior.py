@@ -1,5 +1,6 @@
 """Adjusting a calibrated classifier to the target's class shares, by expectation maximisation."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from viewshift.views import Views
 TOLERANCE = 1e-7
 
 
+@dataclass(eq=False, repr=False)
 class EMPrior(SourceLinear):
     """Estimates the target's class shares by maximum likelihood, and adjusts predictions to them.
 
@@ -70,17 +72,10 @@ class EMPrior(SourceLinear):
         "max_iter": COUNT,
     }
 
-    def __init__(
-        self,
-        calibrate: bool = True,
-        cost: float | None = None,
-        n_folds: int = 5,
-        max_iter: int = 1000,
-    ) -> None:
-        super().__init__(cost)
-        self.calibrate = calibrate
-        self.n_folds = n_folds
-        self.max_iter = max_iter
+    calibrate: bool = True
+    cost: float | None = None
+    n_folds: int = 5
+    max_iter: int = 1000
 
     def _fit(self, problem: Problem) -> None:
         super()._fit(problem)

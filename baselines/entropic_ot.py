@@ -1,5 +1,7 @@
 """Entropic optimal transport."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift.base import TransferClassifier
@@ -15,6 +17,7 @@ LARGEST_EXPONENT = 200
 TOLERANCE = 1e-7
 
 
+@dataclass(eq=False, repr=False)
 class OT(TransferClassifier):
     """Moves each source row to the mean of the target rows that it is transported to; then 1-NN.
 
@@ -59,12 +62,9 @@ class OT(TransferClassifier):
         "max_target_rows": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self, regularisation: float = 0.1, max_iter: int = 1000, max_target_rows: int | None = 5000
-    ) -> None:
-        self.regularisation = regularisation
-        self.max_iter = max_iter
-        self.max_target_rows = max_target_rows
+    regularisation: float = 0.1
+    max_iter: int = 1000
+    max_target_rows: int | None = 5000
 
     def _fit(self, problem: Problem) -> None:
         source, target = problem.source.matrix, problem.capped(self.max_target_rows).target.matrix

@@ -1,6 +1,7 @@
 """The MVT-DAE paper's "fine tuning": a network on the views side by side, trained on the source."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ from viewshift.types import Floats
 DIVISORS = {"first": 1, "second": 2, "third": 4, "fourth": 4}
 
 
+@dataclass(eq=False, repr=False)
 class FineTune(MaxIterMixin, NetworkClassifier):
     """A neural network on the views side by side, trained on the source alone.
 
@@ -95,25 +97,14 @@ class FineTune(MaxIterMixin, NetworkClassifier):
         "random_state": parameters.SEED,
     }
 
-    def __init__(
-        self,
-        n_units: int = 256,
-        weight_decay: float = 0.0,
-        n_steps: int = 200,
-        batch_size: int = 96,
-        learning_rate: float = 1e-3,
-        device: str = "cpu",
-        random_state: int | None = None,
-        max_iter: int | None = None,
-    ) -> None:
-        self.n_units = n_units
-        self.weight_decay = weight_decay
-        self.n_steps = n_steps
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.device = device
-        self.random_state = random_state
-        self.max_iter = max_iter
+    n_units: int = 256
+    weight_decay: float = 0.0
+    n_steps: int = 200
+    batch_size: int = 96
+    learning_rate: float = 1e-3
+    device: str = "cpu"
+    random_state: int | None = None
+    max_iter: int | None = None
 
     def _fit(self, problem: Problem) -> None:
         device, rng = str(torch_device(self.device)), np.random.default_rng(self.random_state)

@@ -1,6 +1,7 @@
 """FLORAL: flexible multimodal transfer learning (a reconstruction)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import TypedDict
 
 import numpy as np
@@ -41,6 +42,7 @@ class Voter(TypedDict):
     say: float
 
 
+@dataclass(eq=False, repr=False)
 class FLORAL(MaxIterMixin, LabelledTargetClassifier, FeatureLearner):
     """Codes the views with related dictionaries, then boosts trees for some labelled target rows.
 
@@ -120,34 +122,21 @@ class FLORAL(MaxIterMixin, LabelledTargetClassifier, FeatureLearner):
         "max_graph_rows": COUNT,
         "fall_back": FLAG,
     }
-    control_: LinearModel | None
 
-    def __init__(
-        self,
-        n_atoms: int = 10,
-        sparsity: float = 1.0,
-        n_rounds: int = 20,
-        tree_depth: int = 8,
-        n_neighbours: int = 10,
-        max_graph_rows: int = 500,
-        max_iter: int | None = None,
-        fall_back: bool = False,
-    ) -> None:
-        self.n_atoms = n_atoms
-        self.sparsity = sparsity
-        self.n_rounds = n_rounds
-        self.tree_depth = tree_depth
-        self.n_neighbours = n_neighbours
-        self.max_graph_rows = max_graph_rows
-        self.max_iter = max_iter
-        self.fall_back = fall_back
+    n_atoms: int = 10
+    sparsity: float = 1.0
+    n_rounds: int = 20
+    tree_depth: int = 8
+    n_neighbours: int = 10
+    max_graph_rows: int = 500
+    max_iter: int | None = None
+    fall_back: bool = False
 
     def _fit(self, problem: Problem) -> None:
         source_codes = self._fit_codes(problem)
         labelled_codes = pooled(np.stack(source_codes, axis=1), problem.source.present)
-        self._keep_rounds(
-            problem, self._boost(problem, source_codes, labelled_codes, problem.labels)
-        )
+        rounds = self._boost(problem, source_codes, labelled_codes, problem.labels)
+        self._keep_rounds(problem, rounds)
 
     def _fit_labelled(self, problem: Problem, labelled: Integers, known_labels: Integers) -> None:
         source_codes, rows = self._fit_codes(problem), problem.target.take(labelled)
@@ -166,7 +155,8 @@ class FLORAL(MaxIterMixin, LabelledTargetClassifier, FeatureLearner):
                 found = vote(later_half(rounds), labelled_codes[out], n_classes)
                 lead -= int(np.sum(found != known_labels[out]))
         if lead <= 0:
-            self.control_, self.fall_back_ = control, True
+            self.control_: LinearModel | None = control
+            self.fall_back_ = True
             problem.report(len(self.rounds_) + 1, lambda: self._predict(problem.target, "target"))
 
     def _fit_codes(self, problem: Problem) -> list[Floats]:

@@ -1,5 +1,7 @@
 """The geodesic flow kernel."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import linalg
 
@@ -16,6 +18,7 @@ from viewshift.views import Views
 FULL_DISAGREEMENT = 0.995
 
 
+@dataclass(eq=False, repr=False)
 class GFK(EmbeddingClassifier):
     """Geodesic flow kernel: distances averaged over the path between the domains' subspaces.
 
@@ -65,9 +68,8 @@ class GFK(EmbeddingClassifier):
         "source_subspace": one_of("pca", "pls"),
     }
 
-    def __init__(self, n_components: int | None = 20, source_subspace: str = "pca") -> None:
-        self.n_components = n_components
-        self.source_subspace = source_subspace
+    n_components: int | None = 20
+    source_subspace: str = "pca"
 
     def _fit_embedding(self, problem: Problem) -> None:
         source, target = problem.source.matrix, problem.target.matrix

@@ -51,6 +51,7 @@ class Terms:
     orthogonality: float
 
 
+@dataclass(eq=False, repr=False)
 class GTL(MaxIterMixin, TransductiveClassifier):
     """Graph co-regularised transfer learning: both domains as mixtures of shared class profiles.
 
@@ -115,25 +116,14 @@ class GTL(MaxIterMixin, TransductiveClassifier):
         "random_state": SEED,
     }
 
-    def __init__(
-        self,
-        form: str = "two-factor",
-        n_neighbours: int = 10,
-        feature_graph_weight: float = 0.1,
-        row_graph_weight: float = 1.0,
-        orthogonality_weight: float = 10.0,
-        n_iter: int = 100,
-        random_state: int | None = None,
-        max_iter: int | None = None,
-    ) -> None:
-        self.form = form
-        self.n_neighbours = n_neighbours
-        self.feature_graph_weight = feature_graph_weight
-        self.row_graph_weight = row_graph_weight
-        self.orthogonality_weight = orthogonality_weight
-        self.n_iter = n_iter
-        self.random_state = random_state
-        self.max_iter = max_iter
+    form: str = "two-factor"
+    n_neighbours: int = 10
+    feature_graph_weight: float = 0.1
+    row_graph_weight: float = 1.0
+    orthogonality_weight: float = 10.0
+    n_iter: int = 100
+    random_state: int | None = None
+    max_iter: int | None = None
 
     def _label_target(self, problem: Problem) -> Integers:
         Xs, Xt = map(unit_rows, split_signed_columns(problem.source.matrix, problem.target.matrix))
@@ -187,13 +177,13 @@ def three_factor(terms: Terms, U: Floats, H: Floats, Vs: Floats, Vt: Floats) -> 
     """Yield Vt (nt x C) after each pass of GTL3."""
     (Xs, Xt), (source_graph, target_graph) = terms.rows, terms.feature_graphs
     Us = Ut = U
-    XVs, XVt = (weighted_sums(Vs.T, Xs)).T, (weighted_sums(Vt.T, Xt)).T
+    XVs, XVt = weighted_sums(Vs.T, Xs).T, weighted_sums(Vt.T, Xt).T
     while True:
         Us = unit_rows(update_basis(Us, XVs @ H.T, H @ (Vs.T @ Vs) @ H.T, source_graph).T).T
         Ut = unit_rows(update_basis(Ut, XVt @ H.T, H @ (Vt.T @ Vt) @ H.T, target_graph).T).T
         Vs = update_source(Vs)
         Vt = update_target(Vt, Ut @ H, terms)
-        XVs, XVt = (weighted_sums(Vs.T, Xs)).T, (weighted_sums(Vt.T, Xt)).T
+        XVs, XVt = weighted_sums(Vs.T, Xs).T, weighted_sums(Vt.T, Xt).T
         loss = Us.T @ Us @ H @ (Vs.T @ Vs) + Ut.T @ Ut @ H @ (Vt.T @ Vt)
         H = multiplicative_step(H, Us.T @ XVs + Ut.T @ XVt, loss)
         yield Vt

@@ -1,5 +1,6 @@
 """Generalised unsupervised manifold alignment."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -23,6 +24,7 @@ RIDGE = 1e-6
 MIN_MATCHES = 200
 
 
+@dataclass(eq=False, repr=False)
 class GUMA(MaxIterMixin, EmbeddingClassifier):
     """Generalised unsupervised manifold alignment: two projections, fitted to matched rows.
 
@@ -103,29 +105,16 @@ class GUMA(MaxIterMixin, EmbeddingClassifier):
         "max_candidates": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        n_principal: int = 30,
-        n_neighbours: int = 10,
-        feature_weight: float = 0.1,
-        locality_weight: float = 0.1,
-        n_rounds: int = 5,
-        n_matching_steps: int = 20,
-        max_matches: int | None = 300,
-        max_candidates: int | None = 1200,
-        max_iter: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.n_principal = n_principal
-        self.n_neighbours = n_neighbours
-        self.feature_weight = feature_weight
-        self.locality_weight = locality_weight
-        self.n_rounds = n_rounds
-        self.n_matching_steps = n_matching_steps
-        self.max_matches = max_matches
-        self.max_candidates = max_candidates
-        self.max_iter = max_iter
+    n_components: int = 20
+    n_principal: int = 30
+    n_neighbours: int = 10
+    feature_weight: float = 0.1
+    locality_weight: float = 0.1
+    n_rounds: int = 5
+    n_matching_steps: int = 20
+    max_matches: int | None = 300
+    max_candidates: int | None = 1200
+    max_iter: int | None = None
 
     def _fit_embedding(self, problem: Problem) -> None:
         domains = {"source": problem.source.matrix, "target": problem.target.matrix}

@@ -1,5 +1,6 @@
 """Importance weighting by a domain classifier."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,6 +17,7 @@ DOMAIN_COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
 N_FOLDS = 3
 
 
+@dataclass(eq=False, repr=False)
 class ImportanceWeighting(ReweightedLinear):
     """Logistic regression that counts a source row by how much it looks like the target's.
 
@@ -64,15 +66,9 @@ class ImportanceWeighting(ReweightedLinear):
         "max_target_rows": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self,
-        flattening: float = 1.0,
-        cost: float | None = None,
-        max_target_rows: int | None = 10_000,
-    ) -> None:
-        super().__init__(cost)
-        self.flattening = flattening
-        self.max_target_rows = max_target_rows
+    flattening: float = 1.0
+    cost: float | None = None
+    max_target_rows: int | None = 10_000
 
     def _source_weights(self, problem: Problem) -> Floats:
         target = problem.capped(self.max_target_rows).target.matrix

@@ -1,5 +1,7 @@
 """Latent low-rank transfer, with the structure terms of incomplete multi-source transfer."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import linalg
 
@@ -20,6 +22,7 @@ FIRST_PENALTY, PENALTY_GROWTH, LAST_PENALTY = 1e-6, 1.3, 1e8
 N_NEIGHBOURS = 5
 
 
+@dataclass(eq=False, repr=False)
 class IMT(EmbeddingClassifier):
     """Incomplete multi-source transfer: a projection in which the target rebuilds the source.
 
@@ -109,31 +112,17 @@ class IMT(EmbeddingClassifier):
         "tolerance": NON_NEGATIVE,
     }
 
-    def __init__(
-        self,
-        n_components: int = 100,
-        n_principal: int = 200,
-        standardise: bool = False,
-        sparsity_weight: float = 0.1,
-        error_weight: float = 0.01,
-        mmd_weight: float = 0.2,
-        structure_weight: float = 1.0,
-        graph_weight: float = 0.0,
-        relabel_every: int = 10,
-        max_iter: int = 100,
-        tolerance: float = 1e-8,
-    ) -> None:
-        self.n_components = n_components
-        self.n_principal = n_principal
-        self.standardise = standardise
-        self.sparsity_weight = sparsity_weight
-        self.error_weight = error_weight
-        self.mmd_weight = mmd_weight
-        self.structure_weight = structure_weight
-        self.graph_weight = graph_weight
-        self.relabel_every = relabel_every
-        self.max_iter = max_iter
-        self.tolerance = tolerance
+    n_components: int = 100
+    n_principal: int = 200
+    standardise: bool = False
+    sparsity_weight: float = 0.1
+    error_weight: float = 0.01
+    mmd_weight: float = 0.2
+    structure_weight: float = 1.0
+    graph_weight: float = 0.0
+    relabel_every: int = 10
+    max_iter: int = 100
+    tolerance: float = 1e-8
 
     def _fit_embedding(self, problem: Problem) -> None:
         self.moments_ = None
@@ -149,7 +138,7 @@ class IMT(EmbeddingClassifier):
         self.n_components_ = P.shape[1]
         solver = Solver(self, Xs, problem.labels, Xt, P)
         self.history_: list[dict[str, float]] = []
-        labels = solver.relabel()
+        solver.relabel()
         for step in range(1, self.max_iter + 1):
             residual = solver.run_pass(move_projection=step > 1)
             self.history_.append({"step": step, "residual": residual})

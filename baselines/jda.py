@@ -1,5 +1,7 @@
 """Joint distribution adaptation."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
@@ -12,6 +14,7 @@ from viewshift.types import Floats, Side
 from viewshift.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class JDA(MaxIterMixin, EmbeddingClassifier):
     """Joint distribution adaptation: a projection in which each class's two means agree.
 
@@ -71,19 +74,11 @@ class JDA(MaxIterMixin, EmbeddingClassifier):
         "max_iter": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self,
-        n_components: int = 100,
-        regularisation: float = 1.0,
-        kernel: str = "linear",
-        n_iterations: int = 10,
-        max_iter: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.regularisation = regularisation
-        self.kernel = kernel
-        self.n_iterations = n_iterations
-        self.max_iter = max_iter
+    n_components: int = 100
+    regularisation: float = 1.0
+    kernel: str = "linear"
+    n_iterations: int = 10
+    max_iter: int | None = None
 
     def _fit_embedding(self, problem: Problem) -> None:
         X = unit_rows(stack_rows([problem.source.matrix, problem.target.matrix]))

@@ -1,5 +1,6 @@
 """KMM: kernel mean matching."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from viewshift.types import Floats, Matrix
 BANDWIDTH_ROWS = 1000
 
 
+@dataclass(eq=False, repr=False)
 class KMM(ReweightedLinear):
     """Logistic regression on source rows weighted to have the target's mean under a kernel.
 
@@ -64,17 +66,10 @@ class KMM(ReweightedLinear):
         "max_iter": COUNT,
     }
 
-    def __init__(
-        self,
-        bandwidth: float = 1.0,
-        max_weight: float = 1000.0,
-        cost: float | None = None,
-        max_iter: int = 500,
-    ) -> None:
-        super().__init__(cost)
-        self.bandwidth = bandwidth
-        self.max_weight = max_weight
-        self.max_iter = max_iter
+    bandwidth: float = 1.0
+    max_weight: float = 1000.0
+    cost: float | None = None
+    max_iter: int = 500
 
     def _fit(self, problem: Problem) -> None:
         require_memory("KMM", len(problem.source) ** 2, "Use a sample of the source's rows")

@@ -1,5 +1,7 @@
 """Optimal transport between two Gaussians."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import linalg
 from scipy.linalg.blas import dtrmm
@@ -19,6 +21,7 @@ from viewshift.views import Views
 LEAST_SHRINKAGE = 1e-6
 
 
+@dataclass(eq=False, repr=False)
 class LinearOT(FeatureLearner, ProbabilisticClassifier):
     """Moves the source to the target's mean and covariance, then fits logistic regression.
 
@@ -74,9 +77,8 @@ class LinearOT(FeatureLearner, ProbabilisticClassifier):
     search_space = {"shrinkage": (None, 0.1, 0.5, 0.9)}
     _parameter_constraints = {"shrinkage": [*SHARE, None], "cost": [*POSITIVE, None]}
 
-    def __init__(self, shrinkage: float | None = None, cost: float | None = None) -> None:
-        self.shrinkage = shrinkage
-        self.cost = cost
+    shrinkage: float | None = None
+    cost: float | None = None
 
     def _fit(self, problem: Problem) -> None:
         X = stack_rows([problem.source.matrix, problem.target.matrix])

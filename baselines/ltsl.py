@@ -1,6 +1,7 @@
 """Low-rank transfer subspace learning."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,7 @@ POLAR_STEPS = 5
 PASSES_PER_STAGE = 10
 
 
+@dataclass(eq=False, repr=False)
 class LTSL(EmbeddingClassifier):
     """Low-rank transfer subspace learning: a projection in which the source rebuilds the target.
 
@@ -90,23 +92,13 @@ class LTSL(EmbeddingClassifier):
         "tolerance": NON_NEGATIVE,
     }
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        n_principal: int = 100,
-        supervised: bool = True,
-        rank_weight: float = 0.1,
-        error_weight: float = 0.1,
-        max_iter: int = 100,
-        tolerance: float = 1e-6,
-    ) -> None:
-        self.n_components = n_components
-        self.n_principal = n_principal
-        self.supervised = supervised
-        self.rank_weight = rank_weight
-        self.error_weight = error_weight
-        self.max_iter = max_iter
-        self.tolerance = tolerance
+    n_components: int | None = None
+    n_principal: int = 100
+    supervised: bool = True
+    rank_weight: float = 0.1
+    error_weight: float = 0.1
+    max_iter: int = 100
+    tolerance: float = 1e-6
 
     def _fit_embedding(self, problem: Problem) -> None:
         domains = problem.source.matrix, problem.target.matrix

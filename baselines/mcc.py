@@ -62,6 +62,7 @@ class MCC(deep.JointClassifier):
     search_space = {"weight": (0.3, 1.0), "temperature": (1.5, 2.5, 4.0)}
     _parameter_constraints = {**deep.DeepClassifier._parameter_constraints, "temperature": POSITIVE}
 
+    # A dataclass would put the inherited parameters first.
     def __init__(
         self,
         weight: float = 1.0,

@@ -1,5 +1,7 @@
 """Manifold embedded distribution alignment."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift.heads import FeatureLearner
@@ -16,6 +18,7 @@ from viewshift.views import Views
 LEAST_BALANCE = 1e-3
 
 
+@dataclass(eq=False, repr=False)
 class MEDA(MaxIterMixin, FeatureLearner):
     """Manifold embedded distribution alignment: `ARRLS`, repeated, on the features of `GFK`.
 
@@ -93,25 +96,14 @@ class MEDA(MaxIterMixin, FeatureLearner):
         "ridge": POSITIVE,
     }
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        balance: float | None = 0.5,
-        n_iterations: int = 10,
-        n_neighbours: int = 10,
-        graph_weight: float = 1.0,
-        mmd_weight: float = 10.0,
-        ridge: float = 0.1,
-        max_iter: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.balance = balance
-        self.n_iterations = n_iterations
-        self.n_neighbours = n_neighbours
-        self.graph_weight = graph_weight
-        self.mmd_weight = mmd_weight
-        self.ridge = ridge
-        self.max_iter = max_iter
+    n_components: int = 20
+    balance: float | None = 0.5
+    n_iterations: int = 10
+    n_neighbours: int = 10
+    graph_weight: float = 1.0
+    mmd_weight: float = 10.0
+    ridge: float = 0.1
+    max_iter: int | None = None
 
     def _fit(self, problem: Problem) -> None:
         labels, n_classes = problem.labels, problem.n_classes

@@ -1,6 +1,7 @@
 """Marginalised stacked denoising auto-encoders."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, TypedDict
 
 import numpy as np
@@ -37,6 +38,7 @@ class DenoisingLayer(TypedDict):
     bias: Floats
 
 
+@dataclass(eq=False, repr=False)
 class MSDA(FeatureLearner):
     """Marginalised stacked denoising auto-encoders: features that survive the loss of entries.
 
@@ -101,17 +103,10 @@ class MSDA(FeatureLearner):
         "classifier": one_of("nearest", "svm"),
     }
 
-    def __init__(
-        self,
-        n_layers: int = 5,
-        corruption: float | None = None,
-        binarise: bool = False,
-        classifier: str = "svm",
-    ) -> None:
-        self.n_layers = n_layers
-        self.corruption = corruption
-        self.binarise = binarise
-        self.classifier = classifier
+    n_layers: int = 5
+    corruption: float | None = None
+    binarise: bool = False
+    classifier: str = "svm"
 
     def _fit(self, problem: Problem) -> None:
         source, target = problem.source.matrix, problem.target.matrix

@@ -1,6 +1,7 @@
 """Non-negative tri-factorisation with a shared association of word clusters and classes."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -28,6 +29,7 @@ FLOOR = 1e-15
 ENTRIES_PER_BLOCK = 2048
 
 
+@dataclass(eq=False, repr=False)
 class MTrick(TransductiveClassifier):
     """Matrix tri-factorisation: each domain has its own topics, linked to the classes alike.
 
@@ -90,21 +92,12 @@ class MTrick(TransductiveClassifier):
         "random_state": SEED,
     }
 
-    def __init__(
-        self,
-        n_topics: int = 50,
-        target_weight: float = 1.5,
-        max_iter: int = 100,
-        n_plsa_steps: int = 50,
-        tolerance: float = 1e-11,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_topics = n_topics
-        self.target_weight = target_weight
-        self.max_iter = max_iter
-        self.n_plsa_steps = n_plsa_steps
-        self.tolerance = tolerance
-        self.random_state = random_state
+    n_topics: int = 50
+    target_weight: float = 1.5
+    max_iter: int = 100
+    n_plsa_steps: int = 50
+    tolerance: float = 1e-11
+    random_state: int | None = None
 
     def _label_target(self, problem: Problem) -> Integers:
         Xs, Xt = split_signed_columns(problem.source.matrix, problem.target.matrix)

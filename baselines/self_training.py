@@ -1,5 +1,6 @@
 """Self-training on the target's most confident rows."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from viewshift.problem import Problem
 from viewshift.types import Booleans, Floats
 
 
+@dataclass(eq=False, repr=False)
 class SelfTraining(SourceLinear):
     """Logistic regression, fitted again and again with its own labels for some target rows.
 
@@ -61,17 +63,10 @@ class SelfTraining(SourceLinear):
         "max_target_rows": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self,
-        final_share: float = 0.8,
-        max_iter: int = 5,
-        cost: float | None = None,
-        max_target_rows: int | None = 10_000,
-    ) -> None:
-        super().__init__(cost)
-        self.final_share = final_share
-        self.max_iter = max_iter
-        self.max_target_rows = max_target_rows
+    final_share: float = 0.8
+    max_iter: int = 5
+    cost: float | None = None
+    max_target_rows: int | None = 10_000
 
     def _fit(self, problem: Problem) -> None:
         problem = problem.capped(self.max_target_rows)

@@ -1,5 +1,7 @@
 """Sampling the geodesic flow (a reconstruction)."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
@@ -12,6 +14,7 @@ from viewshift.types import Floats, Side
 from viewshift.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class SGF(EmbeddingClassifier):
     """Sampling geodesic flow: features from several subspaces between the two domains' own.
 
@@ -65,12 +68,9 @@ class SGF(EmbeddingClassifier):
         "n_pls_components": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self, n_components: int = 20, n_subspaces: int = 10, n_pls_components: int | None = 10
-    ) -> None:
-        self.n_components = n_components
-        self.n_subspaces = n_subspaces
-        self.n_pls_components = n_pls_components
+    n_components: int = 20
+    n_subspaces: int = 10
+    n_pls_components: int | None = 10
 
     def _fit_embedding(self, problem: Problem) -> None:
         source = problem.source.matrix

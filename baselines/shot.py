@@ -1,5 +1,7 @@
 """SHOT: source hypothesis transfer."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from scipy.special import softmax
@@ -16,6 +18,7 @@ LABEL_SMOOTHING = 0.1
 N_RELABELLINGS = 15
 
 
+@dataclass(eq=False, repr=False)
 class SHOT(deep.DeepClassifier):
     """Trains a network on the source, then adapts its features to the target without the source.
 
@@ -68,20 +71,7 @@ class SHOT(deep.DeepClassifier):
 
     search_space = {"weight": (0.0, 0.3, 1.0)}
 
-    def __init__(
-        self,
-        weight: float = 0.3,
-        n_units: int = deep.N_UNITS,
-        max_iter: int = deep.N_STEPS,
-        batch_size: int = deep.BATCH_SIZE,
-        learning_rate: float = deep.LEARNING_RATE,
-        weight_decay: float = deep.WEIGHT_DECAY,
-        device: str = "cpu",
-        random_state: int | None = None,
-    ) -> None:
-        super().__init__(
-            weight, n_units, max_iter, batch_size, learning_rate, weight_decay, device, random_state
-        )
+    weight: float = 0.3
 
     def _train(self, network: Bottleneck, problem: Problem) -> None:
         def source_loss(progress: float) -> Terms:

@@ -50,6 +50,7 @@ class SourceLinear(ProbabilisticClassifier):
     search_space = {"cost": (None, 0.01, 1.0, 100.0)}
     _parameter_constraints = {"cost": [*POSITIVE, None]}
 
+    # Not a dataclass, whose `cost` would come first among every subclass's parameters.
     def __init__(self, cost: float | None = None) -> None:
         self.cost = cost
 

@@ -1,5 +1,7 @@
 """The non-linear control."""
 
+from dataclasses import dataclass
+
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.trees import N_TREES, fit_forest, forest_probabilities
 from viewshift.parameters import COUNT, SEED
@@ -8,6 +10,7 @@ from viewshift.types import Floats, Side
 from viewshift.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class SourceTrees(ProbabilisticClassifier):
     """The control that grows scikit-learn's extra trees on the source, and ignores the target.
 
@@ -45,12 +48,9 @@ class SourceTrees(ProbabilisticClassifier):
     search_space = {"min_leaf_rows": (1, 3, 10)}
     _parameter_constraints = {"n_trees": COUNT, "min_leaf_rows": COUNT, "random_state": SEED}
 
-    def __init__(
-        self, n_trees: int = N_TREES, min_leaf_rows: int = 1, random_state: int | None = None
-    ) -> None:
-        self.n_trees = n_trees
-        self.min_leaf_rows = min_leaf_rows
-        self.random_state = random_state
+    n_trees: int = N_TREES
+    min_leaf_rows: int = 1
+    random_state: int | None = None
 
     def _fit(self, problem: Problem) -> None:
         self.forest_ = fit_forest(

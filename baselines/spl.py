@@ -1,5 +1,7 @@
 """Selective pseudo-labelling."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import softmax
 
@@ -13,6 +15,7 @@ from viewshift.types import Booleans, Floats, Integers, Side
 from viewshift.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class SPL(MaxIterMixin, FeatureLearner):
     """Selective pseudo-labelling: a projection learned from ever more of the target's own labels.
 
@@ -79,17 +82,10 @@ class SPL(MaxIterMixin, FeatureLearner):
         "max_iter": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self,
-        n_principal_components: int = 128,
-        n_components: int = 128,
-        n_iterations: int = 11,
-        max_iter: int | None = None,
-    ) -> None:
-        self.n_principal_components = n_principal_components
-        self.n_components = n_components
-        self.n_iterations = n_iterations
-        self.max_iter = max_iter
+    n_principal_components: int = 128
+    n_components: int = 128
+    n_iterations: int = 11
+    max_iter: int | None = None
 
     def _fit(self, problem: Problem) -> None:
         X = unit_rows(stack_rows([problem.source.matrix, problem.target.matrix]))

@@ -1,5 +1,7 @@
 """Transfer component analysis."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift.heads import EmbeddingClassifier
@@ -11,6 +13,7 @@ from viewshift.types import Floats, Side
 from viewshift.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class TCA(EmbeddingClassifier):
     """Transfer component analysis: a projection in which the two domains have the same mean.
 
@@ -66,17 +69,10 @@ class TCA(EmbeddingClassifier):
         "unit_features": FLAG,
     }
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        regularisation: float = 1.0,
-        kernel: str = "linear",
-        unit_features: bool = False,
-    ) -> None:
-        self.n_components = n_components
-        self.regularisation = regularisation
-        self.kernel = kernel
-        self.unit_features = unit_features
+    n_components: int = 20
+    regularisation: float = 1.0
+    kernel: str = "linear"
+    unit_features: bool = False
 
     def _fit_embedding(self, problem: Problem) -> None:
         X = unit_rows(stack_rows([problem.source.matrix, problem.target.matrix]))

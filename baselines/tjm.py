@@ -1,5 +1,6 @@
 """Transfer joint matching."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class TJM(MaxIterMixin, EmbeddingClassifier):
     """Transfer joint matching: `TCA` that also turns down the source rows least like the target.
 
@@ -69,17 +71,10 @@ class TJM(MaxIterMixin, EmbeddingClassifier):
         "max_iter": OPTIONAL_COUNT,
     }
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        regularisation: float = 1.0,
-        n_iterations: int = 10,
-        max_iter: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.regularisation = regularisation
-        self.n_iterations = n_iterations
-        self.max_iter = max_iter
+    n_components: int = 20
+    regularisation: float = 1.0
+    n_iterations: int = 10
+    max_iter: int | None = None
 
     def _fit_embedding(self, problem: Problem) -> None:
         X = unit_rows(stack_rows([problem.source.matrix, problem.target.matrix]))

@@ -1,6 +1,7 @@
 """TrAdaBoost: boosting for transfer learning."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +22,7 @@ Round = TypeVar("Round")
 ERROR_MARGIN = 1e-3
 
 
+@dataclass(eq=False, repr=False)
 class TrAdaBoost(LabelledTargetClassifier):
     """Boosts logistic regression on the source and a few labelled target rows.
 
@@ -64,9 +66,8 @@ class TrAdaBoost(LabelledTargetClassifier):
     search_space = {"max_iter": (5, 10, 20)}
     _parameter_constraints = {"max_iter": COUNT, "cost": [*POSITIVE, None]}
 
-    def __init__(self, max_iter: int = 10, cost: float | None = None) -> None:
-        self.max_iter = max_iter
-        self.cost = cost
+    max_iter: int = 10
+    cost: float | None = None
 
     def _fit(self, problem: Problem) -> None:
         raise NotApplicableError("TrAdaBoost needs some labelled target rows.")

@@ -1,5 +1,7 @@
 """Transfer sparse coding."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy import sparse
 
@@ -24,6 +26,7 @@ COSTS = (0.01, 0.1, 1.0, 10.0, 100.0)
 N_FOLDS = 3
 
 
+@dataclass(eq=False, repr=False)
 class TSC(FeatureLearner, ProbabilisticClassifier):
     """Transfer sparse coding: one dictionary for both domains, with codes that have the same mean.
 
@@ -109,31 +112,17 @@ class TSC(FeatureLearner, ProbabilisticClassifier):
         "random_state": SEED,
     }
 
-    def __init__(
-        self,
-        n_atoms: int = 128,
-        n_principal: int = 100,
-        n_neighbours: int = 5,
-        mmd_weight: float = 1e5,
-        graph_weight: float = 1.0,
-        sparsity_weight: float = 0.1,
-        max_iter: int = 100,
-        n_code_steps: int = 30,
-        tolerance: float = 3e-4,
-        cost: float | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.n_atoms = n_atoms
-        self.n_principal = n_principal
-        self.n_neighbours = n_neighbours
-        self.mmd_weight = mmd_weight
-        self.graph_weight = graph_weight
-        self.sparsity_weight = sparsity_weight
-        self.max_iter = max_iter
-        self.n_code_steps = n_code_steps
-        self.tolerance = tolerance
-        self.cost = cost
-        self.random_state = random_state
+    n_atoms: int = 128
+    n_principal: int = 100
+    n_neighbours: int = 5
+    mmd_weight: float = 1e5
+    graph_weight: float = 1.0
+    sparsity_weight: float = 0.1
+    max_iter: int = 100
+    n_code_steps: int = 30
+    tolerance: float = 3e-4
+    cost: float | None = None
+    random_state: int | None = None
 
     def _fit(self, problem: Problem) -> None:
         domains = {"source": problem.source.matrix, "target": problem.target.matrix}

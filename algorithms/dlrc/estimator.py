@@ -1,5 +1,6 @@
 """Deep low-rank coding, as its paper stacks the layers."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from viewshift.algorithms.dlrc.codes import JoinedCodes, extend, fit_encoder
@@ -12,6 +13,7 @@ from viewshift.types import Floats, Integers, Side
 from viewshift.views import Views
 
 
+@dataclass(eq=False, repr=False)
 class DLRC(LayerStack):
     """Deep low-rank coding: every row is described by the source rows that can rebuild it.
 
@@ -116,43 +118,23 @@ class DLRC(LayerStack):
         "unit_codes": FLAG,
     }
 
-    def __init__(
-        self,
-        n_layers: int = 5,
-        structure_weight: float = 10.0,
-        denoising_weight: float = 1.0,
-        corruption: float = 0.5,
-        bandwidth: float = 1.0,
-        structure_distances: str = "denoised",
-        pseudo_label_share: float = 0.5,
-        exact_unlabelled: bool = False,
-        n_passes: int = 10,
-        tolerance: float = 1e-4,
-        penalty: float = 0.1,
-        penalty_growth: float = 1.2,
-        max_target_rows: int | None = 4000,
-        device: str = "cpu",
-        random_state: int | None = None,
-        max_iter: int | None = None,
-        unit_codes: bool = True,
-    ) -> None:
-        self.n_layers = n_layers
-        self.structure_weight = structure_weight
-        self.denoising_weight = denoising_weight
-        self.corruption = corruption
-        self.bandwidth = bandwidth
-        self.structure_distances = structure_distances
-        self.pseudo_label_share = pseudo_label_share
-        self.exact_unlabelled = exact_unlabelled
-        self.n_passes = n_passes
-        self.tolerance = tolerance
-        self.penalty = penalty
-        self.penalty_growth = penalty_growth
-        self.max_target_rows = max_target_rows
-        self.device = device
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.unit_codes = unit_codes
+    n_layers: int = 5
+    structure_weight: float = 10.0
+    denoising_weight: float = 1.0
+    corruption: float = 0.5
+    bandwidth: float = 1.0
+    structure_distances: str = "denoised"
+    pseudo_label_share: float = 0.5
+    exact_unlabelled: bool = False
+    n_passes: int = 10
+    tolerance: float = 1e-4
+    penalty: float = 0.1
+    penalty_growth: float = 1.2
+    max_target_rows: int | None = 4000
+    device: str = "cpu"
+    random_state: int | None = None
+    max_iter: int | None = None
+    unit_codes: bool = True
 
     def _fit(self, problem: Problem) -> None:
         problem = problem.capped(self.max_target_rows)

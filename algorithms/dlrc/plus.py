@@ -1,5 +1,7 @@
 """DLRC on centred domains, with smoothed votes in place of the nearest neighbour."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import softmax
 
@@ -19,6 +21,7 @@ N_SMOOTHING_STEPS = 10
 PSEUDO_LABEL_SHARE = 0.5
 
 
+@dataclass(eq=False, repr=False)
 class DLRCPlus(LayerStack):
     """This project's extension of `DLRC`, which labels the target by smoothed votes.
 
@@ -106,42 +109,26 @@ class DLRCPlus(LayerStack):
         "smoothing": SHARE_BELOW_ONE,
     }
 
-    def __init__(
-        self,
-        n_layers: int = 5,
-        structure_weight: float = 10.0,
-        denoising_weight: float = 1.0,
-        corruption: float = 0.5,
-        n_passes: int = 10,
-        tolerance: float = 1e-4,
-        ridge: float = 1.0,
-        n_neighbours: int = 10,
-        smoothing: float = 0.8,
-        max_target_rows: int | None = 4000,
-        device: str = "cpu",
-        random_state: int | None = None,
-        max_iter: int | None = None,
-    ) -> None:
-        self.n_layers = n_layers
-        self.structure_weight = structure_weight
-        self.denoising_weight = denoising_weight
-        self.corruption = corruption
-        self.n_passes = n_passes
-        self.tolerance = tolerance
-        self.ridge = ridge
-        self.n_neighbours = n_neighbours
-        self.smoothing = smoothing
-        self.max_target_rows = max_target_rows
-        self.device = device
-        self.random_state = random_state
-        self.max_iter = max_iter
+    n_layers: int = 5
+    structure_weight: float = 10.0
+    denoising_weight: float = 1.0
+    corruption: float = 0.5
+    n_passes: int = 10
+    tolerance: float = 1e-4
+    ridge: float = 1.0
+    n_neighbours: int = 10
+    smoothing: float = 0.8
+    max_target_rows: int | None = 4000
+    device: str = "cpu"
+    random_state: int | None = None
+    max_iter: int | None = None
 
     def _fit(self, problem: Problem) -> None:
         problem = problem.capped(self.max_target_rows)
         self._begin(problem)
         n_source, labels = len(problem.source), problem.labels
         domains: dict[Side, Views] = {"source": problem.source, "target": problem.target}
-        self.input_means_ = {side: _mean(unit_rows(rows.array)) for side, rows in domains.items()}
+        self.input_means_ = {side: unit_rows(X.array).mean(axis=0) for side, X in domains.items()}
         X = np.vstack(
             [self._inputs(rows, side) for side, rows in domains.items()], dtype=np.float32
         )
@@ -160,10 +147,10 @@ class DLRCPlus(LayerStack):
         self._fit_regression(X, unit_rows(joined.summed()), n_source)
 
     def _fit_regression(self, X: Floats, codes: Floats, n_source: int) -> None:
-        self.weights_ = ridge_weights(X, self.ridge) @ (codes - _mean(codes))
+        self.weights_ = ridge_weights(X, self.ridge) @ (codes - codes.mean(axis=0))
         source, target = np.split(X @ self.weights_, [n_source])
         parts: dict[Side, Floats] = {"source": source, "target": target}
-        self.code_means_ = {side: _mean(part) for side, part in parts.items()}
+        self.code_means_ = {side: part.mean(axis=0) for side, part in parts.items()}
         self.codes_ = {side: self._finished(part, side) for side, part in parts.items()}
 
     def _inputs(self, views: Views, domain: Side) -> Floats:
@@ -194,7 +181,3 @@ def class_scores(cosines: Floats, labels: Integers) -> Floats:
 def smoothed(scores: Floats, graph: Matrix, smoothing: float) -> Floats:
     """Steps of Y <- s D^-1 G Y + (1 - s) scores, which lend each row its neighbours' scores."""
     return propagate(scores, random_walk(graph), smoothing, N_SMOOTHING_STEPS)
-
-
-def _mean(rows: Floats) -> Floats:
-    return np.asarray(rows.mean(axis=0))

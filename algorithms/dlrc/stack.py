@@ -100,16 +100,13 @@ class LayerStack(MaxIterMixin, FeatureLearner):
         coded, residuals = _run_layer(
             X, source_labels, pseudo, points, self.bandwidth, self.layer_settings(), self.device
         )
-        self._record(residuals)
-        return coded
-
-    def _record(self, residuals: list[tuple[float, float]]) -> None:
         layer = self.history_[-1]["layer"] + 1 if self.history_ else 1
         for number, (constraint, rank) in enumerate(residuals, start=1):
             place = {"step": len(self.history_) + 1, "layer": layer, "pass": number}
             self.history_.append(
                 {**place, "constraint_residual": constraint, "rank_residual": rank}
             )
+        return coded
 
 
 # A layer does not know how many follow it, so stacks of several depths share their first layers.

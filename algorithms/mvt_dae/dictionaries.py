@@ -203,8 +203,3 @@ def view_codes(
         present = views.present[:, v]
         codes[present, v] = sparse_codes(block[present], dictionary, sparsity, **coding)
     return codes
-
-
-def concatenated(codes: Floats) -> Floats:
-    """n x KQ."""
-    return codes.reshape(len(codes), -1)

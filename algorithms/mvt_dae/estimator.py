@@ -1,5 +1,7 @@
 """MVT-DAE: multi-view transfer by low-rank dictionaries and joint auto-encoders."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from viewshift import parameters
@@ -13,7 +15,6 @@ from viewshift.algorithms.mvt_dae.auto_encoders import (
 )
 from viewshift.algorithms.mvt_dae.dictionaries import (
     Coding,
-    concatenated,
     divided,
     learn_dictionaries,
     typical_lengths,
@@ -28,6 +29,7 @@ from viewshift.types import Floats, Side
 from viewshift.views import Views, pooled
 
 
+@dataclass(eq=False, repr=False)
 class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
     """Multi-view transfer by dictionaries and auto-encoders, for a target that may lack views.
 
@@ -141,43 +143,23 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
         "random_state": parameters.SEED,
     }
 
-    def __init__(
-        self,
-        n_atoms: int = 200,
-        view_rank_weight: float = 10.0,
-        rank_weight: float = 0.3,
-        n_passes: int = 10,
-        sparsity: float = 0.05,
-        n_units: int = 64,
-        jmmd_weight: float = 0.2,
-        weight_decay: float = 1e-4,
-        n_steps: int = 400,
-        batch_size: int = 96,
-        learning_rate: float = 1e-3,
-        anchor_target_encoder: bool = True,
-        max_target_rows: int | None = 40_000,
-        device: str = "cpu",
-        random_state: int | None = None,
-        max_iter: int | None = None,
-        code_ridge: float = 0.01,
-    ) -> None:
-        self.n_atoms = n_atoms
-        self.view_rank_weight = view_rank_weight
-        self.rank_weight = rank_weight
-        self.n_passes = n_passes
-        self.sparsity = sparsity
-        self.n_units = n_units
-        self.jmmd_weight = jmmd_weight
-        self.weight_decay = weight_decay
-        self.n_steps = n_steps
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.anchor_target_encoder = anchor_target_encoder
-        self.max_target_rows = max_target_rows
-        self.device = device
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.code_ridge = code_ridge
+    n_atoms: int = 200
+    view_rank_weight: float = 10.0
+    rank_weight: float = 0.3
+    n_passes: int = 10
+    sparsity: float = 0.05
+    n_units: int = 64
+    jmmd_weight: float = 0.2
+    weight_decay: float = 1e-4
+    n_steps: int = 400
+    batch_size: int = 96
+    learning_rate: float = 1e-3
+    anchor_target_encoder: bool = True
+    max_target_rows: int | None = 40_000
+    device: str = "cpu"
+    random_state: int | None = None
+    max_iter: int | None = None
+    code_ridge: float = 0.01
 
     def _fit(self, problem: Problem) -> None:
         schedule, rng = self._schedule(), np.random.default_rng(self.random_state)
@@ -243,7 +225,7 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
 
     def _inputs(self, views: Views, domain: Side) -> Floats:
         codes = self._codes(views)
-        return concatenated(codes) if domain == "source" else pooled(codes, views.present)
+        return codes.reshape(len(codes), -1) if domain == "source" else pooled(codes, views.present)
 
     def _classify(self, views: Views, inputs: Floats, domain: Side) -> Floats:
         """The class probabilities of rows whose encoder inputs are at hand."""

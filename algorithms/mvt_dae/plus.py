@@ -159,6 +159,7 @@ class MVTDAEPlus(MVTDAE):
         "ordered_classes": [*parameters.FLAG, None],
     }
 
+    # A dataclass would put the inherited parameters first.
     def __init__(
         self,
         joint_dictionaries: bool = False,

@@ -15,7 +15,8 @@ RNG = np.random.default_rng(0)
 VIEWS = [RNG.random((9, width)) for width in (4, 3)]
 WEIGHTS = [[RNG.normal(size=s) for s in ((d, 2), 2, (2, d), d, (2, 2))] for d in (4, 3)]
 LABELS = np.array([0, 1, 1, 0, 1])
-PLAIN = Objective(VIEWS, np.ones((9, 2), dtype=bool), np.eye(2)[LABELS], 0, 0, 0)
+ORIGINS = [np.zeros(X.shape[1]) for X in VIEWS]
+PLAIN = Objective(VIEWS, np.ones((9, 2), dtype=bool), np.eye(2)[LABELS], 0, 0, 0, ORIGINS)
 CODES = [expit(X @ view[0] + view[1]) for X, view in zip(VIEWS, WEIGHTS, strict=True)]
 
 

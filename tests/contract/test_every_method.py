@@ -2,6 +2,7 @@ import math
 from functools import lru_cache
 
 import pytest
+from sklearn.base import BaseEstimator
 
 from tests.contract.methods import NAMES, quick_estimator
 from viewshift.contract import CHECKS
@@ -29,3 +30,10 @@ def test_method(name, check):
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in NOTHING_TO_SEARCH])
 def test_search_space_is_small(name):
     assert 2 <= math.prod(map(len, quick_estimator(name).search_space.values())) <= 6
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_dataclass_keeps_scikit_learns_identity_and_repr(name):
+    kind = type(quick_estimator(name))
+    for method in ("__eq__", "__hash__", "__repr__"):
+        assert getattr(kind, method) is getattr(BaseEstimator, method)
