@@ -5,8 +5,8 @@ A data set's arrays go in NPZ files, and the features of users' single texts and
 
 import logging
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import BadZipFile
@@ -29,13 +29,9 @@ Item = TypeVar("Item")
 ITEMS_PER_SAVE = 2048
 """An interrupted run loses the work of at most this many."""
 _WAIT_SECONDS = 60
+_HASH_DIGITS = 20
 
 logger = logging.getLogger(__name__)
-
-
-def _version_name(version: object) -> str:
-    """The part of a cached file's name that tells its versions apart."""
-    return short_hash(repr(version), 20)
 
 
 def cached_arrays(name: str, version: object, compute: Callable[[], Arrays]) -> Arrays:
@@ -44,7 +40,7 @@ def cached_arrays(name: str, version: object, compute: Callable[[], Arrays]) -> 
     A damaged entry is computed again. A second process waits for the first one's result. Where
     the cache cannot be written, the result is returned without being kept.
     """
-    path = cache_folder() / "derived" / f"{name}-{_version_name(version)}.npz"
+    path = cache_folder() / "derived" / f"{name}-{short_hash(repr(version), _HASH_DIGITS)}.npz"
     if arrays := _read_arrays(path):
         return arrays
     with ExitStack() as held:
@@ -93,12 +89,9 @@ def cached_features(
     `compute` gets the items that are not stored, and may leave out those that it cannot read.
     The repr of `version` must cover its model and its code.
     """
-    path = cache_folder() / "features" / f"{_version_name(version)}.sqlite"
-    features: dict[str, Floats] = {}
-    with _opened(path) as store:
-        for key in items:
-            for (row,) in store.execute("SELECT row FROM features WHERE key = ?", (key,)):
-                features[key] = np.frombuffer(row, "<f4")
+    path = cache_folder() / "features" / f"{short_hash(repr(version), _HASH_DIGITS)}.sqlite"
+    stored = _execute(path, "SELECT key, row FROM features WHERE key = ?", zip(items))
+    features: dict[str, Floats] = {key: np.frombuffer(row, "<f4") for key, row in stored}
     new = [key for key in items if key not in features]
     starts = range(0, len(new), ITEMS_PER_SAVE)
     n_parts = len(starts) if len(starts) > 1 else None
@@ -107,29 +100,21 @@ def cached_features(
             computed = compute({key: items[key] for key in new[start : start + ITEMS_PER_SAVE]})
             rows = {key: row.astype("<f4") for key, row in computed.items()}
             features |= rows
-            with _opened(path) as store:
-                entries = ((key, row.tobytes()) for key, row in rows.items())
-                store.executemany("INSERT OR REPLACE INTO features VALUES (?, ?)", entries)
+            entries = ((key, row.tobytes()) for key, row in rows.items())
+            _execute(path, "INSERT OR REPLACE INTO features VALUES (?, ?)", entries)
     return features
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[sqlite3.Connection]:
-    """A cache that is damaged or cannot be written costs time, and stops nothing."""
-    try:
-        with closing(_connect(path)) as store, store:
-            yield store
-    except sqlite3.Error as error:
-        logger.warning("Note: features are not cached (%s); try deleting %s.", error, path)
+def _execute(path: Path, statement: str, values: Iterable[tuple[Any, ...]]) -> list[Any]:
+    """Run the statement for each of `values`, in one transaction, and return the rows selected.
 
-
-def _connect(path: Path) -> sqlite3.Connection:
-    table = "CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, row BLOB)"
+    A cache that is damaged or cannot be written costs time, and stops nothing.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, _WAIT_SECONDS)) as store:
-            store.execute(table)
+        with closing(sqlite3.connect(path, _WAIT_SECONDS)) as store, store:
+            store.execute("CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, row BLOB)")
+            return [row for each in values for row in store.execute(statement, each)]
     except (OSError, sqlite3.Error) as error:
         logger.warning("Note: features are not cached (%s); check or delete %s.", error, path)
-        return sqlite3.connect(":memory:").execute(table).connection
-    return sqlite3.connect(path, _WAIT_SECONDS)
+        return []

@@ -23,9 +23,10 @@ class ColumnFinding:
 
 def findings(tally: Tally) -> list[ColumnFinding]:
     """Describe a column that is known to have moved. There is at least one finding."""
-    found = _missing(tally)
     if not tally.present.all():
-        return found or [_missing_shares(tally)]
+        return [_missing(tally)]
+    missing_moved = exact_p_value(tally.missing[:, None], tally.rows) <= ALARM_LEVEL
+    found = [_missing(tally)] if missing_moved else []
     present = Tally(tally.values, tally.counts, tally.present, tally.categories)
     if found and p_value(present) > ALARM_LEVEL:
         return found
@@ -37,15 +38,11 @@ def _quoted(names: list[str]) -> str:
     return first_few(map(repr, short), _NAMES_SHOWN)
 
 
-def _missing(tally: Tally) -> list[ColumnFinding]:
-    differ = exact_p_value(tally.missing[:, None], tally.rows) <= ALARM_LEVEL
-    return [_missing_shares(tally)] if differ else []
-
-
-def _missing_shares(tally: Tally) -> ColumnFinding:
+def _missing(tally: Tally) -> ColumnFinding:
     was, now = tally.missing / tally.rows
     how = "always" if now == 1 else "more often" if now > was else "less often"
-    return ColumnFinding("missing", f"{how} missing: {_of_rows(was, now)}")
+    shares = f"{share_text(now)} of rows (was {share_text(was)})"
+    return ColumnFinding("missing", f"{how} missing: {shares}")
 
 
 def _constant(tally: Tally) -> list[ColumnFinding]:
@@ -164,7 +161,3 @@ def _times(factor: float) -> str:
 def _named(tally: Tally, position: int) -> str:
     spelling = tally.spelling(position)
     return spelling if tally.categories is None else _quoted([spelling])
-
-
-def _of_rows(was: float, now: float) -> str:
-    return f"{share_text(now)} of rows (was {share_text(was)})"

@@ -10,7 +10,7 @@ from tabulate import tabulate
 from viewshift.shift.columns import Tally, number_texts, share_text
 from viewshift.shift.measure import FEWEST_ROWS, Shift
 from viewshift.templating import page_environment
-from viewshift.wording import printable
+from viewshift.wording import first_few, printable
 
 TABLE_ROWS = 15
 _NAMES_SHOWN, _LONGEST_NAME = 12, 40
@@ -202,9 +202,8 @@ class ShiftReport(Shift):
         # These are often faults in the data, which a user should hear of whatever their rank.
         for kind, words in _FAULTS.items():
             if names := [c.name for c in rest if any(f.kind == kind for f in c.findings)]:
-                shown = ", ".join(map(_short_name, names[:_NAMES_SHOWN]))
-                more = f" and {len(names) - _NAMES_SHOWN:,} more" if names[_NAMES_SHOWN:] else ""
-                lines.append(f"Among those, {words}: {shown}{more}.")
+                shown = first_few(map(_short_name, names), _NAMES_SHOWN)
+                lines.append(f"Among those, {words}: {shown}.")
         return [*lines, "", *(f"{name}: {meaning}." for name, meaning in figures.items())]
 
 

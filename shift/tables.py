@@ -10,7 +10,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from viewshift.datasets.encoders import fit_vocabularies
 from viewshift.datasets.tables.cells import distinct_keys, text_gap_keys
-from viewshift.datasets.tables.encoding import encode
+from viewshift.datasets.tables.encoding import encode_column
 from viewshift.datasets.tables.inputs import Inputs, Reading, read_inputs
 from viewshift.datasets.tables.labels import source_labels
 from viewshift.datasets.tables.numeric import read_columns
@@ -193,16 +193,12 @@ def _texts_and_images(
     """Each such column, clustered in its first encoder's features. The last table is the target."""
     cells = partial(column_texts, tables)
     first = {encoder["column"]: encoder for encoder in reversed(schema["encoders"].values())}
-    if not first:
-        return []
     fit_vocabularies(first, cells)
-    only_these = Schema(views={}, gaps=schema["gaps"], matrix_widths={}, encoders=first)
-    views = [encode(table, only_these).views for table in tables]
-    n_source = sum(map(len, tables[:-1]))
-    return [
-        _clustered(name, stack_rows([part[name] for part in views]), cells(name), n_source)
-        for name in first
-    ]
+    n_source, found = sum(map(len, tables[:-1])), []
+    for name, encoder in first.items():
+        features = stack_rows([encode_column(table, encoder, schema["gaps"]) for table in tables])
+        found.append(_clustered(name, features, cells(name), n_source))
+    return found
 
 
 def _clustered(

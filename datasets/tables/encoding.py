@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from viewshift.datasets.encoders import TFIDF, encode_cells
+from viewshift.datasets.encoders import TFIDF, ColumnEncoder, encode_cells
 from viewshift.datasets.tables.cells import distinct_keys, text_gap_keys
 from viewshift.datasets.tables.header import check_no_sums
 from viewshift.datasets.tables.numeric import read_columns
@@ -43,31 +43,37 @@ def width(feature: Feature) -> int:
 def encode(table: UserTable, schema: Schema) -> Encoded:
     features = [feature for view in schema["views"].values() for feature in view]
     names = [feature["name"] for feature in features]
-    encoders, gaps = schema.get("encoders", {}), schema["gaps"]
+    gaps = schema["gaps"]
     if table.omits_zeros:
         table = replace(table, frame=table.frame.reindex(columns=names, fill_value=0.0))
     _check_columns(table, names, schema["matrix_widths"])
-    is_sparse = {view: view in schema.get("sparse_views", ()) for view in schema["views"]}
+    is_sparse = {view: view in schema["sparse_views"] for view in schema["views"]}
     held = sum(1 if is_sparse[v] else width(f) for v in is_sparse for f in schema["views"][v])
     origin = f"{table.origin}, with its categories spread over columns,"
     check_shape(origin, 1, sum(map(width, features)), len(table) * held)
     numbers = read_columns(table, [f["name"] for f in features if not f["categories"]], gaps)
-    check_no_sums(table, numbers, schema.get("naming", {}).get("label", ""))
+    check_no_sums(table, numbers, schema["naming"]["label"])
     notes: list[str] = []
-    views, remaining, gap_keys = {}, iter(numbers), text_gap_keys(gaps)
+    views, remaining = {}, iter(numbers)
     for view, members in schema["views"].items():
         columns = [
             _category_numbers(table, f, gaps, notes) if f["categories"] else next(remaining)
             for f in members
         ]
         views[view] = spread(np.transpose(columns), sizes(members), is_sparse[view])
-    for view, encoder in encoders.items():
-        codes, cells, keys = distinct_keys(table.column(encoder["column"]))
-        cells = ["" if key in gap_keys else cell for cell, key in zip(cells, keys, strict=True)]
-        views[view] = encode_cells(encoder, cells, table.folder)[codes]
+    for view, encoder in schema["encoders"].items():
+        views[view] = encode_column(table, encoder, gaps)
         fate = f"rows with no {encoder['content']} to read lack its view"
         notes += table.note(~present(views[view]), fate, encoder["column"])
     return Encoded(views, list(dict.fromkeys(notes)))
+
+
+def encode_column(table: UserTable, encoder: ColumnEncoder, gaps: list[str] | None) -> Matrix:
+    """The features of a column of texts or images. Each distinct cell is encoded once."""
+    codes, cells, keys = distinct_keys(table.column(encoder["column"]))
+    gap_keys = text_gap_keys(gaps)
+    cells = ["" if key in gap_keys else cell for cell, key in zip(cells, keys, strict=True)]
+    return encode_cells(encoder, cells, table.folder)[codes]
 
 
 def _check_columns(table: UserTable, names: list[str], widths: Mapping[str, int]) -> None:
@@ -111,7 +117,7 @@ def scaled_columns(schema: Schema) -> Columns:
         is_number = [feature["categories"] is None for feature in features]
         by_column = np.repeat(is_number, [width(feature) for feature in features])
         columns[view] = np.flatnonzero(by_column).tolist()
-    networks = (view for view, by in schema.get("encoders", {}).items() if by["model"] != TFIDF)
+    networks = (view for view, by in schema["encoders"].items() if by["model"] != TFIDF)
     return columns | dict.fromkeys(networks)
 
 

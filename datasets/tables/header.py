@@ -26,7 +26,7 @@ def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def check_header(origin: str, head: Sequence[Row], options: ReadOptions | None = None) -> None:
+def check_header(origin: str, head: Sequence[Row], options: ReadOptions) -> None:
     """Refuse a file whose first row, of these that are not blank, is not its header."""
     if not head:
         raise InputError(f"{origin} has no rows; export it again, or lower --skip-rows.")
@@ -36,7 +36,7 @@ def check_header(origin: str, head: Sequence[Row], options: ReadOptions | None =
     # One name may be absent: pandas and R write none over the index.
     enough = max(max(counts) - 1, min(max(counts), 2))
     header = next(row for row, count in zip(head, counts, strict=True) if count >= enough)
-    if header is not head[0] and (options is None or options.has_header):
+    if header is not head[0] and options.has_header:
         raise InputError(
             f"{origin}, row {head[0].number}: this looks like a title above the header in "
             f"row {header.number}; use --skip-rows {header.number - 1} {PER_FILE}."
@@ -80,10 +80,9 @@ def check_body(table: UserTable) -> None:
         raise InputError(f"{table.place(int(repeats.argmax()))} repeats the header; delete it.")
 
 
-def check_no_sums(table: UserTable, numbers: Sequence[Floats] | Floats, label: str = "") -> None:
+def check_no_sums(table: UserTable, numbers: Floats, label: str) -> None:
     """Refuse a last row whose numbers are mostly sums, or that has "Total" and no label."""
-    columns = np.reshape(numbers, (-1, len(table)))
-    above, last = np.nan_to_num(columns[:, :-1]), columns[:, -1]
+    above, last = np.nan_to_num(numbers[:, :-1]), numbers[:, -1]
     is_sum = np.isclose(last, above.sum(axis=1), rtol=1e-6, atol=0) & (last != 0)
     n_sums = (is_sum & (np.count_nonzero(above, axis=1) >= 5)).sum()
     is_sums = 2 * n_sums > (~np.isnan(last)).sum() and (n_sums > 1 or (above[0] > 0).all())

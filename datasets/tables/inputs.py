@@ -131,8 +131,10 @@ def read_inputs(
 ) -> Inputs:
     """Read `source`, any further `sources` and `target`; or divide `source` by `domain_column`."""
     check_arrangement(target, sources, domain_column, target_domain)
-    reading = _without_header(reading, names) if no_header or names else reading
-    for_source, for_target = reading if isinstance(reading, tuple) else (reading, reading)
+    readings = list(reading) if isinstance(reading, tuple) else [reading or ReadOptions()] * 2
+    if no_header or names:
+        readings = [replace(one, no_header=True, names=names or one.names) for one in readings]
+    for_source, for_target = readings
     files = {"The source": (source, for_source)}
     files |= {f"Source {number}": (data, for_source) for number, data in enumerate(sources, 2)}
     if target is not None:
@@ -147,14 +149,7 @@ def read_inputs(
 
 def read_later(data: TableLike, schema: Schema, reading: ReadOptions | None = None) -> UserTable:
     """Rows for a fitted model. Columns that a file does not name are named as the source's."""
-    return read_table(data, reading, naming=Naming(**schema.get("naming", {})))
-
-
-def _without_header(reading: Reading, names: Sequence[str] = ()) -> Reading:
-    """The same options, for files whose first row is data."""
-    both = reading if isinstance(reading, tuple) else (reading or ReadOptions(),) * 2
-    source, target = (replace(one, no_header=True, names=names or one.names) for one in both)
-    return source, target
+    return read_table(data, reading, naming=Naming(**schema["naming"]))
 
 
 def check_arrangement(

@@ -78,7 +78,7 @@ def describe(pair: Pair) -> list[str]:
             f"  {domain.name}: {_missing(domain.views[view], features)}"
             for domain in domains.values()
         ]
-    for view, encoder in pair.schema.get("encoders", {}).items():
+    for view, encoder in pair.schema["encoders"].items():
         n_features = pair.source.views[view].shape[1]
         lines.append(f"View {view}: {n_features:,} features by {encoder['model']}")
     for reason in dict.fromkeys(pair.left_out.values()):

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -93,11 +93,11 @@ class Schema(TypedDict):
     gaps: list[str] | None
     """The markers of missing values, or None for the usual words."""
     matrix_widths: dict[str, int]
-    encoders: NotRequired[dict[str, ColumnEncoder]]
+    encoders: dict[str, ColumnEncoder]
     """The views of text and images, which `views` does not hold."""
-    naming: NotRequired[dict[str, Any]]
+    naming: dict[str, Any]
     """The fields of a `Naming`, for later files."""
-    sparse_views: NotRequired[list[str]]
+    sparse_views: list[str]
     """Those of `views` that have so many categories that their matrices are sparse."""
 
 
@@ -137,15 +137,18 @@ def plan_schema(source: UserTable, spec: ColumnSpec) -> tuple[Schema, dict[str, 
                 f"{source.origin} has no usable column for the view {view!r} ({reasons}); "
                 "give it numbers or categories, or use --text or --image."
             )
-    widths = {
-        name: len(columns)
-        for name, columns in source.matrices.items()
-        if not set(columns) <= set(left_out)
-    }
-    gaps = None if spec.gaps is None else list(map(str, spec.gaps))
-    naming = {"label": label or "label", "image": spec.image or "image", "columns": source.names}
-    schema = Schema(views=views, gaps=gaps, matrix_widths=widths, encoders=encoders, naming=naming)
-    schema["sparse_views"] = [view for view in views if is_mostly_zeros(sizes(views[view]))]
+    schema = Schema(
+        views=views,
+        gaps=None if spec.gaps is None else list(map(str, spec.gaps)),
+        matrix_widths={
+            name: len(columns)
+            for name, columns in source.matrices.items()
+            if not set(columns) <= set(left_out)
+        },
+        encoders=encoders,
+        naming={"label": label or "label", "image": spec.image or "image", "columns": source.names},
+        sparse_views=[view for view in views if is_mostly_zeros(sizes(views[view]))],
+    )
     return schema, left_out
 
 

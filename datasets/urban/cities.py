@@ -9,13 +9,13 @@ from viewshift.datasets.cache import Arrays
 from viewshift.datasets.fetch import fetch_listed
 from viewshift.datasets.urban.samples import AirRecords
 from viewshift.datasets.urban.tables import (
-    CITY_IDS,
     POLLUTANTS,
     WEATHER,
     Stations,
+    city_code,
     hours_since_1970,
     place_code,
-    read_tables,
+    read_table,
     whole_file,
 )
 
@@ -41,40 +41,28 @@ _SPANS_AND_OFFSETS = {
 }
 
 
-class CitySeries(AirRecords):
-    """The four series and Microsoft's forecasts. Each series stands under its city's id."""
-
-    note = "from a third party's copy of one station a city, less the hours that it filled in"
-
-    def __init__(self) -> None:
-        files = {
-            city: [fetch_listed(f"urban_cities/{city}_{part}.csv") for part in ("train", "test")]
-            for city in _FORECAST_AREAS
-        }
-        forecasts = whole_file("weatherforecast")
-        series = {
-            place_code(CITY_IDS[city]): _in_own_units(
-                pd.concat(pd.read_csv(path, index_col=0) for path in paths)
-            )
-            for city, paths in files.items()
-        }
-        tables = {
-            "airquality": _measured(series, "station_id", POLLUTANTS),
-            "meteorology": _measured(series, "id", WEATHER),
-            **read_tables({"weatherforecast": forecasts}),
-        }
-        paths = [path for pair in files.values() for path in pair]
-        super().__init__(tables, [*paths, forecasts], paths[0].parent)
-
-    def _stations(self, city: str) -> Stations:
-        code = place_code(CITY_IDS[city])
-        areas = [[place_code(area)] for area in _FORECAST_AREAS[city]]
-        return Stations(np.array([code]), np.array([[code]]), np.array(areas))
-
-
 @cache
-def load_city_series() -> CitySeries:
-    return CitySeries()
+def load_city_series() -> AirRecords:
+    """The four series and Microsoft's forecasts. Each series stands under its city's id."""
+    paths, series = [], {}
+    for city in _FORECAST_AREAS:
+        parts = [fetch_listed(f"urban_cities/{city}_{part}.csv") for part in ("train", "test")]
+        paths += parts
+        rows = pd.concat(pd.read_csv(path, index_col=0) for path in parts)
+        series[city_code(city)] = _in_own_units(rows)
+    forecasts = whole_file("weatherforecast")
+    tables = {
+        "airquality": _measured(series, "station_id", POLLUTANTS),
+        "meteorology": _measured(series, "id", WEATHER),
+        "weatherforecast": read_table("weatherforecast", forecasts),
+    }
+    note = "from a third party's copy of one station a city, less the hours that it filled in"
+    return AirRecords(tables, _one_station, [*paths, forecasts], paths[0].parent, note)
+
+
+def _one_station(city: str) -> Stations:
+    code, areas = city_code(city), [[place_code(area)] for area in _FORECAST_AREAS[city]]
+    return Stations(np.array([code]), np.array([[code]]), np.array(areas))
 
 
 def _in_own_units(series: pd.DataFrame) -> pd.DataFrame:

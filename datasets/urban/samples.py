@@ -1,8 +1,7 @@
 """Samples of air quality: a station at hour t, and the level of PM2.5 at t + h."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from viewshift.datasets.urban.tables import (
     POLLUTANTS,
     Stations,
     locate_tables,
-    read_tables,
+    read_table,
     stations_of,
 )
 from viewshift.errors import DataUnavailableError
@@ -76,14 +75,21 @@ def pm25_level(concentrations: Floats) -> Integers:
     return np.searchsorted(LEVEL_BOUNDS, concentrations, side="left") + 1
 
 
-class AirRecords(ABC):
-    """The records, indexed so that views are built only for the samples that are drawn."""
+class AirRecords:
+    """The records, indexed so that views are built only for the samples that are drawn.
 
-    note: str
-    """Where they come from, for a reader of the results."""
+    `stations` gives a city's, and `note` tells a reader of the results where the records are from.
+    """
 
-    def __init__(self, tables: Mapping[str, Arrays], files: Iterable[Path], air_path: Path) -> None:
-        self._tables, self._air_path = tables, air_path
+    def __init__(
+        self,
+        tables: Mapping[str, Arrays],
+        stations: Callable[[str], Stations],
+        files: Iterable[Path],
+        air_path: Path,
+        note: str,
+    ) -> None:
+        self._tables, self._stations, self._air_path, self.note = tables, stations, air_path, note
         self.version = short_hash("".join(map(file_sha256, files)))
 
         air, weather = self._tables["airquality"], self._tables["meteorology"]
@@ -126,9 +132,6 @@ class AirRecords(ABC):
             f"{self._air_path} has {lack}. Move it away, and the published file will be used."
         )
 
-    @abstractmethod
-    def _stations(self, city: str) -> Stations: ...
-
     def _reading_after(self, rows: Integers, hours: int | Integers) -> Integers:
         later = np.asarray(self._air["time"][rows] + hours, dtype=np.int64)
         return self._readings.latest(self._air["station_id"][rows], later)
@@ -158,27 +161,19 @@ class AirRecords(ABC):
         return _conditions(self._tables["weatherforecast"], first_found(rows), numbers)
 
 
-class UrbanAir(AirRecords):
+@cache
+def load_urban_air(prefer_extract: bool = False) -> AirRecords:
     """Every station in Microsoft's files, or in an extract of them."""
-
-    def __init__(self, prefer_extract: bool) -> None:
-        paths = locate_tables(prefer_extract)
-        super().__init__(read_tables(paths), paths.values(), paths["airquality"])
-        is_extract = paths["airquality"].parent.name == EXTRACT
-        self.note = f"from {'an extract of' if is_extract else 'the whole of'} Microsoft's files"
-
-    def _stations(self, city: str) -> Stations:
-        return stations_of(city, self._tables["city"], self._tables["station"])
+    paths = locate_tables(prefer_extract)
+    tables = {table: read_table(table, path) for table, path in paths.items()}
+    stations = partial(stations_of, cities=tables["city"], stations=tables["station"])
+    is_extract = paths["airquality"].parent.name == EXTRACT
+    note = f"from {'an extract of' if is_extract else 'the whole of'} Microsoft's files"
+    return AirRecords(tables, stations, paths.values(), paths["airquality"], note)
 
 
-@cache
-def load_urban_air() -> UrbanAir:
-    return UrbanAir(prefer_extract=False)
-
-
-@cache
-def load_urban_nearby() -> UrbanAir:
-    return UrbanAir(prefer_extract=True)
+def load_urban_nearby() -> AirRecords:
+    return load_urban_air(prefer_extract=True)
 
 
 def _index_forecasts(table: Arrays) -> tuple[Timeline, Timeline]:

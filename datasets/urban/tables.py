@@ -1,6 +1,5 @@
 """Microsoft's tables: finding and parsing them, and the cities and stations that they list."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from zipfile import BadZipFile
@@ -62,6 +61,10 @@ def place_code(identifier: str) -> int:
     return int(f"1{identifier}")
 
 
+def city_code(city: str) -> int:
+    return place_code(CITY_IDS[city])
+
+
 def locate_tables(prefer_extract: bool) -> dict[str, Path]:
     extract = {
         table: path
@@ -74,11 +77,6 @@ def locate_tables(prefer_extract: bool) -> dict[str, Path]:
             "and meteorology. Add the other beside it, or move it away to use the whole files."
         )
     return {table: extract.get(table) or whole_file(table) for table in _LAYOUTS}
-
-
-def read_tables(paths: Mapping[str, Path]) -> dict[str, Arrays]:
-    """Columns by table, sorted by ids and times, which are place codes and hours since 1970."""
-    return {table: _read(table, path) for table, path in paths.items()}
 
 
 def _published(table: str) -> RemoteFile:
@@ -94,7 +92,8 @@ def whole_file(table: str) -> Path:
     )
 
 
-def _read(table: str, path: Path) -> Arrays:
+def read_table(table: str, path: Path) -> Arrays:
+    """Its columns, sorted by ids and times, which are place codes and hours since 1970."""
     try:
         version = (_PARSER_VERSION, file_sha256(path))
         return cached_arrays(table, version, lambda: _parse(path, _LAYOUTS[table]))
@@ -157,21 +156,17 @@ def stations_of(city: str, cities: Arrays, stations: Arrays) -> Stations:
         forecast_districts = districts[lent][nearest]
     return Stations(
         codes=stations["station_id"][own],
-        weather_areas=np.stack([districts[own], np.full(own.sum(), _code(city))]),
-        forecast_areas=np.stack([forecast_districts, np.full(own.sum(), _code(lender))]),
+        weather_areas=np.stack([districts[own], np.full(own.sum(), city_code(city))]),
+        forecast_areas=np.stack([forecast_districts, np.full(own.sum(), city_code(lender))]),
     )
 
 
-def _code(city: str) -> int:
-    return place_code(CITY_IDS[city])
-
-
 def _in_city(stations: Arrays, city: str) -> Booleans:
-    return _listed(stations["station_id"] // 1000 == _code(city), city, "station")
+    return _listed(stations["station_id"] // 1000 == city_code(city), city, "station")
 
 
 def _city_distance(cities: Arrays, *pair: str) -> float:
-    rows = (_listed(cities["city_id"] == _code(city), city, "city") for city in pair)
+    rows = (_listed(cities["city_id"] == city_code(city), city, "city") for city in pair)
     return float(_distances(cities, *rows).item())
 
 

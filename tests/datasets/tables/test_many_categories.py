@@ -48,7 +48,7 @@ def test_it_is_read_as_a_dense_view_would_be(monkeypatch):
 
 def test_its_zeros_do_not_count_against_the_limit_but_an_older_model_s_stay_dense(monkeypatch):
     schema = pair_of(SOURCE, TARGET, "label").schema
-    older = {key: value for key, value in schema.items() if key != "sparse_views"}
+    older = schema | {"sparse_views": []}
     assert isinstance(encode(read_table(TARGET), older).views["all"], np.ndarray)
     monkeypatch.setattr(tables, "MAX_CELLS", TARGET.size)
     assert encode(read_table(TARGET), schema).views["all"].shape[1] > 200

@@ -8,7 +8,7 @@ from tests.datasets.listed import list_instead, serve
 from tests.datasets.urban.generated import at, generate_tables
 from viewshift.benchmarks.suites import SUITES
 from viewshift.datasets.fetch import DownloadError
-from viewshift.datasets.urban.cities import CitySeries, load_city_series
+from viewshift.datasets.urban.cities import load_city_series
 from viewshift.datasets.urban.samples import load_urban_nearby, pm25_level
 from viewshift.datasets.urban.tables import POLLUTANTS, WEATHER
 from viewshift.errors import DataUnavailableError
@@ -66,7 +66,7 @@ def city_from(folder, monkeypatch):
     def build(series, city="Tianjin", forecasts=None):
         write_files(folder, series, forecasts)
         list_instead(monkeypatch, folder)
-        return whole(CitySeries(), city, 4)
+        return whole(load_city_series.__wrapped__(), city, 4)
 
     return build
 
@@ -150,14 +150,14 @@ def test_a_download_with_another_checksum_is_refused(folder, monkeypatch, reques
     serve(monkeypatch, request, folder.with_name("served"))
     (folder.with_name("served") / "urban_cities/Tianjin_test.csv").write_text("other")
     with pytest.raises(DownloadError, match=r"Tianjin_test\.csv.*wrong checksum"):
-        CitySeries()
+        load_city_series.__wrapped__()
 
 
 def test_an_edited_file_is_refused(folder, monkeypatch):
     monkeypatch.setenv("VIEWSHIFT_OFFLINE", "1")
     write_files(folder, generate_series())
     with pytest.raises(DataUnavailableError, match=r"Beijing_train\.csv is damaged"):
-        CitySeries()
+        load_city_series.__wrapped__()
 
 
 @pytest.mark.parametrize(

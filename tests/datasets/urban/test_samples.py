@@ -6,22 +6,20 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.datasets.folders import use_empty_folders
 from tests.datasets.urban.generated import at, generate_tables, write_tables
 from viewshift.benchmarks.suites import SUITES
-from viewshift.datasets.urban.samples import UrbanAir, load_urban_air, load_urban_nearby, pm25_level
+from viewshift.datasets.urban.samples import load_urban_air, load_urban_nearby, pm25_level
 from viewshift.errors import DataUnavailableError
 
 
 @pytest.fixture
 def folder(monkeypatch, tmp_path):
     load_urban_air.cache_clear()
-    load_urban_nearby.cache_clear()
     yield use_empty_folders(monkeypatch, tmp_path) / "urban_air"
     load_urban_air.cache_clear()
-    load_urban_nearby.cache_clear()
 
 
 def whole_city(tables, folder, city="Beijing", horizon=4):
     write_tables(tables, folder)
-    air = UrbanAir(prefer_extract=False)
+    air = load_urban_air.__wrapped__()
     return air.domain(city, horizon, air.samples(city, horizon))
 
 
@@ -114,7 +112,7 @@ def test_a_damaged_table_is_named(folder, file):
     write_tables(generate_tables(), folder)
     (folder / file).write_bytes((folder / file).read_bytes()[:30])
     with pytest.raises(DataUnavailableError, match=f"{file} is damaged.*https://"):
-        UrbanAir(prefer_extract=False)
+        load_urban_air.__wrapped__()
 
 
 @pytest.mark.parametrize(("horizon", "percent"), [(1, 81), (4, 60), (12, 42), (24, 33), (48, 24)])
