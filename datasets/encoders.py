@@ -59,9 +59,12 @@ def choose_encoders(
     for_images = parse_backbones(backbones) if backbones else DEFAULT_BACKBONES
     encoders = {}
     for column in (*texts, *images):
-        for model in for_text if column in texts else for_images:
+        models = for_text if column in texts else for_images
+        for model in models:
             is_folder = model.model != TFIDF and Path(model.model).is_dir()
-            encoders[f"{column}:{Path(model.view).name}"] = ColumnEncoder(
+            # Two owners' models, or two folders, may end in the same name.
+            is_shared = sum(Path(one.view).name == Path(model.view).name for one in models) > 1
+            encoders[f"{column}:{model.view if is_shared else Path(model.view).name}"] = ColumnEncoder(
                 column=column,
                 content="text" if column in texts else "image",
                 model=str(Path(model.model).absolute()) if is_folder else model.model,

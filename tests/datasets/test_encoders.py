@@ -178,3 +178,10 @@ def test_the_chosen_device_reaches_the_encoder(networks, tmp_path, monkeypatch, 
     }
     with pytest.raises(SystemExit, match="cuda"):
         commands[command]()
+
+
+@pytest.mark.parametrize("models", [["ann/bert", "bob/bert"], ["ann/bert", "bert"]])
+def test_models_whose_names_end_alike_each_get_a_view(models):
+    chosen = encoders.choose_encoders(["review"], [], ",".join([*models, "ann/gpt"]), None)
+    assert list(chosen) == [f"review:{name}" for name in (*models, "gpt")]
+    assert [encoder["model"] for encoder in chosen.values()] == [*models, "ann/gpt"]
