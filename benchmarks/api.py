@@ -25,7 +25,6 @@ from viewshift.benchmarks.planning.request import (
     Request,
     Settings,
     SuitesLike,
-    as_options,
     as_request,
     as_suites,
 )
@@ -109,7 +108,7 @@ def run(
     """
     request = as_request(methods, tasks, seeds, set, grid, select, device)
     with extracting_on(device):
-        options, chosen = as_options(out, jobs, scheduler, timeout), as_suites(suites)
+        options, chosen = Options(Path(out), jobs, scheduler, timeout), as_suites(suites)
     sweep = run_workloads(requested_workloads(chosen, request), options)
     return BenchmarkResults.of_sweep(sweep, catalogue(chosen))
 
@@ -126,26 +125,26 @@ def run_studies(names: Iterable[str], request: Request, options: Options) -> Ben
 
 
 def reproduce(
-    suites: SuitesLike | None, request: Request, options: Options, studies: bool = True
+    suites: SuitesLike | None, request: Request, options: Options, studies: bool, published: bool
 ) -> BenchmarkResults:
-    """Run these suites, or the two papers', and their studies, wherever the data can be had."""
-    chosen = as_suites(suites or PAPER_SUITES)
-    workloads = requested_workloads(chosen, request) + (
-        _studies_of(chosen, request) if studies else []
-    )
-    return _run_available(workloads, options, chosen)
+    """Run these suites, or the two papers', and their studies, wherever the data can be had.
 
-
-def repeat_published(
-    suites: SuitesLike | None, request: Request, options: Options, studies: bool = True
-) -> BenchmarkResults:
-    """Run those cells of the published results that the suites and the request leave."""
-    if request.overrides or request.grid or request.selection:
+    With `published`, run those cells of the published results that the suites and request leave.
+    """
+    if published and (request.overrides or request.grid or request.selection):
         raise InputError("--published fixes every setting, so it takes no --set or --select.")
-    chosen = as_suites(suites or PUBLISHED_SUITES)
+    chosen = as_suites(suites or (PUBLISHED_SUITES if published else PAPER_SUITES))
+    names = [suite.info.name for suite in chosen]
+    of_studies = [
+        workload
+        for study in (STUDIES if studies else ())
+        for workload in study_workloads(study, request, reproducing=True)
+        if workload.suite.info.name in names
+    ]
+    if not published:
+        return _run_available(requested_workloads(chosen, request) + of_studies, options, chosen)
     check_request(chosen, request)
-    workloads = published_workloads(chosen, request)
-    workloads += published_studies(_studies_of(chosen, request) if studies else [])
+    workloads = [*published_workloads(chosen, request), *published_studies(of_studies)]
     if not (workloads := only_methods(workloads, request.methods)):
         raise InputError("The published results hold none of those methods on those tasks.")
     return _run_available(workloads, options, chosen)
@@ -156,14 +155,6 @@ def _run_available(
 ) -> BenchmarkResults:
     sweep = run_workloads(workloads, options, skip_unavailable=True)
     return BenchmarkResults.of_sweep(sweep, catalogue(suites))
-
-
-def _studies_of(suites: Sequence[Suite], request: Request) -> list[Workload]:
-    names, workloads = [suite.info.name for suite in suites], []
-    for study in STUDIES:
-        parts = study_workloads(study, request, reproducing=True)
-        workloads += [part for part in parts if part.suite.info.name in names]
-    return workloads
 
 
 def load_results(out: PathLike = DEFAULT_OUT) -> BenchmarkResults:

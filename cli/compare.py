@@ -4,14 +4,14 @@ import logging
 import os
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS
 from viewshift.catalogue import DEFAULT_METHOD
 from viewshift.cli import options as flag
-from viewshift.cli.file_options import FileFlags, Label, Scale, Source, Target, takes_flags
-from viewshift.cli.options import OutputFormat
+from viewshift.cli.file_options import FileFlags, Label, Scale, Source, Target
+from viewshift.cli.options import CellFlags, OutputFormat, WorkerFlags, takes_flags
 from viewshift.cli.run import exit_if_failed, print_tables
 from viewshift.progress import step
 
@@ -21,21 +21,13 @@ logger = logging.getLogger(__name__)
 @takes_flags()
 def compare(
     source: Source,
-    target: Target,
-    label: Label,
-    scale: Scale = "auto",
-    methods: flag.Methods = "core",
-    seeds: flag.Seeds = DEFAULT_SEEDS,
-    sets: flag.Sets = None,
-    grids: flag.Grids = None,
-    select: flag.Select = None,
-    jobs: flag.Jobs = None,
-    device: flag.Device = "cpu",
-    scheduler: flag.Scheduler = None,
-    timeout: flag.Timeout = None,
-    out: flag.Out = DEFAULT_OUT,
-    output_format: flag.Format = OutputFormat.MD,
+    target: Target = None,
     *,
+    label: Label = "label",
+    scale: Scale = "auto",
+    cells: CellFlags,
+    workers: WorkerFlags,
+    output_format: flag.Format = OutputFormat.MD,
     flags: FileFlags,
 ) -> None:
     """Compare methods on your own source and target files.
@@ -55,18 +47,15 @@ def compare(
     config = config_for_pair(
         (source, target), (for_source, for_target), spec, scale, **flags.domains()
     )
-    with step("Reading the tables"), extracting_on(device):
+    with step("Reading the tables"), extracting_on(cells.device):
         data = FileData(config)
         pair, suite = data.pair(*data.tasks), data.suite()
         account = [*describe(pair), "", *shift_of(data.inputs(*data.tasks)).lines()]
     _say(account, output_format)
-    is_unlabelled = pair.target.labels is None
-    outcome = api.run(
-        suite, f"{methods},controls,{DEFAULT_METHOD}" if is_unlabelled else methods,
-        seeds=seeds, set=sets, grid=grids, select=select, device=device, jobs=jobs,
-        scheduler=scheduler, timeout=timeout, out=out,
-    )  # fmt: skip
-    print_tables(outcome, output_format, out)
+    if is_unlabelled := pair.target.labels is None:
+        cells = replace(cells, methods=f"{cells.methods},controls,{DEFAULT_METHOD}")
+    outcome = api.run(suite, **vars(cells), **vars(workers))
+    print_tables(outcome, output_format, workers.out)
 
     records = outcome.sweep.records if is_unlabelled and outcome.sweep else []
     if records and (advice := recommend(records, len(pair.target))):

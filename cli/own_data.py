@@ -11,7 +11,8 @@ from viewshift.arguments import parse_overrides
 from viewshift.atomic import write_text
 from viewshift.catalogue import DEFAULT_METHOD
 from viewshift.cli import options as flag
-from viewshift.cli.file_options import READING, FileFlags, Label, Scale, Source, Target, takes_flags
+from viewshift.cli.file_options import READING, FileFlags, Label, Scale, Source, Target
+from viewshift.cli.options import takes_flags
 from viewshift.datasets.tables.options import ReadOptions
 from viewshift.errors import InputError
 from viewshift.progress import step
@@ -24,28 +25,27 @@ logger = logging.getLogger(__name__)
 
 Model = Annotated[Path, Argument(help="A file from `viewshift fit`.")]
 Output = Annotated[
-    Path | None,
-    Option("--output", help="A .csv, .tsv, .xlsx or .parquet file.", show_default="stdout"),
+    Path | None, Option(help="A .csv, .tsv, .xlsx or .parquet file.", show_default="stdout")
 ]
 
 
 @takes_flags()
 def fit(
     source: Source,
-    target: Target,
-    label: Label,
-    model: Annotated[Path, Option("--model", help="The model file to write.")],
+    target: Target = None,
+    *,
+    label: Label = "label",
+    model: Annotated[Path, Option(help="The model file to write.")],
     scale: Scale = "auto",
-    method: Annotated[str, Option("--method", help="From `viewshift list`.")] = DEFAULT_METHOD,
+    method: Annotated[str, Option(help="From `viewshift list`.")] = DEFAULT_METHOD,
     sets: flag.Sets = None,
     select: flag.Select = None,
-    seed: Annotated[int, Option("--seed", min=0, max=2**31 - 1, help="The random seed.")] = 0,
+    seed: Annotated[int, Option(min=0, max=2**31 - 1, help="The random seed.")] = 0,
     device: flag.Device = "cpu",
     use_target_labels: Annotated[
         bool,
         Option("--use-target-labels", help="Learn from the labels that some target rows have."),
     ] = False,
-    *,
     flags: FileFlags,
 ) -> None:
     """Fit one method on your own files, and save it with its preprocessing.
@@ -81,10 +81,7 @@ def predict(
     review_share: Annotated[
         float | None,
         Option(
-            "--review-share",
-            min=0,
-            max=1,
-            help="Mark this share of the rows, the least sure, for a person to check.",
+            min=0, max=1, help="Mark this share of the rows, the least sure, for a person to check."
         ),
     ] = None,
     *,
@@ -108,7 +105,7 @@ def predict(
 def suggest(
     model: Model,
     file: Annotated[Path, Argument(help="The rows to choose from: usually the target.")],
-    rows: Annotated[int, Option("--rows", min=1, help="How many rows to pick.")] = 20,
+    rows: Annotated[int, Option(min=1, help="How many rows to pick.")] = 20,
     output: Output = None,
     *,
     flags: FileFlags,
@@ -132,13 +129,13 @@ def suggest(
 @takes_flags()
 def shift(
     source: Source,
-    target: Target,
+    target: Target = None,
     label: Annotated[
         str | None,
-        Option("--label", help="The source's classes, to rank columns by their effect on a model."),
+        Option(help="The source's classes, to rank columns by their effect on a model."),
     ] = None,
     output: Annotated[
-        Path | None, Option("--output", help="An .html page to write, with a plot of each column.")
+        Path | None, Option(help="An .html page to write, with a plot of each column.")
     ] = None,
     *,
     flags: FileFlags,

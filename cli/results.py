@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option, Typer
 
 from viewshift.arguments import DEFAULT_OUT
 from viewshift.cli import options as flag
-from viewshift.cli.options import OutputFormat
+from viewshift.cli.options import OutputFormat, WorkerFlags, takes_flags
 from viewshift.cli.run import print_tables
 from viewshift.errors import InputError
 
@@ -92,23 +92,21 @@ def diff(
         raise Exit(1)
 
 
+@takes_flags()
 def verify(
-    out: flag.Out = DEFAULT_OUT,
+    workers: WorkerFlags,
     sample: Annotated[int, Option(min=1, help="How many cells to recompute.")] = 10,
     seed: Annotated[int, Option(help="Picks the sample.")] = 0,
-    jobs: flag.Jobs = None,
-    scheduler: flag.Scheduler = None,
-    timeout: flag.Timeout = None,
 ) -> None:
     """Recompute a sample of stored cells and compare. Exit with status 1 if any differs."""
     from viewshift.benchmarks.planning.request import Options
     from viewshift.benchmarks.running import verification
     from viewshift.benchmarks.storage.store import latest_records, open_store
 
-    records = verification.sample_records(latest_records(open_store(out).records()), sample, seed)
-    if not records:
-        raise InputError(f"{out} holds no finished cell to verify.")
-    checks = verification.verify(records, Options(out, jobs, scheduler, timeout))
+    stored = latest_records(open_store(workers.out).records())
+    if not (records := verification.sample_records(stored, sample, seed)):
+        raise InputError(f"{workers.out} holds no finished cell to verify.")
+    checks = verification.verify(records, Options(**vars(workers)))
     for check in checks:
         print(check)
     n_same = sum(not check.problem for check in checks)
@@ -147,13 +145,8 @@ def write(
 
 
 @floors_app.command()
-def check(
-    file: FloorsFile,
-    out: flag.Out = DEFAULT_OUT,
-    jobs: flag.Jobs = None,
-    scheduler: flag.Scheduler = None,
-    timeout: flag.Timeout = None,
-) -> None:
+@takes_flags()
+def check(file: FloorsFile, workers: WorkerFlags) -> None:
     """Measure each floor with today's code. Exit with status 1 if one does not hold."""
     from viewshift.benchmarks.floors.checking import check_floor
     from viewshift.benchmarks.floors.floors import read_floors
@@ -161,7 +154,7 @@ def check(
 
     counts: Counter[str] = Counter()
     for floor in read_floors(file):
-        found = check_floor(floor, file.parent, out, Options(out, jobs, scheduler, timeout))
+        found = check_floor(floor, file.parent, workers.out, Options(**vars(workers)))
         print(found, flush=True)
         counts[found.status] += 1
     print(", ".join(f"{counts[status]} {status}" for status in ("passed", "failed", "skipped")))

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS, parse_grid
+from viewshift.arguments import DEFAULT_SEEDS, parse_grid
 from viewshift.atomic import atomic_write, write_text
 from viewshift.cli import options as flag
-from viewshift.cli.options import OutputFormat
+from viewshift.cli.options import CellFlags, OutputFormat, WorkerFlags, takes_flags
 from viewshift.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,19 +20,13 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 
+@takes_flags()
 def run(
     suites: flag.Suites = None,
-    methods: flag.Methods = "core",
+    *,
     tasks: flag.Tasks = None,
-    seeds: flag.Seeds = DEFAULT_SEEDS,
-    sets: flag.Sets = None,
-    grids: flag.Grids = None,
-    select: flag.Select = None,
-    jobs: flag.Jobs = None,
-    device: flag.Device = "cpu",
-    scheduler: flag.Scheduler = None,
-    timeout: flag.Timeout = None,
-    out: flag.Out = DEFAULT_OUT,
+    cells: CellFlags,
+    workers: WorkerFlags,
     output_format: flag.Format = OutputFormat.MD,
 ) -> None:
     """Run methods on suites (by default digits-offline), computing only what is missing."""
@@ -42,35 +36,21 @@ def run(
         from viewshift.benchmarks import api
         from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE
 
-    outcome = api.run(
-        suites or DEFAULT_SUITE,
-        methods,
-        tasks=tasks,
-        seeds=seeds,
-        set=sets,
-        grid=grids,
-        select=select,
-        device=device,
-        jobs=jobs,
-        scheduler=scheduler,
-        timeout=timeout,
-        out=out,
-    )
-    print_tables(outcome, output_format, out)
-    for setting in parse_grid(grids):
-        _save_plot(outcome, setting, out / "figures")
+    outcome = api.run(suites or DEFAULT_SUITE, tasks=tasks, **vars(cells), **vars(workers))
+    print_tables(outcome, output_format, workers.out)
+    for setting in parse_grid(cells.grid):
+        _save_plot(outcome, setting, workers.out / "figures")
     exit_if_failed(outcome)
 
 
+@takes_flags()
 def study(
     names: Annotated[list[str], typer.Argument(help="Studies from `viewshift list`.")],
     tasks: flag.Tasks = None,
     seeds: flag.Seeds = DEFAULT_SEEDS,
-    jobs: flag.Jobs = None,
     device: flag.Device = "cpu",
-    scheduler: flag.Scheduler = None,
-    timeout: flag.Timeout = None,
-    out: flag.Out = DEFAULT_OUT,
+    *,
+    workers: WorkerFlags,
     output_format: flag.Format = OutputFormat.MD,
 ) -> None:
     """Run studies from the papers, print their tables and plot them into OUT/figures."""
@@ -79,14 +59,16 @@ def study(
     from viewshift.reports.render import render_study_figures
 
     request = as_request("core", tasks, seeds, None, None, None, device)
-    outcome = run_studies(names, request, Options(out, jobs, scheduler, timeout))
-    print_tables(outcome, output_format, out)
+    outcome = run_studies(names, request, Options(**vars(workers)))
+    print_tables(outcome, output_format, workers.out)
+    folder = workers.out / "figures"
     for name in outcome.cells["study"].unique():
-        for path in render_study_figures(outcome.results, outcome.catalogue, name, out / "figures"):
+        for path in render_study_figures(outcome.results, outcome.catalogue, name, folder):
             logger.info("Plotted %s", path)
     exit_if_failed(outcome)
 
 
+@takes_flags()
 def reproduce(
     suites: flag.Suites = None,
     methods: Annotated[
@@ -97,12 +79,10 @@ def reproduce(
     seeds: flag.Seeds = DEFAULT_SEEDS,
     studies: Annotated[bool, typer.Option(help="Run the studies too.")] = True,
     sets: flag.Sets = None,
-    jobs: flag.Jobs = None,
-    device: flag.Device = "cpu",
-    scheduler: flag.Scheduler = None,
     select: flag.Select = None,
-    timeout: flag.Timeout = None,
-    out: flag.Out = DEFAULT_OUT,
+    device: flag.Device = "cpu",
+    *,
+    workers: WorkerFlags,
     published: Annotated[
         bool,
         typer.Option(
@@ -119,12 +99,12 @@ def reproduce(
     from viewshift.benchmarks.planning.request import Options, as_request
     from viewshift.reports.render import write_report
 
-    run, usual_methods = (api.repeat_published, "all") if published else (api.reproduce, "paper")
-    methods = usual_methods if methods is None else methods
+    if methods is None:
+        methods = "all" if published else "paper"
     request = as_request(methods, tasks, seeds, sets, None, select, device)
-    outcome = run(suites, request, Options(out, jobs, scheduler, timeout), studies)
-    write_report(outcome.whole_folder, outcome.catalogue, out)
-    print(out / "report.html")
+    outcome = api.reproduce(suites, request, Options(**vars(workers)), studies, published)
+    write_report(outcome.whole_folder, outcome.catalogue, workers.out)
+    print(workers.out / "report.html")
     exit_if_failed(outcome)
 
 

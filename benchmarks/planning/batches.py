@@ -169,10 +169,8 @@ def _distinct(cells: list[Cell]) -> list[Cell]:
     by_variant: dict[str, Cell] = {}
     by_method: dict[str, Cell] = {}
     for cell in cells:
-        twin, sibling = (
-            by_variant.setdefault(cell.variant, cell),
-            by_method.setdefault(cell.method, cell),
-        )
+        twin = by_variant.setdefault(cell.variant, cell)
+        sibling = by_method.setdefault(cell.method, cell)
         if twin.key != cell.key or (sibling.code, sibling.live_code) != (cell.code, cell.live_code):
             raise InputError(
                 f"Two different methods are both called {cell.method}. Name them, by giving "

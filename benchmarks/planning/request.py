@@ -69,6 +69,15 @@ class Options:
     scheduler: str | None = None
     timeout: float | None = None
 
+    def __post_init__(self) -> None:
+        jobs, timeout = self.jobs, self.timeout
+        if jobs is not None and not is_count(jobs):
+            raise InputError(
+                f"jobs must be a whole number from 1, or None for all cores, not {jobs!r}."
+            )
+        if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
+            raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}.")
+
 
 def as_suites(given: SuitesLike) -> list[Suite]:
     items = [given] if isinstance(given, str | os.PathLike | Suite) else list(given)
@@ -108,18 +117,6 @@ def as_request(
         device,
         by_owner({name: _axis(name, values) for name, values in axes.items()}),
     )
-
-
-def as_options(
-    out: PathLike, jobs: int | None, scheduler: str | None, timeout: float | None
-) -> Options:
-    if jobs is not None and not is_count(jobs):
-        raise InputError(
-            f"jobs must be a whole number from 1, or None for all cores, not {jobs!r}."
-        )
-    if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
-        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}.")
-    return Options(Path(out), jobs, scheduler, timeout)
 
 
 def _list(given: Any) -> list[Any]:

@@ -105,7 +105,7 @@ def run_sweep(batches: Sequence[CellBatch], options: Options, store: Store | Non
         return record is None or not record.is_final
 
     n_computed = 0
-    sync = BackgroundSync(options.out, (), store)
+    sync = BackgroundSync(store)
     try:
         with closing(compute(_each_cell_once(batches), options, is_missing)) as records:
             for record in records:

@@ -2,8 +2,10 @@
 
 import logging
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from viewshift.benchmarks.planning.batches import CellBatch
 from viewshift.benchmarks.planning.cell import SEARCH_MODULE, Cell, plain_params, scoring_digest
@@ -42,12 +44,9 @@ def sample_records(records: Sequence[Record], size: int, seed: int) -> list[Reco
             n_finished - len(finished),
         )
     random.Random(seed).shuffle(finished)
-    taken: dict[str, int] = {}
-    turns = []
-    for record in finished:
-        taken[record.cell.method] = taken.get(record.cell.method, 0) + 1
-        turns.append((taken[record.cell.method], record))
-    return [record for _, record in sorted(turns, key=lambda turn: turn[0])[:size]]
+    # A record's turn is the number of its method's records that come before it.
+    turns: dict[str, Iterator[int]] = defaultdict(count)
+    return sorted(finished, key=lambda record: next(turns[record.cell.method]))[:size]
 
 
 def verify(records: Sequence[Record], options: Options) -> list[Check]:

@@ -4,8 +4,6 @@ import logging
 import queue
 import threading
 import time
-from collections.abc import Iterable
-from pathlib import Path
 
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
@@ -19,14 +17,10 @@ GATHER_SECONDS = 2
 
 
 class BackgroundSync:
-    """Tracks a sweep's records in a thread. If MLflow fails it says so, and tries again later.
+    """Tracks a sweep's records in a thread. If MLflow fails it says so, and tries again later."""
 
-    `stored` are records from before the sweep, and `store` spares reading the folder again.
-    """
-
-    def __init__(self, folder: Path, stored: Iterable[Record], store: Store | None = None) -> None:
-        self._folder, self._store = folder, store or Store(folder)
-        self._stored = list(stored)
+    def __init__(self, store: Store) -> None:
+        self._folder, self._store = store.folder, store
         self._pending: list[Record] = []
         self._arrivals: queue.SimpleQueue[Record | None] = queue.SimpleQueue()
         self._ended = threading.Event()
@@ -35,17 +29,13 @@ class BackgroundSync:
         self._thread.start()
 
     def add(self, record: Record) -> None:
-        self._stored.append(record)
         self._arrivals.put(record)
 
     def finish(self) -> bool:
         """Bring the cells, summaries and marks up to date. Return whether that worked."""
         self._end(timeout=None)
         try:
-            tracker = self._tracker or Tracker(self._folder)
-            if unstored := [r for r in self._stored if self._store.get(r.cell.key) is None]:
-                tracker.sync(unstored)
-            tracker.update(self._store)
+            (self._tracker or Tracker(self._folder)).update(self._store)
         except Exception as error:
             logger.warning(
                 "MLflow is behind: %s. The results are safe in %s, and the next run tries again.",

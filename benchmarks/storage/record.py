@@ -110,32 +110,22 @@ class Record:
             for name, kind in results.COLUMNS.items()
             if kind is float
         }
-        return measured | {
-            "suite": cell.suite,
-            "task": cell.task,
-            "method": cell.method,
-            "seed": cell.seed,
+        return {
+            **measured,
+            **{name: value for name, value in vars(cell).items() if name in results.COLUMNS},
             "status": self.status,
             "key": cell.key,
-            "variant": cell.variant,
             "params": as_json(cell.params),
             "fitted": as_json(self.fitted),
-            "selection": cell.selection,
-            "study": cell.study,
             "setting": as_json(cell.setting),
             "once": int(cell.once),
             "reason": self.reason,
-            "data_note": cell.data_note,
-            "draw": cell.draw,
             "outcomes": self.outcomes,
             # Other curves stay in the store and in MLflow: no report draws them.
             "curve": as_json(self.curve) if cell.study == "convergence" else "",
-            "device": cell.device,
             "environment": as_json(self.environment),
             "format": results.FORMAT_VERSION,
             "protocol": self.lineage.group_id.protocol,
-            "scaling": cell.scaling,
-            "shape": cell.shape,
             "release": self.lineage.group_id.release,
             "code": self.lineage.code,
         }

@@ -118,7 +118,7 @@ def config_for_pair(
     }
 
 
-def _pair_names(source: Path, target: Path, sources: Sequence[Path] = ()) -> tuple[str, ...]:
+def _pair_names(source: Path, target: Path, sources: Sequence[Path]) -> tuple[str, ...]:
     """The sources' names, then the target's: their files' names, if those tell them apart."""
     names = tuple(domain_name(split_name(path)[0]) for path in (source, *sources, target))
     if all(names) and len(set(map(value_key, names))) == len(names):

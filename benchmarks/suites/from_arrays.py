@@ -120,12 +120,11 @@ class ArrayData(CustomData):
         self.labels: dict[str, Labels | None] = {}
         for key, given in domains.items():
             self._add(str(key), given)
-        self.names = list(self.views)
         self.labelled = [
             name for name, y in self.labels.items() if y is not None and np.any(y != y[0])
         ]
         self._check_columns_exist()
-        self.tasks = self.choose_tasks(self.names, tasks)
+        self.tasks = self.choose_tasks(list(self.views), tasks)
         for (source,), target in self.tasks.values():
             self._check_pair(source, target)
         self._logged: set[str] = set()
@@ -192,13 +191,12 @@ class ArrayData(CustomData):
         self.views[name], self.labels[name] = views, labels
 
     def _check_columns_exist(self) -> None:
-        tables = [X for X in self.views[self.names[0]].values() if isinstance(X, UserTable)]
+        first = next(iter(self.views))
+        tables = [X for X in self.views[first].values() if isinstance(X, UserTable)]
         for column in (*self.spec.categories, *self.spec.ignore, *self.spec.text):
             if not any(table.has(column) for table in tables):
                 hint = nearest_match(column, (name for table in tables for name in table.names))
-                raise InputError(
-                    f"No data frame of {self.names[0]} has a column {column!r}. {hint}"
-                )
+                raise InputError(f"No data frame of {first} has a column {column!r}. {hint}")
 
     def _schema(self, view: str, sources: list[UserTable], seen: list[UserTable]) -> Schema:
         """The sources decide the columns. The text of all that are `seen` gives the vocabulary."""

@@ -13,9 +13,9 @@ from tests.manual import tables
 from tests.released.test_results import report
 from viewshift.benchmarks.floors.checking import check_floor
 from viewshift.benchmarks.floors.floors import read_floors, write_floors
-from viewshift.benchmarks.storage.background_sync import BackgroundSync
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
+from viewshift.benchmarks.storage.tracking import Tracker
 from viewshift.reports.results import Results
 
 STATUSES, N_SUPERSEDED = Counter(ok=50, failed=2, skipped=2), 2
@@ -80,7 +80,7 @@ def test_a_report_prints_the_rows_that_it_printed(stored, out, folder, capsys):
 
 
 def test_mlflow_keeps_its_runs_and_its_queries_find_what_they_found(stored, out):
-    assert BackgroundSync(out, Store(out).records()).finish()
+    Tracker(out).update()
     assert_mlflow_shows_the_tables(out)
     for query, released in json.loads((stored / "queries.json").read_text()).items():
         assert sorted(run.info.run_id for run in runs_of(out, query)) == sorted(released), query

@@ -9,8 +9,8 @@ import pytest
 
 from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
 from tests.manual import tables
-from viewshift.benchmarks.storage.background_sync import BackgroundSync
 from viewshift.benchmarks.storage.store import Store
+from viewshift.benchmarks.storage.tracking import Tracker
 from viewshift.cli import main
 from viewshift.reports.results import Results
 
@@ -56,7 +56,7 @@ def test_a_report_prints_the_figures_that_it_printed(stored, out, folder, capsys
 
 
 def test_mlflow_keeps_its_runs_and_its_queries_find_what_they_found(stored, out):
-    assert BackgroundSync(out, Store(out).records()).finish()
+    Tracker(out).update()
     assert_mlflow_shows_the_tables(out)
     for query, released in json.loads((stored / "queries.json").read_text()).items():
         found = [run.info.run_id for run in runs_of(out, query or "tags.kind = 'cell'")]

@@ -118,4 +118,4 @@ def test_a_request_narrows_the_cells_and_adds_none():
 )
 def test_what_was_not_published_is_refused(asked, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        api.repeat_published("digits-offline", asked, Options(tmp_path))
+        api.reproduce("digits-offline", asked, Options(tmp_path), studies=True, published=True)

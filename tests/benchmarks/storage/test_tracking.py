@@ -83,7 +83,7 @@ def test_any_names_become_distinct_keys_that_mlflow_accepts(names):
 
 def test_summaries_follow_the_tables_and_superseded_cells_come_back(tracked, fill):
     first = fill()
-    sync = BackgroundSync(tracked, [])
+    sync = BackgroundSync(Store(tracked))
     for record in first:
         sync.add(record)
     assert sync.finish()
@@ -123,11 +123,13 @@ def test_the_saved_view_lists_the_table_s_rows_with_the_best_first(tracked, fill
 
 
 def test_with_nothing_to_log_neither_mlflow_nor_the_database_is_opened(tracked, fill, monkeypatch):
-    assert BackgroundSync(tracked, records := fill(seeds=1)).finish()
+    fill(seeds=1)
+    assert BackgroundSync(Store(tracked)).finish()
     monkeypatch.setattr(sqlite3, "connect", None)
     monkeypatch.setitem(sys.modules, "mlflow", None)
-    assert BackgroundSync(tracked, records).finish()
-    assert not BackgroundSync(tracked, fill(seeds=2)).finish()
+    assert BackgroundSync(Store(tracked)).finish()
+    fill(seeds=2)
+    assert not BackgroundSync(Store(tracked)).finish()
 
 
 def test_syncing_again_adds_nothing_even_without_the_sync_cache(tracked, fill):
@@ -180,7 +182,8 @@ def test_what_is_deleted_in_the_ui_is_logged_again(tracked, fill, deleted):
 
 def test_metrics_are_kept_when_artifacts_are_refused(tracked, fill, caplog):
     (tracked / "artifacts").write_text("a file in the folder's way")
-    assert not BackgroundSync(tracked, fill(seeds=1)).finish()
+    fill(seeds=1)
+    assert not BackgroundSync(Store(tracked)).finish()
     assert "artifacts were refused" in caplog.text
     assert len(ids(tracked, "metrics.accuracy > 0 and tags.artifacts = 'missing'")) == 2
     (tracked / "artifacts").unlink()
