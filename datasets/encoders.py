@@ -64,7 +64,8 @@ def choose_encoders(
             is_folder = model.model != TFIDF and Path(model.model).is_dir()
             # Two owners' models, or two folders, may end in the same name.
             is_shared = sum(Path(one.view).name == Path(model.view).name for one in models) > 1
-            encoders[f"{column}:{model.view if is_shared else Path(model.view).name}"] = ColumnEncoder(
+            name = model.view if is_shared else Path(model.view).name
+            encoders[f"{column}:{name}"] = ColumnEncoder(
                 column=column,
                 content="text" if column in texts else "image",
                 model=str(Path(model.model).absolute()) if is_folder else model.model,
