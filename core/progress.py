@@ -56,11 +56,6 @@ def step(description: str, total: int | None = None) -> Iterator[Step]:
         _under_way.remove(this)
 
 
-def with_progress(items: Iterable[Item], total: int, description: str) -> Iterator[Item]:
-    with step(description, total) as this:
-        yield from this.counting(items)
-
-
 @contextmanager
 def _watching() -> Iterator[None]:
     # A sweep's workers share their parent's terminal, where the parent shows the progress.

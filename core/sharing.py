@@ -29,8 +29,11 @@ class UnknownContentError(TypeError):
 
 
 class Content:
-    """Reads plain values, arrays, sparse matrices and NumPy generators, and any tuples, lists,
-    mappings, dataclasses and estimators that are made of those."""
+    """A hash of a call's arguments, and the random generators among them.
+
+    It reads plain values, arrays, sparse matrices and NumPy generators, and any tuples, lists,
+    mappings, dataclasses and estimators that are made of those.
+    """
 
     def __init__(self, value: Any) -> None:
         self._digest = hashlib.sha256()
@@ -48,7 +51,7 @@ class Content:
 
     def stream_positions(self) -> list[tuple[Any, int]]:
         """Where each generator that was read stands now."""
-        return [_position(stream) for stream in self._streams]
+        return [(stream.state, stream.seed_seq.n_children_spawned) for stream in self._streams]
 
     def move_streams(self, positions: list[tuple[Any, int]]) -> None:
         """Advance the generators to where those of an equal content came to stand."""
@@ -98,10 +101,6 @@ class Content:
 
     def _note(self, plain: Any) -> None:
         self._digest.update(f"{plain!r};".encode(errors="backslashreplace"))
-
-
-def _position(stream: Any) -> tuple[Any, int]:
-    return stream.state, stream.seed_seq.n_children_spawned
 
 
 MEMORY_LIMIT = 2**28

@@ -1,4 +1,4 @@
-"""Lists of names, as messages show them."""
+"""Names, counts and figures, as messages and reports write them."""
 
 from collections.abc import Iterable
 

@@ -32,25 +32,14 @@ def choose_group(groups: Sequence[Group], suite: str | None) -> Group:
 
 
 def matching_variants(group: Group, name: str) -> list[Variant]:
-    """The row with this variant or label; failing that, every variant of that method."""
+    """The variant with this full name or label; failing that, every variant of that method."""
     if name == CONTROL_GROUP:
-        return control_variants(group) or [
-            variant for variant in group.variants if variant.method.name in CONTROLS
-        ]
-    ways = (
-        [
-            variant
-            for variant in group.variants
-            if name in (variant.full_name, variant.first.variant)
-        ],
-        [variant for variant in group.variants if name == variant.label],
-        [
-            variant
-            for variant in group.variants
-            if name in (variant.name, variant.method.name, variant.method.title)
-        ],
+        return control_variants(group) or group.variants_of(*CONTROLS)
+    return (
+        [v for v in group.variants if name in (v.full_name, v.first.variant)]
+        or [v for v in group.variants if name == v.label]
+        or [v for v in group.variants if name in (v.name, v.method.name, v.method.title)]
     )
-    return next(filter(None, ways), [])
 
 
 def check_names(groups: Sequence[Group], names: Iterable[str]) -> None:
@@ -59,17 +48,13 @@ def check_names(groups: Sequence[Group], names: Iterable[str]) -> None:
             raise InputError(f"Choose a table's methods by their names, not by {name!r}.")
         if not any(matching_variants(group, name) for group in groups):
             where = groups[0].id.name if len(groups) == 1 else "these suites"
-            known = dict.fromkeys(
-                variant.full_name for group in groups for variant in group.variants
-            )
+            known = dict.fromkeys(v.full_name for group in groups for v in group.variants)
             raise InputError(f"{name!r} has no results on {where}. {nearest_match(name, known)}")
 
 
 def choose_variants(group: Group, names: Iterable[str]) -> list[Variant]:
     """The variants that these names match, in the order given, each once."""
-    return list(
-        dict.fromkeys(variant for name in names for variant in matching_variants(group, name))
-    )
+    return list(dict.fromkeys(v for name in names for v in matching_variants(group, name)))
 
 
 def as_names(methods: str | Iterable[str]) -> list[str]:

@@ -31,7 +31,7 @@ class Comparison:
     tasks: Sequence[str]
     controls: Mapping[str, Variant]
     methods: Mapping[str, Variant]
-    """The others, by variant."""
+    """The others, by their full names."""
     scores: Mapping[Variant, Score]
     cut_to: int
     """How many seeds are used, if some methods have more; otherwise 0."""
@@ -47,7 +47,7 @@ class Comparison:
 
     def gain(self, name: str, tasks: Sequence[str] | None = None) -> float:
         """The method's gain over the best control, in points."""
-        ours, theirs = (score(a, tasks or self.tasks) for a in (self.methods[name], self.control))
+        ours, theirs = (score(v, tasks or self.tasks) for v in (self.methods[name], self.control))
         return ours.mean - theirs.mean if ours and theirs else float("nan")
 
 
@@ -62,18 +62,14 @@ def compare(group: Group, variants: Sequence[Variant]) -> Comparison | None:
     controls = control_variants(group)
     others = [variant for variant in variants if variant.is_ranked and variant not in controls]
     tasks = widely_run([*controls, *others], group.tasks, group.defaults(HEADLINE_METHODS))
-    own = {
-        variant: set(found.seeds)
-        for variant in (*controls, *others)
-        if (found := score(variant, tasks))
-    }
+    own = {v: set(found.seeds) for v in (*controls, *others) if (found := score(v, tasks))}
     seeds = _shared_seeds(own)
     # A cell that was computed once stands for every seed.
     level = {
-        a: _cut(a, tasks, seeds) if has else a for a, has in own.items() if not has or has >= seeds
+        v: _cut(v, tasks, seeds) if has else v for v, has in own.items() if not has or has >= seeds
     }
     scores = {variant: found for variant in level.values() if (found := score(variant, tasks))}
-    sides = [{a.full_name: level[a] for a in side if a in level} for side in (controls, others)]
+    sides = [{v.full_name: level[v] for v in side if v in level} for side in (controls, others)]
     is_cut = any(has > seeds for has in own.values())
     return (
         Comparison(group, tasks, sides[0], sides[1], scores, len(seeds) * is_cut)

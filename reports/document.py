@@ -1,8 +1,9 @@
 """What a report holds, in order. Each part is computed once, and only if it is asked for."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from viewshift.catalogue import Catalogue
 from viewshift.reports.bootstrap import MORE_SEEDS, Bootstrap
@@ -26,21 +27,13 @@ from viewshift.reports.tables.study_tables import study_tables
 from viewshift.reports.tables.suites import suite_tables
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    tables: list[Table]
-    description: str = ""
-    figures: tuple[str, ...] = ()
-    """The names of the figures that belong here, should they exist."""
-
-
 class Document:
     def __init__(self, results: Results, catalogue: Catalogue) -> None:
         self.results, self.catalogue = results, catalogue
         self.groups = make_groups(results, catalogue)
         self.bootstrap = Bootstrap(results)
-        self.studies = list(dict.fromkeys(group.study for group in self.groups if group.study))
+        studies = dict.fromkeys(group.study for group in self.groups if group.study)
+        self.studies = {study: [g for g in self.groups if g.study == study] for study in studies}
         self._tables: dict[Group, list[Table]] = {}
         self._pictures: dict[Group, list[Picture]] = {}
 
@@ -58,10 +51,6 @@ class Document:
         }
 
     @cached_property
-    def ranking(self) -> Ranking:
-        return rank_methods(self.groups)
-
-    @cached_property
     def headlines(self) -> dict[str, Ranking]:
         """A ranking for each release and protocol with several suites, by its figures' suffix."""
         ranked = (
@@ -71,27 +60,15 @@ class Document:
         return {f"-{n + 1}" if n else "": found for n, found in enumerate(several)}
 
     @cached_property
-    def sections(self) -> list[Section]:
-        sections = [
-            Section(
-                f"Headline{found.mark}",
-                [headline_table(found)],
-                figures=(f"headline{ending}", f"critical-difference{ending}"),
-            )
-            for ending, found in self.headlines.items()
-        ]
+    def sections(self) -> list[list[Table]]:
+        """The tables of each ranking, suite and study, and last the published figures."""
         suites = [group for group in self.groups if not group.study]
-        for group in suites:
-            tables = self.tables_of(group)
-            figures = (group.suite.mirrors.lower().replace(" ", "-"),)
-            sections.append(Section(group.id.name, tables, group.suite.description, figures))
-        for study in self.studies:
-            groups = [group for group in self.groups if group.study == study]
-            tables = [table for group in groups for table in self.tables_of(group)]
-            sections.append(Section(f"Study: {study}", tables, "", (study,)))
-        if published := [table for group in suites for table in published_tables(group)]:
-            sections.append(Section("Published figures", published))
-        return sections
+        return [
+            *([headline_table(found)] for found in self.headlines.values()),
+            *map(self.tables_of, suites),
+            *([t for g in groups for t in self.tables_of(g)] for groups in self.studies.values()),
+            [table for group in suites for table in published_tables(group)],
+        ]
 
     def tables_of(self, group: Group) -> list[Table]:
         """The tables of one suite, in one study or in none."""
@@ -106,13 +83,12 @@ class Document:
 
     @property
     def tables(self) -> list[Table]:
-        in_sections = (table for section in self.sections for table in section.tables)
-        return [*self.overview_tables.values(), *in_sections]
+        return [*self.overview_tables.values(), *chain(*self.sections)]
 
     @property
     def brief_tables(self) -> list[Table]:
         """For a terminal: the results, and in one line each what changes how to read them."""
-        return [table for section in self.sections for table in _brief(section.tables)]
+        return [table for section in self.sections for table in _brief(section)]
 
     @cached_property
     def claims(self) -> list[Claim]:
@@ -150,9 +126,7 @@ class Document:
 
     def study_pictures(self, study: str) -> list[Picture]:
         """The study's figure, with the panels of every suite that it ran on."""
-        parts = [
-            p for group in self.groups if group.study == study for p in self.pictures_of(group)
-        ]
+        parts = [p for group in self.studies.get(study, ()) for p in self.pictures_of(group)]
         sketches = [sketch for part in parts for sketch in part.sketches]
         return [on_one_sheet(study, parts[0].caption, sketches)] if parts else []
 
@@ -161,7 +135,7 @@ class Document:
         from viewshift.reports.figures.plots import study_figure
 
         if group not in self._pictures:
-            self._pictures[group] = study_figure(group.study, [group], self.bootstrap)
+            self._pictures[group] = study_figure(group, self.bootstrap)
         return self._pictures[group]
 
     def provenance(self) -> Table:

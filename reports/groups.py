@@ -38,11 +38,11 @@ class ResultRow:
     draw: str
     outcomes: str
     curve: str
-    key: str = ""
-    protocol: str = ""
-    scaling: str = ""
-    code: str = ""
-    shape: str = ""
+    key: str
+    protocol: str
+    scaling: str
+    code: str
+    shape: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +69,12 @@ class Variant:
     @cached_property
     def full_name(self) -> str:
         """Such as "tca [n_components=10]": the cells' `variant`, without the suite's options."""
-        variant = self.first.variant
+        name = self.first.variant
         for option, value in self._options.items():
             if option not in self.setting:
                 said = re.escape(f"{option}={value}")
-                variant = re.sub(rf" \[{said}\]$|(?<=\[){said}, |, {said}(?=[,\]])", "", variant)
-        return variant
+                name = re.sub(rf" \[{said}\]$|(?<=\[){said}, |, {said}(?=[,\]])", "", name)
+        return name
 
     @property
     def name(self) -> str:
@@ -103,6 +103,11 @@ class Variant:
 
     def cells(self, tasks: Iterable[str]) -> list[ResultRow]:
         return [cell for task in tasks for cell in self.by_task.get(task, ())]
+
+    def parameters(self, tasks: Iterable[str] | None = None) -> list[dict[str, Any]]:
+        """The distinct sets of parameters that it was run with, on these tasks or on any."""
+        texts = dict.fromkeys(cell.params for cell in self.cells(tasks or self.by_task))
+        return [json.loads(text or "{}") for text in texts]
 
     def finished(self, task: str) -> dict[int, ResultRow]:
         """The cells that succeeded on this task, by seed."""
@@ -141,6 +146,10 @@ class Group:
         return self.tasks_of(self.variants)
 
     @property
+    def cells(self) -> list[ResultRow]:
+        return [cell for variant in self.variants for cell in variant.cells(variant.by_task)]
+
+    @property
     def n_possible_tasks(self) -> int:
         """How many tasks a whole run has. An option such as sources=rest brings its own."""
         listed = set(self.suite.tasks)
@@ -152,22 +161,16 @@ class Group:
         known = [task for task in self.suite.tasks if task in present]
         return known + sorted(present.difference(known))
 
+    def variants_of(self, *methods: str) -> list[Variant]:
+        return [variant for variant in self.variants if variant.method.name in methods]
+
     def find(self, method: str, setting: Mapping[str, Any], selection: str = "") -> Variant | None:
-        wanted = (method, setting, selection)
-        matches = (
-            a for a in self.variants if (a.method.name, a.setting, a.first.selection) == wanted
-        )
+        wanted = setting, selection
+        matches = (v for v in self.variants_of(method) if (v.setting, v.first.selection) == wanted)
         return min(matches, key=lambda variant: variant.name != method, default=None)
 
     def defaults(self, methods: Iterable[str]) -> list[Variant]:
         return [variant for method in dict.fromkeys(methods) if (variant := self.find(method, {}))]
-
-    def sweep(self, method: str, parameter: str) -> dict[Any, Variant]:
-        """The variants that change this parameter alone, by its rising value."""
-        variants = [
-            a for a in self.variants if a.method.name == method and list(a.setting) == [parameter]
-        ]
-        return dict(sorted(((a.setting[parameter], a) for a in variants), key=lambda pair: pair[0]))
 
 
 def sides_and_horizon(task: str) -> tuple[str, str, int | None]:
@@ -189,17 +192,8 @@ def make_groups(results: Results, catalogue: Catalogue) -> list[Group]:
     for group_id, count in zip(group_ids_of(results.left_out), counts, strict=True):
         left_out[group_id].append(count)
     known = list(catalogue.suites)
-    order = sorted(
-        places,
-        key=lambda a: (
-            a.study,
-            _position(a.suite, known),
-            a.suite,
-            a.is_earlier,
-            len(a.options),
-            a,
-        ),
-    )
+    order = sorted(places, key=lambda g: (g.suite, g.is_earlier, len(g.options), g))
+    order.sort(key=lambda group_id: (group_id.study, _position(group_id.suite, known)))
     return [_group(group_id, places[group_id], left_out[group_id], catalogue) for group_id in order]
 
 

@@ -9,7 +9,7 @@ from viewshift.catalogue import Catalogue, DataKind, MethodInfo
 from viewshift.reports.comparisons import HEADLINE_METHODS, Comparison, Pool, compare_suites
 from viewshift.reports.groups import Group
 from viewshift.reports.ranks import rankable_groups
-from viewshift.reports.tuning import was_shaped_by
+from viewshift.reports.tuning import was_tuned
 
 _KINDS = [kind.value for kind in DataKind]
 _PROTOCOLS = {
@@ -43,7 +43,7 @@ class Overview:
         return self.usual.comparisons[0].group.id.mark
 
     @property
-    def groups(self) -> dict[str, Pool]:
+    def pools(self) -> dict[str, Pool]:
         """The pool for each kind of data, then for each other protocol, by name."""
         kinds = {k: [c for c in self.usual.comparisons if kind_of(c) == k] for k in _KINDS}
         by_kind = {kind: Pool(found) for kind, found in kinds.items() if found}
@@ -51,7 +51,7 @@ class Overview:
 
     @property
     def comparisons(self) -> list[Comparison]:
-        return [comparison for pool in self.groups.values() for comparison in pool.comparisons]
+        return [comparison for pool in self.pools.values() for comparison in pool.comparisons]
 
     @property
     def lines(self) -> list[Line]:
@@ -60,7 +60,7 @@ class Overview:
         for pool in self.usual.datasets.values():
             lacks = tuple(name not in pool.methods for name in HEADLINE_METHODS)
             first = pool.comparisons[0]
-            is_held_out = not any(was_shaped_by(first.group, method) for method in self.principals)
+            is_held_out = not any(was_tuned(first.group, method) for method in self.principals)
             found[is_held_out, _KINDS.index(kind_of(first)), lacks] += pool.comparisons
         return [Line(_KINDS[key[1]], key[0], Pool(found[key])) for key in sorted(found)]
 

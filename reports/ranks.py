@@ -11,7 +11,7 @@ import pandas as pd
 from viewshift.catalogue import Fidelity
 from viewshift.reports.comparable import GroupId, may_be_pooled
 from viewshift.reports.groups import Group, Variant, sides_and_horizon
-from viewshift.reports.scores import common_seeds, level_means, scored_tasks
+from viewshift.reports.scores import common_seeds, level_means, scored_tasks, tasks_with_scores
 
 GIVEN_LABELS = "it saw target labels that its rivals did not"
 OTHER_CODE = "its code differs between the suites; run it again on all of them"
@@ -65,32 +65,26 @@ def rankable_groups(groups: Sequence[Group]) -> list[list[Group]]:
     """
     found: dict[GroupId, list[Group]] = defaultdict(list)
     for group in groups:
-        if not group.study and any(
-            scored_tasks(variant, group.tasks) for variant in group.variants
-        ):
+        if not group.study and tasks_with_scores(group.variants, group.tasks):
             found[group.id._replace(suite="")].append(group)
-    return [found[a] for a in sorted(found, key=lambda a: (bool(a.options), a.is_earlier, a))]
+    return [found[g] for g in sorted(found, key=lambda g: (bool(g.options), g.is_earlier, g))]
 
 
 def rank_methods(
     groups: Sequence[Group], chosen: Callable[[Group], Sequence[Variant]] | None = None
 ) -> Ranking:
-    """Rank the methods on the first set of `rankable_groups`.
+    """Rank the methods on one of the sets that `rankable_groups` gives.
 
     A method is ranked only over what every ranked method finished. By default, methods and tasks
     are both given up so as to keep the most comparisons. If `chosen` gives each suite's variants,
     tasks alone are given up.
     """
-    rankable = [
-        group
-        for group in next(iter(rankable_groups(groups)), [])
-        if chosen or default_variants(group)
-    ]
+    rankable = [group for group in groups if chosen or default_variants(group)]
     variants: dict[str, dict[Group, Variant]] = defaultdict(dict)
     for group in rankable:
         for variant in chosen(group) if chosen else default_variants(group):
             variants[variant.full_name][group] = variant
-    unranked = {name: cause for name, found in variants.items() if (cause := _bar(found))}
+    unranked = {name: cause for name, found in variants.items() if (cause := _obstacle(found))}
     covered = {
         name: frozenset(
             (group, task)
@@ -134,7 +128,8 @@ def default_variants(group: Group) -> list[Variant]:
     ]
 
 
-def _bar(variants: Mapping[Group, Variant]) -> str:
+def _obstacle(variants: Mapping[Group, Variant]) -> str:
+    """Why a method cannot be ranked, whatever its tasks. Empty if it can."""
     if not all(variant.is_ranked for variant in variants.values()):
         return GIVEN_LABELS
     codes = (variant.first.code for variant in variants.values())

@@ -153,10 +153,7 @@ def _compare_with_controls(document: Document) -> None:
 
 def _shapes(document: Document) -> list[str]:
     """Each cell's data shape. Early records hold the target's size only in their outcomes."""
-    variants = (variant for group in document.groups for variant in group.variants)
-    unsized = {
-        c.draw: c for variant in variants for c in variant.cells(variant.by_task) if not c.shape
-    }
+    unsized = {c.draw: c for group in document.groups for c in group.cells if not c.shape}
     rows = {draw: document.bootstrap.target_rows(cell) for draw, cell in unsized.items()}
     found = document.results.cells[["shape", "draw"]].itertuples(index=False, name=None)
     return [shape or Shape(target_rows=rows[draw]).text for shape, draw in found]

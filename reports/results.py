@@ -18,6 +18,9 @@ from viewshift.errors import InputError
 from viewshift.reports.comparable import GroupId
 from viewshift.types import Integers
 
+if TYPE_CHECKING:
+    from viewshift.tasks import Task
+
 # A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.
 FORMULA_START = r"^(?=['=+\-@\t\r])"
 
@@ -247,10 +250,6 @@ def pack(values: Integers) -> str:
 def unpack(text: str) -> Integers:
     planes = np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype=np.uint8).reshape(4, -1)
     return np.ascontiguousarray(planes.T).view("<u4").ravel().astype(np.int64)
-
-
-if TYPE_CHECKING:
-    from viewshift.tasks import Task
 
 
 class Shape(NamedTuple):

@@ -84,6 +84,19 @@ def scored_tasks(variant: Variant, tasks: Iterable[str], metric: str = "accuracy
     return [task for task in tasks if score(variant, [task], metric)]
 
 
+def tasks_with_scores(
+    variants: Sequence[Variant], tasks: Iterable[str], metric: str = "accuracy"
+) -> list[str]:
+    """The tasks on which any of these variants has a score."""
+    return [task for task in tasks if any(score(v, [task], metric) for v in variants)]
+
+
+def unlabelled_tasks(variants: Sequence[Variant], tasks: Sequence[str]) -> list[str]:
+    """The tasks on which these variants have label-free scores, and no accuracy."""
+    estimated = tasks_with_scores(variants, tasks, "label_free_score")
+    return [task for task in estimated if not tasks_with_scores(variants, [task])]
+
+
 def standard_error(values: Sequence[float]) -> float | None:
     """s / sqrt(n), with ddof = 1."""
     n, mean = len(values), fmean(values)
@@ -123,24 +136,15 @@ def summaries(results: Results, catalogue: Catalogue) -> list[Summary]:
     ]
 
 
-def control_variants(
-    group: Group, metric: str = "accuracy", names: Sequence[str] | None = None
-) -> list[Variant]:
+def control_variants(group: Group, metric: str = "accuracy") -> list[Variant]:
     """Each control that has a score: at its defaults if it was run so, or else its variants.
 
-    By default, the controls are those of every suite and those that this suite's data supplies.
+    The controls are those of every suite and those that this suite's data supplies.
     """
-    names = [*CONTROLS, *group.suite.controls] if names is None else names
-    scored = [
-        variant
-        for variant in group.variants
-        if variant.method.name in names
-        and variant.is_ranked
-        and scored_tasks(variant, group.tasks, metric)
-    ]
-    defaults = {
-        variant.method.name: variant for variant in group.defaults(names) if variant in scored
-    }
+    names = [*CONTROLS, *group.suite.controls]
+    ranked = (variant for variant in group.variants_of(*names) if variant.is_ranked)
+    scored = [variant for variant in ranked if scored_tasks(variant, group.tasks, metric)]
+    defaults = {v.method.name: v for v in group.defaults(names) if v in scored}
     return [variant for variant in scored if defaults.get(variant.method.name, variant) is variant]
 
 
@@ -159,8 +163,3 @@ def best_control(
     """The one with the highest mean, among those that `covering` gives, on their shared seeds."""
     means = level_means(*covering(controls, tasks, metric), metric)
     return max(means, key=lambda variant: means[variant], default=None)
-
-
-def absent_controls(controls: Sequence[Variant]) -> list[str]:
-    present = {variant.method.name for variant in controls}
-    return [name for name in CONTROLS if name not in present]

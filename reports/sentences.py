@@ -6,17 +6,12 @@ from collections.abc import Sequence
 from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap
 from viewshift.reports.comparisons import SATURATED, Pool, best_candidate, compare
 from viewshift.reports.groups import Group
-from viewshift.reports.scores import control_variants, scored_tasks
+from viewshift.reports.scores import control_variants, tasks_with_scores
 from viewshift.wording import counted, interval_text, listed, signed
 
 
 def what_was_run(groups: Sequence[Group]) -> str:
-    cells = [
-        cell
-        for group in groups
-        for variant in group.variants
-        for cell in variant.cells(group.tasks)
-    ]
+    cells = [cell for group in groups for cell in group.cells]
     if not cells:
         return "There are no results."
     suites = list(dict.fromkeys(group.suite.name for group in groups))
@@ -38,10 +33,8 @@ def what_was_run(groups: Sequence[Group]) -> str:
 
 def suite_answer(group: Group, bootstrap: Bootstrap) -> str:
     """Whether adapting helps on this suite, by the rule of the advice. Empty if none can say."""
-    if not any(scored_tasks(variant, group.tasks) for variant in group.variants):
-        estimated = any(
-            scored_tasks(variant, group.tasks, "label_free_score") for variant in group.variants
-        )
+    if not tasks_with_scores(group.variants, group.tasks):
+        estimated = bool(tasks_with_scores(group.variants, group.tasks, "label_free_score"))
         return "The target has no labels, so the methods are ranked by an estimate." * estimated
     if not control_variants(group):
         return "No control was run, so these results cannot say whether adapting helps."

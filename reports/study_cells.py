@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from viewshift.reports.bootstrap import Bootstrap, Difference
 from viewshift.reports.groups import Group, Variant
+from viewshift.selection.names import ORACLE, RULES
 
 SWEEP_STUDIES = ("sensitivity", "dictionary-size", "depth")
 RESIDUALS = ("constraint_residual", "rank_residual")
-LABEL_FREE_RULES = ("circular", "transfer-cv", "importance", "source-cv")
+RIVAL_RULES = {"defaults": ""} | {rule: rule for rule in RULES if rule != ORACLE}
+"""What the selection study sets against the oracle: by its heading, the cells' `selection`."""
 
 _SYMBOLS = {
     "jmmd_weight": "alpha",
@@ -47,8 +50,12 @@ def sweeps(group: Group) -> list[Series]:
 
 
 def sweep_with_default(group: Group, method: str, parameter: str) -> dict[Any, Variant]:
-    """A variant that changes nothing takes its place at the parameter's default value."""
-    variants = group.sweep(method, parameter)
+    """By rising value, the variants that change this parameter alone, and the default one."""
+    variants = {
+        variant.setting[parameter]: variant
+        for variant in group.variants_of(method)
+        if list(variant.setting) == [parameter]
+    }
     for default in group.defaults([method]):
         if (value := json.loads(default.first.params).get(parameter)) is not None:
             variants.setdefault(value, default)
@@ -59,9 +66,8 @@ def by_views_lost(group: Group) -> dict[int, dict[float, list[Variant]]]:
     """By the views that a row loses, then by the rising share of rows that lose them."""
     found: dict[int, dict[float, list[Variant]]] = defaultdict(lambda: defaultdict(list))
     for variant in group.variants:
-        found[variant.setting.get("views_lost", 1)][
-            variant.setting.get("missing_share", 0.0)
-        ].append(variant)
+        setting = variant.setting
+        found[setting.get("views_lost", 1)][setting.get("missing_share", 0.0)].append(variant)
     return {lost: dict(sorted(found[lost].items())) for lost in sorted(found)}
 
 
@@ -77,14 +83,15 @@ def recorded(curve: dict[str, list[float | None]], name: str) -> dict[int, float
     return {int(step): value for step, value in points if step is not None and value is not None}
 
 
-def oracle_rivals(group: Group) -> dict[Variant, dict[str, Variant]]:
-    """For each method's oracle, the same method by each rule; the rule "" is its defaults."""
+def oracle_losses(group: Group, bootstrap: Bootstrap) -> dict[Variant, dict[str, Difference]]:
+    """For each method's oracle, its lead over the same method under each of `RIVAL_RULES`."""
     return {
         oracle: {
-            rule: variant
-            for rule in ("", *LABEL_FREE_RULES)
-            if (variant := group.find(oracle.method.name, oracle.setting, rule))
+            rule: loss
+            for rule, selection in RIVAL_RULES.items()
+            if (variant := group.find(oracle.method.name, oracle.setting, selection))
+            if (loss := bootstrap.difference(oracle, variant, group.tasks))
         }
         for oracle in group.variants
-        if oracle.first.selection == "oracle"
+        if oracle.first.selection == ORACLE
     }

@@ -1,7 +1,7 @@
 """Whether a method was designed or tuned in sight of a data set's target accuracy."""
 
 from viewshift.catalogue import Family, Fidelity, MethodInfo
-from viewshift.reports.groups import Group, Variant
+from viewshift.reports.groups import Group
 
 # The catalogue describes today's methods. These are the facts for the first release's cells.
 FIRST_RELEASE = "0.1.0"
@@ -18,11 +18,7 @@ _SECOND_RELEASES_DATA = {
 }
 
 
-def was_tuned(group: Group, variant: Variant) -> bool:
-    return was_shaped_by(group, variant.method)
-
-
-def was_shaped_by(group: Group, method: MethodInfo) -> bool:
+def was_tuned(group: Group, method: MethodInfo) -> bool:
     """Whether this data set's target accuracy shaped the method, as of the group's release."""
     dataset = group.suite.dataset
     if group.release == SECOND_RELEASE:

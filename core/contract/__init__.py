@@ -1,13 +1,20 @@
 """The estimator contract, as checks that run on any method."""
 
 from collections.abc import Collection
+from inspect import getmodule
 from typing import Any
 
 from viewshift.contract import behaviour, interface
 from viewshift.contract.trial import ContractError, Trial
 from viewshift.errors import InputError, nearest_match
 
-CHECKS = {check.__name__: check for check in (*interface.CHECKS, *behaviour.CHECKS)}
+CHECKS = {
+    name: check
+    for module in (interface, behaviour)
+    for name, check in vars(module).items()
+    if getmodule(check) is module and not name.startswith("_")
+}
+"""Every public function of those two modules is a check, as a test is in a test file."""
 
 
 def check_method(estimator: Any, skip: Collection[str] = ()) -> None:

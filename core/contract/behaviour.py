@@ -141,24 +141,3 @@ def _require_any_order(trial: Trial, example: Example, model: Any) -> None:
 def _require_agreement(found: Any, expected: Any, tolerated: float, change: str) -> None:
     share = np.mean(found != expected)
     require(share <= tolerated, f"{change} changed {share:.0%} of the predictions.")
-
-
-CHECKS = (
-    learns_an_easy_problem,
-    output_is_sound,
-    same_seed_same_result,
-    seed_matters_only_if_declared,
-    refitting_forgets,
-    row_order_does_not_matter,
-    ties_do_not_go_by_row_order,
-    rows_are_predicted_independently,
-    takes_dicts_and_data_frames,
-    takes_sparse_matrices,
-    label_names_do_not_matter,
-    survives_missing_views,
-    survives_more_columns_than_rows,
-    survives_low_rank,
-    survives_constant_columns,
-    survives_uneven_classes,
-    survives_few_columns,
-)

@@ -126,18 +126,3 @@ def _require_refusal(action: Callable[[], Any], what: str) -> None:
     except Exception:
         return
     raise ContractError(f"There must be an error for {what}.")
-
-
-CHECKS = (
-    constructor_only_stores,
-    learned_state_is_marked,
-    fit_changes_nothing_else,
-    no_warnings,
-    misuse_is_refused,
-    either_domain_can_be_asked,
-    probabilities_match_predictions,
-    iterations_are_reported,
-    pickling_keeps_the_model,
-    model_file_keeps_the_model,
-    search_space_is_valid,
-)

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 from sklearn import get_config
-from sklearn.base import clone
 from threadpoolctl import threadpool_info
 
 from viewshift.contract import problems
 from viewshift.contract.problems import Example
 from viewshift.problem import Stage
+from viewshift.selection.candidates import configured
 from viewshift.types import Labels
 
 OUTPUTS = ("predict", "predict_proba", "transform")
@@ -57,10 +57,7 @@ class Trial:
         return keyword in signature(self.estimator.fit).parameters
 
     def new(self, **params: Any) -> Any:
-        model = clone(self.estimator)
-        if model.get_params().get("random_state", 0) is None:
-            model.set_params(random_state=0)
-        return model.set_params(**params)
+        return configured(self.estimator, {}, random_state=0).set_params(**params)
 
     def fit(self, example: Example, model: Any = None, **keywords: Any) -> Any:
         model = self.new() if model is None else model

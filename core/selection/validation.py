@@ -1,6 +1,6 @@
 """Scoring one candidate by every rule, from as few fits as the rules need."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -116,9 +116,8 @@ class Validation:
         target = _imputed(self.target, self.target_sample)
         return density_ratios(source, target, self.rng)[np.argsort(self.source_order)]
 
-    def score(self, estimator: Any, rules: Iterable[str]) -> dict[str, float | Exception]:
+    def score(self, estimator: Any, rules: Sequence[str]) -> dict[str, float | Exception]:
         """Each rule's score, from 0 to 1, or the error of a fit that the rule needs."""
-        rules = list(rules)
         label_free = [rule for rule in rules if rule != ORACLE]
         splits = self.splits if label_free else []
         forward = _attempt(lambda: [self._fit_forward(estimator, train) for train, _ in splits])

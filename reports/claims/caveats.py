@@ -34,17 +34,14 @@ def against_controls(evidence: ClaimEvidence, winners: Sequence[str]) -> Iterato
     group = evidence.group
     controls = control_variants(group)
     for winner in group.defaults(winners):
-        gaps = {
-            variant: evidence.bootstrap.difference(winner, variant, group.tasks)
-            for variant in controls
-        }
+        gaps = {c: evidence.bootstrap.difference(winner, c, group.tasks) for c in controls}
         under = {variant: gap for variant, gap in gaps.items() if gap and gap.estimate < 0}
         if not under:
             continue
         family = len(controls)
         loses = any(g.interval(family)[1] < 0 and not g.has_too_few_seeds for g in under.values())
         relation = "loses to" if loses else "has a lower mean than"
-        figures = "; ".join(f"{a.label} {measured_text(g, family)}" for a, g in under.items())
+        figures = "; ".join(f"{c.label} {measured_text(g, family)}" for c, g in under.items())
         yield Caveat(
             f"{winner.label} minus each control above it: {figures}. Corrected for "
             f"{counted(family, 'control')} (Bonferroni).",
@@ -56,9 +53,7 @@ def against_controls(evidence: ClaimEvidence, winners: Sequence[str]) -> Iterato
 
 def our_forms(group: Group, methods: Sequence[str]) -> Iterator[Caveat]:
     """A caveat for each method that we repaired or reconstructed."""
-    for method in {
-        a.method.name: a.method for a in group.variants if a.method.name in methods
-    }.values():
+    for method in {v.method.name: v.method for v in group.variants_of(*methods)}.values():
         if method.name in _AS_PRINTED:
             sentence = f"{method.title} is our repaired form of the printed method."
             printed = group.find(_AS_PRINTED[method.name], {})
@@ -72,8 +67,8 @@ def our_forms(group: Group, methods: Sequence[str]) -> Iterator[Caveat]:
 
 def evidence_limits(group: Group, judgement: Judgement, methods: Sequence[str]) -> Iterator[Caveat]:
     """Caveats on the evidence: tuning, target labels, substitute data, few tasks or seeds."""
-    variants = [variant for variant in group.variants if variant.method.name in methods]
-    if tuned := listed(variant.method.title for variant in variants if was_tuned(group, variant)):
+    variants = group.variants_of(*methods)
+    if tuned := listed(v.method.title for v in variants if was_tuned(group, v.method)):
         yield Caveat(f"Our defaults for {tuned} were chosen while looking at this data set.")
     for variant in (variant for variant in variants if variant.is_default):
         if share := variant.label_share:

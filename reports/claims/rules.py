@@ -216,9 +216,7 @@ def matters_more(evidence: ClaimEvidence, method: str, stronger: str, weaker: st
 
 def converges(evidence: ClaimEvidence, method: str, passes: int, tolerance: float) -> Judgement:
     findings = []
-    for variant in (
-        variant for variant in evidence.group.variants if variant.method.name == method
-    ):
+    for variant in evidence.group.variants_of(method):
         for task in evidence.group.tasks_of([variant]):
             reached = (_residual_after(curve, passes) for curve in variant.curves(task))
             if found := [residual for residual in reached if residual is not None]:

@@ -48,14 +48,12 @@ def critical_difference_figure(
     matplotlib.figure.Figure
         The figure, with its notes under it. pyplot does not know of it; use its `savefig`.
     """
-    groups, chosen = rankable_groups(make_groups(results, catalogue)), None
-    if methods is not None and groups:
-        check_names(
-            [group for rankable in groups for group in rankable], names := as_names(methods)
-        )
-        groups = [g for g in groups if all(any(matching_variants(s, n) for s in g) for n in names)]
+    sets, chosen = rankable_groups(make_groups(results, catalogue)), None
+    if methods is not None and sets:
+        check_names([group for groups in sets for group in groups], names := as_names(methods))
+        sets = [s for s in sets if all(any(matching_variants(g, n) for g in s) for n in names)]
         chosen = partial(choose_variants, names=names)
-    candidates = [rank_methods(rankable, chosen) for rankable in groups]
+    candidates = [rank_methods(groups, chosen) for groups in sets]
     if found := next(filter(_can_be_drawn, candidates), None):
         return _figure(found)
     reasons = ["A critical-difference diagram needs two methods or more that share two data sets."]
@@ -110,7 +108,7 @@ def _figure(ranking: Ranking) -> Figure:
         notes.append("The Friedman test finds no difference, so no pair is told apart.")
     variants = (pair for name in ranking.ranks for pair in ranking.variants[name].items())
     if tuned := listed(
-        a.label for group, a in variants if ranking.tasks[group] and was_tuned(group, a)
+        v.label for group, v in variants if ranking.tasks[group] and was_tuned(group, v.method)
     ):
         notes.append(f"Tuned by us on some of these data sets: {tuned}.")
     labelled = [(ranking.label(str(name)), float(rank)) for name, rank in means.items()]

@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from viewshift.reports.figures.pictures import Picture, Sketch, on_one_sheet
+from viewshift.reports.figures.pictures import COLUMNS, Picture, Sketch, on_one_sheet
 from viewshift.reports.scores import MEASURES, Score
 from viewshift.wording import one_line
 
@@ -24,6 +24,8 @@ COLOURS = (
 )  # fmt: skip
 MARKERS = "os^Dv<>PX*"
 ACCURACY = MEASURES["accuracy"]
+# With its labels, a panel of this size fits a phone.
+_AXES_INCHES = (2.9, 2.1)
 
 _STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
@@ -55,11 +57,9 @@ class NotebookFigure(Figure):
         return file.getvalue()
 
 
-def compose(
-    panels: Sequence[Panel], size: tuple[float, float], columns: int = 2, notes: Sequence[str] = ()
-) -> Figure:
+def compose(panels: Sequence[Panel], size: tuple[float, float], notes: Sequence[str]) -> Figure:
     """A figure of these panels, each of `size` inches, with the notes under them."""
-    columns = min(columns, len(panels))
+    columns = min(COLUMNS, len(panels))
     rows = math.ceil(len(panels) / columns)
     # At this size of type, a character is about 1/17 inch wide and a line 1/7 inch high.
     footer = fill(one_line(" ".join(notes)), int(17 * size[0] * columns))
@@ -73,21 +73,14 @@ def compose(
     return figure
 
 
-def draw(
-    name: str,
-    caption: str,
-    panels: Sequence[Panel],
-    size: tuple[float, float] = (2.9, 2.1),
-    columns: int = 2,
-) -> Picture:
-    """`size` is that of one panel's axes, in inches. With its labels, the default fits a phone."""
+def draw(name: str, caption: str, panels: Sequence[Panel]) -> Picture:
     sketches = []
     for panel in panels:
         with _styled():
-            figure = Figure(figsize=size)
+            figure = Figure(figsize=_AXES_INCHES)
             panel(figure.add_axes((0, 0, 1, 1)))
         sketches.append(_sketch(figure))
-    return on_one_sheet(name, caption, sketches, columns)
+    return on_one_sheet(name, caption, sketches)
 
 
 def as_picture(name: str, caption: str, figure: Figure) -> Picture:

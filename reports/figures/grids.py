@@ -1,6 +1,5 @@
 """Accuracy along one axis of a grid: a method's parameter, or a suite's option."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -77,11 +76,7 @@ def _varied(groups: Iterable[Group]) -> list[str]:
     axes = set()
     for group in groups:
         axes |= {f"{group.suite.name}.{option}" for option in group.id.options}
-        axes |= {
-            f"{variant.name}.{parameter}"
-            for variant in group.variants
-            for parameter in variant.setting
-        }
+        axes |= {f"{v.name}.{parameter}" for v in group.variants for parameter in v.setting}
     return sorted(axes)
 
 
@@ -103,7 +98,7 @@ def _parameter_points(
     undrawn: list[str],
 ) -> list[_Point]:
     variants = [
-        (g, a) for g in groups for a in g.variants if method in (a.name, a.method.name, a.label)
+        (g, v) for g in groups for v in g.variants if method in (v.name, v.method.name, v.label)
     ]
     other_axes = sorted({name for _, variant in variants for name in variant.setting} - {parameter})
     points = []
@@ -126,8 +121,8 @@ def _values(variant: Variant, parameter: str) -> list[Any]:
     """A parameter's distinct values in a variant's cells, since its name omits a default."""
     if parameter in variant.setting:
         return [variant.setting[parameter]]
-    found = (json.loads(cell.params or "{}") for cell in variant.cells(variant.by_task))
-    return list({repr(p[parameter]): p[parameter] for p in found if parameter in p}.values())
+    found = (run[parameter] for run in variant.parameters() if parameter in run)
+    return list({repr(value): value for value in found}.values())
 
 
 def _options(group: Group, among: Sequence[Group], usual: Mapping[str, Any]) -> dict[str, Any]:

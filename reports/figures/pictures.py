@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_GAP = 12
+COLUMNS, _GAP = 2, 12
 
 
 class Sketch(NamedTuple):
@@ -35,8 +35,8 @@ class Picture:
     sketches: Sequence[Sketch] = ()
 
 
-def on_one_sheet(name: str, caption: str, sketches: Sequence[Sketch], columns: int = 2) -> Picture:
-    columns = min(columns, len(sketches))
+def on_one_sheet(name: str, caption: str, sketches: Sequence[Sketch]) -> Picture:
+    columns = min(COLUMNS, len(sketches))
     step, top, placed = max(sketch.width for sketch in sketches) + _GAP, 0.0, []
     for first in range(0, len(sketches), columns):
         row = sketches[first : first + columns]

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from viewshift.catalogue import CONTROLS, Family, Fidelity
 from viewshift.reports import study_cells
-from viewshift.reports.bootstrap import Bootstrap
+from viewshift.reports.bootstrap import Bootstrap, Difference
 from viewshift.reports.figures.drawing import (
     ACCURACY,
     COLOURS,
@@ -56,7 +56,7 @@ def paper_bar_charts(groups: Sequence[Group]) -> list[Picture]:
     for number, suites in _BAR_CHARTS.items():
         panels = [
             _method_bars(
-                f"{task} on {group.id.name}", ACCURACY, {a: score(a, [task]) for a in variants}
+                f"{task} on {group.id.name}", ACCURACY, {v: score(v, [task]) for v in variants}
             )
             for group in groups
             if group.suite.name in suites and not group.study and not group.id.options
@@ -76,12 +76,7 @@ def _method_bars(title: str, measure: str, scores: Mapping[Variant, Score | None
         fit_bars(axes, len(scores))
         keys = {}
         for role, colour in _ROLES.items():
-            places = {
-                i: found
-                for i, (variant, found) in enumerate(scores.items())
-                if _role(variant) == role
-            }
-            if places:
+            if places := {i: scores[v] for i, v in enumerate(scores) if _role(v) == role}:
                 means, errors = means_and_errors(list(places.values()))
                 keys[role] = axes.barh(list(places), means, xerr=errors, color=colour)
                 for place, found in places.items():
@@ -105,14 +100,12 @@ def _role(variant: Variant) -> str:
     return controls if variant.method.name in CONTROLS else others
 
 
-def study_figure(study: str, groups: Sequence[Group], bootstrap: Bootstrap) -> list[Picture]:
-    if study not in _FIGURES:
+def study_figure(group: Group, bootstrap: Bootstrap) -> list[Picture]:
+    if group.study not in _FIGURES:
         return []
-    build, caption = _FIGURES[study]
-    panels = [
-        panel for group in groups if group.study == study for panel in build(group, bootstrap)
-    ]
-    return [draw(study, caption, panels)] if panels else []
+    build, caption = _FIGURES[group.study]
+    panels = list(build(group, bootstrap))
+    return [draw(group.study, caption, panels)] if panels else []
 
 
 def _name(variant: Variant, label: str) -> str:
@@ -121,14 +114,13 @@ def _name(variant: Variant, label: str) -> str:
 
 def _sweep_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
     for sweep in study_cells.sweeps(group):
-        series = {
-            task: {value: score(variant, [task]) for value, variant in sweep.variants.items()}
-            for task in sweep.tasks
-        }
+        over = {task: [task] for task in sweep.tasks}
         if len(sweep.tasks) > 3:
-            series["Mean"] = {
-                value: score(variant, sweep.tasks) for value, variant in sweep.variants.items()
-            }
+            over["Mean"] = sweep.tasks
+        series = {
+            name: {value: score(variant, tasks) for value, variant in sweep.variants.items()}
+            for name, tasks in over.items()
+        }
         log_x = wants_log_axis(sweep.variants)
         title = f"{sweep.method_title} on {group.id.name}"
         yield lines(title, (sweep.axis, ACCURACY), series, log_x)
@@ -139,19 +131,16 @@ def _missing_view_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
         series: dict[str, dict[float, Score | None]] = defaultdict(dict)
         for share, variants in by_share.items():
             for variant in variants:
-                series[_name(variant, variant.method.title)][round(100 * share)] = score(
-                    variant, group.tasks
-                )
+                name = _name(variant, variant.method.title)
+                series[name][round(100 * share)] = score(variant, group.tasks)
         title = f"{group.id.name}: rows lose {counted(views_lost, 'view')}"
         yield lines(title, ("Target rows affected (%)", ACCURACY), series)
 
 
 def _convergence_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
     for variant in group.variants:
-        title, tasks = (
-            f"{_name(variant, variant.method.title)} on {group.id.name}",
-            group.tasks_of([variant]),
-        )
+        title = f"{_name(variant, variant.method.title)} on {group.id.name}"
+        tasks = group.tasks_of([variant])
         residuals = {name: _curves(variant, tasks, name) for name in study_cells.RESIDUALS}
         if all(residuals.values()):
             for name, series in residuals.items():
@@ -170,29 +159,26 @@ def _curves(variant: Variant, tasks: Sequence[str], name: str) -> dict[str, dict
 
 
 def _ablation_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
-    groups = {task: [task] for task in group.tasks} | {"Mean": group.tasks}
+    over = {task: [task] for task in group.tasks} | {"Mean": group.tasks}
     series = {
-        _name(variant, variant.label): [score(variant, tasks) for tasks in groups.values()]
+        _name(variant, variant.label): [score(variant, tasks) for tasks in over.values()]
         for variant in group.variants
     }
-    yield bars(group.id.name, ACCURACY, list(groups), series)
+    yield bars(group.id.name, ACCURACY, list(over), series)
 
 
 def _selection_panels(group: Group, bootstrap: Bootstrap) -> Iterator[Panel]:
-    def loss(oracle: Variant, variant: Variant | None) -> Score | None:
-        found = variant and bootstrap.difference(oracle, variant, group.tasks)
-        if not found:
+    def bar(loss: Difference | None) -> Score | None:
+        if loss is None:
             return None
-        return Score(found.estimate, None if found.has_too_few_seeds else found.stderr, ())
+        return Score(loss.estimate, None if loss.has_too_few_seeds else loss.stderr, ())
 
-    if rivals := study_cells.oracle_rivals(group):
+    if losses := study_cells.oracle_losses(group, bootstrap):
         series = {
-            rule or "defaults": [
-                loss(oracle, variants.get(rule)) for oracle, variants in rivals.items()
-            ]
-            for rule in ("", *study_cells.LABEL_FREE_RULES)
+            rule: [bar(found.get(rule)) for found in losses.values()]
+            for rule in study_cells.RIVAL_RULES
         }
-        methods = [oracle.method.title for oracle in rivals]
+        methods = [oracle.method.title for oracle in losses]
         yield bars(group.id.name, "Points lost against the oracle", methods, series)
 
 

@@ -72,7 +72,7 @@ def advice_table(overview: Overview, bootstrap: Bootstrap) -> Table:
     notes = Notes()
     rows = [
         [Text(name, marks=saturation_marks(pool, notes)), *_advice(pool, bootstrap, notes)]
-        for name, pool in overview.groups.items()
+        for name, pool in overview.pools.items()
     ]
     notes.add(
         "Gains are in points over each suite's best control. The control and the method are "
@@ -152,7 +152,7 @@ def _tuned_on(pool: Pool, name: str | None) -> Iterable[bool]:
     """Whether a method was tuned on each data set. None means each suite's best control."""
     for part in pool.datasets.values():
         yield any(
-            was_tuned(c.group, c.control if name is None else c.methods[name])
+            was_tuned(c.group, (c.control if name is None else c.methods[name]).method)
             for c in part.comparisons
         )
 
@@ -184,16 +184,14 @@ _HINDSIGHT = "Each suite's best control is picked in hindsight, by the target's 
 
 def method_gains(overview: Overview) -> Table:
     """Methods down, kinds of data across: the mean gain, and that on the worst task."""
-    notes, groups = Notes(), overview.groups
-    header = [Text(name, marks=saturation_marks(pool, notes)) for name, pool in groups.items()]
-    methods = {name: variant for pool in groups.values() for name, variant in pool.methods.items()}
+    notes, pools = Notes(), overview.pools
+    header = [Text(name, marks=saturation_marks(pool, notes)) for name, pool in pools.items()]
+    methods = {name: variant for pool in pools.values() for name, variant in pool.methods.items()}
     # A method of one paper's table would fill a row with dashes.
     shown = [
-        name
-        for name in methods
-        if 2 * sum(name in p.methods for p in groups.values()) >= len(groups)
+        name for name in methods if 2 * sum(name in p.methods for p in pools.values()) >= len(pools)
     ]
-    columns = [_mean_and_worst(pool, shown) for pool in groups.values()]
+    columns = [_mean_and_worst(pool, shown) for pool in pools.values()]
     rows = [[Text(methods[name].label), *(cells[name] for cells in columns)] for name in shown]
     notes.add(
         f"In parentheses: the gain on the worst task. Bold: the highest mean. {_HINDSIGHT}",
@@ -288,19 +286,12 @@ def headline_table(ranking: Ranking) -> Table:
             cause = ranking.unranked.get(name, GIVEN_LABELS)
             why = [] if cause == GIVEN_LABELS else [f"Not ranked: {cause}."]
             rows[name].append(Text(ABSENT, marks=notes.mark(*why)))
-    n_seeds = {group: _seeds(group) for group in ranking.tasks}
+    n_seeds = {group: len({c.seed for c in group.cells if not c.once}) for group in ranking.tasks}
     for group, tasks in ranking.tasks.items():
-        present = {
-            name: variants[group]
-            for name, variants in ranking.variants.items()
-            if group in variants
-        }
+        present = {name: found[group] for name, found in ranking.variants.items() if group in found}
         ranked = [variant for name, variant in present.items() if name in ranking.ranks]
         shown = tasks or widely_run(list(present.values()), group.tasks, ())
-        footnotes = [
-            *_extent(group, tasks, shown, ranked),
-            *conditions(group, list(present.values())),
-        ]
+        footnotes = _extent(group, tasks, shown, ranked) + conditions(group, [*present.values()])
         if n_seeds[group] and len(set(n_seeds.values()) - {0}) > 1:
             footnotes.append(f"With {counted(n_seeds[group], 'seed')}.")
         header.append(Text(group.suite.name, marks=notes.mark(*footnotes)))
@@ -318,17 +309,6 @@ def headline_table(ranking: Ranking) -> Table:
     )
     title = f"Mean accuracy (%) on each suite, and mean rank{ranking.mark}"
     return Table(title, header, [*rows.values()], notes)
-
-
-def _seeds(group: Group) -> int:
-    return len(
-        {
-            cell.seed
-            for variant in group.variants
-            for cell in variant.cells(group.tasks)
-            if not cell.once
-        }
-    )
 
 
 def _extent(group: Group, tasks: list[str], shown: list[str], ranked: list[Variant]) -> list[str]:

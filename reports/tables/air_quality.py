@@ -75,7 +75,7 @@ def _source_block(
     notes, printed = Notes(), figures_for(group).get(TABLE_2, {})
     targets = list(dict.fromkeys(sides_and_horizon(task)[1] for task in tasks))
     labels = (
-        variant_label(a, notes, ORIGINAL if a.name == "consensus-svm" else None) for a in variants
+        variant_label(v, notes, ORIGINAL if v.name == "consensus-svm" else None) for v in variants
     )
     groups = [Text(""), *(label for label in labels for _ in targets)]
     horizons = by_horizon(tasks)

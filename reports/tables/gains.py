@@ -47,26 +47,19 @@ def gain_tables(group: Group, bootstrap: Bootstrap) -> list[Table]:
     """
     controls = control_variants(group)
     rivals = _rivals(group, controls, "accuracy")
-    sets = dict.fromkeys(tuple(covering(controls, attempted(a, group.tasks))[1]) for a in rivals)
-    tables = (gain_table(group, bootstrap, tasks) for tasks in sorted(sets, key=len, reverse=True))
+    sets = dict.fromkeys(tuple(covering(controls, attempted(v, group.tasks))[1]) for v in rivals)
+    tables = (_gain_table(group, bootstrap, tasks) for tasks in sorted(sets, key=len, reverse=True))
     return [table for table in tables if table]
 
 
-def gain_table(
-    group: Group, bootstrap: Bootstrap, tasks: Sequence[str] | None = None
-) -> Table | None:
-    """A row depends on its method and on the controls alone, whatever else was run.
-
-    With `tasks`, it has the methods that were run on all of those; without, each has its own.
-    """
+def _gain_table(group: Group, bootstrap: Bootstrap, tasks: Sequence[str]) -> Table | None:
+    """The methods that were run on all these tasks. No row depends on the other rows."""
     controls = control_variants(group)
     gains: dict[Variant, _Gain] = {}
     for variant in _rivals(group, controls, "accuracy"):
-        if tasks is not None and not set(tasks) <= variant.by_task.keys():
+        if not set(tasks) <= variant.by_task.keys():
             continue
-        among, own = covering(
-            controls, scored_tasks(variant, group.tasks if tasks is None else tasks)
-        )
+        among, own = covering(controls, scored_tasks(variant, tasks))
         control = best_control(among, own)
         if control and (difference := bootstrap.difference(variant, control, own)):
             gains[variant] = _Gain(control, among, difference, own)
@@ -74,7 +67,6 @@ def gain_table(
         return None
     notes = Notes(general=_conclusion(list(gains.values())))
     used = {gain.control for gain in gains.values()}
-    tasks = tasks or group.tasks
     rows = [
         [
             Text(
@@ -130,9 +122,7 @@ def label_free_warning(group: Group) -> list[str]:
 
 
 def _rivals(group: Group, controls: Sequence[Variant], metric: str) -> list[Variant]:
-    ranked = (
-        variant for variant in group.variants if variant.is_ranked and variant not in controls
-    )
+    ranked = (v for v in group.variants if v.is_ranked and v not in controls)
     return [variant for variant in ranked if scored_tasks(variant, group.tasks, metric)]
 
 
@@ -151,7 +141,7 @@ def _irregularities(
     if lacking := [control.label for control in controls if control not in gain.among]:
         found.append(f"Not set against {listed(lacking)}, for want of some of its tasks.")
     most_seeds = max(
-        len(a.finished(task)) for a in (variant, gain.control) for task in variant.by_task
+        len(v.finished(task)) for v in (variant, gain.control) for task in variant.by_task
     )
     if 0 < (n_seeds := gain.difference.n_seeds) < most_seeds:
         found.append(f"Over the seeds that it shares with the control: as few as {n_seeds}.")

@@ -4,9 +4,8 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from viewshift.catalogue import Fidelity, Origin, Setting
+from viewshift.catalogue import CONTROLS, Fidelity, Origin, Setting
 from viewshift.reports.groups import Group, ResultRow, Variant
-from viewshift.reports.scores import absent_controls
 from viewshift.reports.tables.model import Notes, Routine, Text
 from viewshift.reports.tuning import was_tuned
 from viewshift.wording import counted, listed
@@ -104,8 +103,7 @@ FALL_BACK = (
 
 def falls_back(variant: Variant) -> bool:
     """Whether this is FLORAL with its fall-back on, as its cells' own parameters say."""
-    found = {cell.params for cell in variant.cells(variant.by_task) if cell.method == "floral"}
-    return any(json.loads(text or "{}").get("fall_back") for text in found)
+    return variant.method.name == "floral" and any(p.get("fall_back") for p in variant.parameters())
 
 
 def variant_label(variant: Variant, notes: Notes, label: str | None = None) -> Text:
@@ -123,9 +121,15 @@ def variant_label(variant: Variant, notes: Notes, label: str | None = None) -> T
 
 
 def annotate(notes: Notes, group: Group, variants: Sequence[Variant]) -> None:
-    """Add all that stands under a table of these variants' scores."""
+    """Add the conditions of these variants' scores, and where methods and settings come from."""
     notes.add(*conditions(group, variants))
-    notes.detail(*(line for line in background(group, variants) if line not in notes.general))
+    # The suite's description is of its usual options.
+    if group.suite.seed_draws and not group.id.options:
+        notes.detail(f"A seed draws {group.suite.seed_draws}.")
+    for origin, found in _settings(group, variants).items():
+        if origin is not Origin.CHOSEN:
+            notes.detail(f"Settings ({origin}): {'; '.join(found)}.")
+    notes.detail(*_fidelity(variants))
 
 
 def conditions(group: Group, variants: Sequence[Variant]) -> list[str]:
@@ -140,41 +144,24 @@ def conditions(group: Group, variants: Sequence[Variant]) -> list[str]:
     ]
 
 
-def background(group: Group, variants: Sequence[Variant]) -> list[str]:
-    """The conditions, and where the methods and their settings come from."""
-    # The suite's description is of its usual options.
-    draws = not group.id.options and group.suite.seed_draws
-    by_origin = _settings(group, variants)
-    by_origin.pop(Origin.CHOSEN, None)
-    return [
-        *conditions(group, variants),
-        *([f"A seed draws {draws}."] if draws else []),
-        *(f"Settings ({origin}): {'; '.join(found)}." for origin, found in by_origin.items()),
-        *_fidelity(variants),
-    ]
-
-
 def controls_run(controls: Sequence[Variant]) -> list[str]:
     """A note naming the controls that were run, if some were not."""
     if not controls:
         return ["No control has a result here."]
-    run, absent = listed(variant.label for variant in controls), listed(absent_controls(controls))
+    present = {variant.method.name for variant in controls}
+    run, absent = listed(v.label for v in controls), listed(n for n in CONTROLS if n not in present)
     return [Routine(f"Controls: {run}. No result from {absent}.")] if absent else []
 
 
 def development_status(group: Group, variants: Iterable[Variant]) -> list[str]:
     """Whether our own methods were designed while looking at this suite."""
-    ours = [
-        variant
-        for variant in variants
-        if variant.method.fidelity is Fidelity.OURS and group.built_in
-    ]
+    ours = [v.method for v in variants if v.method.fidelity is Fidelity.OURS and group.built_in]
     notes = []
-    if seen := listed(variant.method.title for variant in ours if was_tuned(group, variant)):
+    if seen := listed(method.title for method in ours if was_tuned(group, method)):
         notes.append(
             f"Development results for {seen}: these tasks were not held out from their design."
         )
-    if unseen := listed(variant.method.title for variant in ours if not was_tuned(group, variant)):
+    if unseen := listed(method.title for method in ours if not was_tuned(group, method)):
         notes.append(
             f"Held out for {unseen}: accuracy on this data set did not shape their design."
         )
@@ -183,10 +170,10 @@ def development_status(group: Group, variants: Iterable[Variant]) -> list[str]:
 
 def tuning_notes(group: Group, variants: Sequence[Variant]) -> list[str]:
     """Which defaults and settings were chosen in sight of this data set's target accuracy."""
-    built_in = [variant for variant in variants if variant.method.fidelity is not Fidelity.EXTERNAL]
+    built_in = [v.method for v in variants if v.method.fidelity is not Fidelity.EXTERNAL]
     if not group.built_in or not built_in:
         return []
-    tuned = listed(variant.method.title for variant in built_in if was_tuned(group, variant))
+    tuned = listed(method.title for method in built_in if was_tuned(group, method))
     chosen = [f"the defaults of {tuned}"] if tuned else []
     chosen += _settings(group, variants).get(Origin.CHOSEN, [])
     if chosen:
@@ -197,9 +184,7 @@ def tuning_notes(group: Group, variants: Sequence[Variant]) -> list[str]:
 def _settings(group: Group, variants: Sequence[Variant]) -> dict[Origin, list[str]]:
     by_origin = defaultdict(list)
     for setting in group.suite.settings:
-        if variant := next(
-            (variant for variant in variants if _was_run_with(variant, setting)), None
-        ):
+        if variant := next((v for v in variants if _was_run_with(v, setting)), None):
             where = f" on {', '.join(setting.tasks)}" if setting.tasks else ""
             text = f"{variant.method.title} {setting.parameter}={setting.value}{where}"
             by_origin[setting.origin].append(text)
@@ -211,8 +196,7 @@ def _was_run_with(variant: Variant, setting: Setting) -> bool:
     if variant.method.name != setting.method or setting.parameter in variant.setting:
         return False
     wanted = setting.parameter, json.loads(json.dumps(setting.value))
-    found = {cell.params for cell in variant.cells(setting.tasks or variant.by_task)}
-    return any(wanted in json.loads(text or "{}").items() for text in found)
+    return any(wanted in found.items() for found in variant.parameters(setting.tasks))
 
 
 def _fidelity(variants: Sequence[Variant]) -> list[str]:

@@ -20,7 +20,13 @@ from viewshift.reports.choosing import (
 )
 from viewshift.reports.groups import Group, Variant, make_groups, partial_means, sides_and_horizon
 from viewshift.reports.results import Results
-from viewshift.reports.scores import MEASURES, best_control, score, scored_tasks
+from viewshift.reports.scores import (
+    MEASURES,
+    best_control,
+    score,
+    tasks_with_scores,
+    unlabelled_tasks,
+)
 from viewshift.reports.significance import LEVEL, holm
 from viewshift.reports.tables import formats
 from viewshift.reports.tables.air_quality import by_horizon, is_forecast
@@ -286,12 +292,9 @@ def paper_table(
 def _scored(group: Group, variants: Sequence[Variant]) -> tuple[list[str], str, list[str]]:
     """The table's tasks and its measure: accuracy, unless no target has labels."""
     tasks = group.tasks_of(variants)
-    labelled = {task for variant in variants for task in scored_tasks(variant, tasks)}
-    estimated = {
-        task for variant in variants for task in scored_tasks(variant, tasks, "label_free_score")
-    }
-    if labelled or not estimated:
-        return [task for task in tasks if task in labelled or task not in estimated], "accuracy", []
+    unlabelled = unlabelled_tasks(variants, tasks)
+    if not unlabelled or tasks_with_scores(variants, tasks):
+        return [task for task in tasks if task not in unlabelled], "accuracy", []
     note = "The target has no labels. The score is an estimate, not a measured accuracy."
     return tasks, "label_free_score", [note]
 

@@ -46,18 +46,12 @@ def _missing_view_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
     """The MVT-DAE paper's Table 4, with the accuracies of its Figure 6 beside it."""
     for views_lost, by_share in study_cells.by_views_lost(group).items():
         notes = Notes()
-        methods = {
-            variant.method.name: variant for variants in by_share.values() for variant in variants
-        }
-        names = [
-            variant_label(variant, notes, variant.method.title) for variant in methods.values()
-        ]
+        methods = {v.method.name: v for variants in by_share.values() for v in variants}
+        names = [variant_label(v, notes, v.method.title) for v in methods.values()]
         rows = []
         for share, variants in by_share.items():
             scores = rival_cells(variants, group.tasks, notes)
-            cells = {
-                variant.method.name: text for variant, text in zip(variants, scores, strict=True)
-            }
+            cells = {v.method.name: text for v, text in zip(variants, scores, strict=True)}
             affected = _rows_affected(group, variants, share, bootstrap)
             rows.append(
                 texts(f"{share:.0%}", affected) + [cells.get(n, Text(ABSENT)) for n in methods]
@@ -120,9 +114,7 @@ def _ablation_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
     rows = []
     for variant, row in zip(group.variants, table.rows, strict=True):
         change = None if variant is whole else bootstrap.difference(variant, whole, group.tasks)
-        shown = ("", "")
-        if change:
-            shown = signed(change.estimate), interval_words(change, 1)
+        shown = (signed(change.estimate), interval_words(change, 1)) if change else ("", "")
         rows.append([*row, *texts(*shown)])
     table.notes.add(
         f"Change: points against {whole.label}, on the tasks and seeds that both finished. "
@@ -133,8 +125,8 @@ def _ablation_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
 
 
 def _selection_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
-    if rivals := study_cells.oracle_rivals(group):
-        yield _losses(group, rivals, bootstrap)
+    if losses := study_cells.oracle_losses(group, bootstrap):
+        yield _loss_table(group, losses)
     if circular := [variant for variant in group.variants if variant.first.selection == "circular"]:
         subject = "accuracy (%) when circular validation picks every method's setting"
         yield accuracy_table(group, circular, _title(group, subject))
@@ -145,16 +137,8 @@ def _selection_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
         yield table
 
 
-def _losses(group: Group, rivals: dict[Variant, dict[str, Variant]], bootstrap: Bootstrap) -> Table:
-    rules = ("", *study_cells.LABEL_FREE_RULES)
-    losses = {
-        oracle: {
-            rule: loss
-            for rule, variant in by_rule.items()
-            if (loss := bootstrap.difference(oracle, variant, group.tasks))
-        }
-        for oracle, by_rule in rivals.items()
-    }
+def _loss_table(group: Group, losses: dict[Variant, dict[str, Difference]]) -> Table:
+    notes, rules = Notes(), study_cells.RIVAL_RULES
 
     def shown(loss: Difference | None) -> str:
         if loss is None:
@@ -164,7 +148,6 @@ def _losses(group: Group, rivals: dict[Variant, dict[str, Variant]], bootstrap: 
             return f"{loss.estimate:z.1f}"
         return f"{loss.estimate:z.1f} {interval_words(loss, len(rules))}"
 
-    notes = Notes()
     rows = [
         texts(oracle.method.title, *(shown(found.get(rule)) for rule in rules))
         for oracle, found in losses.items()
@@ -186,9 +169,8 @@ def _losses(group: Group, rivals: dict[Variant, dict[str, Variant]], bootstrap: 
         "In SKADA-Bench's results of June 2024, on other data, circular validation lost 1.6 "
         "points and importance weighting 2.2.",
     )
-    header = texts("Method", *(rule or "defaults" for rule in rules))
     title = _title(group, "points that each rule loses against the oracle")
-    return Table(title, header, [*rows, texts("Mean", *means)], notes)
+    return Table(title, texts("Method", *rules), [*rows, texts("Mean", *means)], notes)
 
 
 _BUILDERS: dict[str, Callable[[Group, Bootstrap], Iterator[Table]]] = {

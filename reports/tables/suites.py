@@ -7,7 +7,7 @@ from viewshift.catalogue import CONTROLS
 from viewshift.reports.bootstrap import Bootstrap
 from viewshift.reports.groups import Group, Variant, partial_means
 from viewshift.reports.results import Shape
-from viewshift.reports.scores import control_variants, level_means, score
+from viewshift.reports.scores import control_variants, level_means, score, unlabelled_tasks
 from viewshift.reports.tables.air_quality import forecast_tables, is_forecast, source_blocks
 from viewshift.reports.tables.gains import gain_tables, label_free_warning
 from viewshift.reports.tables.model import ABSENT, Notes, Table, texts
@@ -42,10 +42,8 @@ def suite_tables(
     return [domain_table(group, domains), *tables] if domains and not group.id.options else tables
 
 
-def accuracy_table(
-    group: Group, variants: Sequence[Variant], title: str, balanced: bool = False
-) -> Table:
-    balanced = balanced or shows_balanced(group)
+def accuracy_table(group: Group, variants: Sequence[Variant], title: str) -> Table:
+    balanced = shows_balanced(group)
     return _task_table(group, variants, group.tasks_of(variants), title, "accuracy", balanced)
 
 
@@ -96,12 +94,7 @@ def _mirrored_title(group: Group) -> str:
 
 def _users_tables(group: Group) -> list[Table]:
     """The best first. Tasks whose target has no labels get a table of their own."""
-    unlabelled = [
-        task
-        for task in group.tasks
-        if not any(score(variant, [task]) for variant in group.variants)
-        and any(score(variant, [task], "label_free_score") for variant in group.variants)
-    ]
+    unlabelled = unlabelled_tasks(group.variants, group.tasks)
     tables = []
     if labelled := [task for task in group.tasks if task not in unlabelled]:
         tables.append(_ranking(group, labelled, "accuracy", "accuracy (%)"))
@@ -143,9 +136,7 @@ def size_table(group: Group, bootstrap: Bootstrap) -> Table:
     notes = Notes(general=[*scaling_notes(group, group.variants), *protocol_notes(group)])
     rows = []
     for task in group.tasks:
-        cells = {
-            (c.draw, c.shape): c for variant in group.variants for c in variant.cells([task])
-        }.values()
+        cells = {(c.draw, c.shape): c for v in group.variants for c in v.cells([task])}.values()
         shapes = [Shape.parse(cell.shape) for cell in cells]
         sources = _span(shape.source_rows for shape in shapes)
         targets = _span(map(bootstrap.target_rows, cells))

@@ -12,7 +12,7 @@ import pytest
 from tests.user_files import city, save
 from viewshift import progress
 from viewshift.predictor.fitting import fit_predictor
-from viewshift.progress import step, with_progress
+from viewshift.progress import step
 from viewshift.shift.tables import measure_shift
 
 PATIENCE = 60
@@ -110,7 +110,7 @@ def test_nested_steps_share_a_watcher_that_ends_with_them_even_on_a_fault(monkey
     assert gate.getvalue() == ""
 
     monkeypatch.setattr(progress, "QUIET_SECONDS", 0.001)
-    for _ in with_progress("a", 1, "Fetching"):
+    with step("Fetching", 1):
         assert gate.written.wait(PATIENCE)
     assert gate.getvalue().startswith("Fetching 0% (")
 

@@ -14,6 +14,7 @@ from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.benchmarks.suites.lookup import catalogue
 from viewshift.reports.document import Document
+from viewshift.reports.ranks import rank_methods, rankable_groups
 from viewshift.reports.results import COLUMNS, DRAW_COLUMNS, Results, pack
 
 CATALOGUE = catalogue()
@@ -57,6 +58,10 @@ def results(cells):
 
 def document(cells):
     return Document(results(cells), CATALOGUE)
+
+
+def ranking(cells):
+    return rank_methods(rankable_groups(document(cells).groups)[0])
 
 
 def table(cells, title):

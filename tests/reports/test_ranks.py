@@ -1,6 +1,15 @@
 import pytest
 
-from tests.reports.generated import CATALOGUE, by_name, cell, document, footnotes, seeds, table
+from tests.reports.generated import (
+    CATALOGUE,
+    by_name,
+    cell,
+    document,
+    footnotes,
+    ranking,
+    seeds,
+    table,
+)
 from viewshift.reports.tables.model import Text
 
 
@@ -15,7 +24,7 @@ def test_each_data_set_weighs_the_same():
         for task in ("C->A", "C->W", "C->D")
         for row in compare(suite, task, 0.6, 0.5)
     ]
-    ranks = document(office + compare("corel", "D1->D2", 0.5, 0.6)).ranking.ranks
+    ranks = ranking(office + compare("corel", "D1->D2", 0.5, 0.6)).ranks
     assert ranks == {"tca": 1.5, "gfk": 1.5}
 
 
@@ -25,11 +34,11 @@ def test_horizons_are_averaged_before_ranking():
         *compare("urban-nearby", "Huizhou->Beijing@4h", 0.5, 0.51),
         *compare("urban-nearby", "Huizhou->Beijing@8h", 0.5, 0.51),
     ]
-    assert document(cells).ranking.ranks == {"tca": 1, "gfk": 2}
+    assert ranking(cells).ranks == {"tca": 1, "gfk": 2}
 
 
 def test_ties_share_a_rank():
-    assert document(compare("corel", "D1->D2", 0.5, 0.5)).ranking.ranks["tca"] == 1.5
+    assert ranking(compare("corel", "D1->D2", 0.5, 0.5)).ranks["tca"] == 1.5
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +90,7 @@ LEVELS = {"tca": 0.7, "gfk": 0.6, "dlrc": 0.5}
 
 def test_one_cell_on_a_second_suite_changes_no_rank_and_is_announced():
     cells = [*whole_suite("corel", LEVELS), cell("reuters", "orgs->people", "dlrc", 0.9, once=1)]
-    assert document(cells).ranking.ranks == {"tca": 1, "gfk": 2, "dlrc": 3}
+    assert ranking(cells).ranks == {"tca": 1, "gfk": 2, "dlrc": 3}
     found = table(cells, "mean rank")
     assert "Not in the ranks" in footnotes(found, found.header[2])
     assert by_name(found)["DLRC", "reuters"] == Text("90.0")
@@ -90,7 +99,7 @@ def test_one_cell_on_a_second_suite_changes_no_rank_and_is_announced():
 def test_a_method_with_one_cell_on_each_suite_shrinks_nobody_s_tasks():
     cells = whole_suite("corel", LEVELS) + whole_suite("reuters", LEVELS)
     cells += [cell("corel", "D1->D2", "jda", 1.0), cell("reuters", "orgs->people", "jda", 1.0)]
-    found = document(cells).ranking
+    found = ranking(cells)
     assert list(found.ranks) == list(LEVELS)
     assert [len(tasks) for tasks in found.tasks.values()] == [6, 6]
     headline = table(cells, "mean rank")
@@ -128,7 +137,7 @@ def test_each_release_and_protocol_is_ranked_apart_and_marked():
         ]
         for row in whole_suite(suite, levels, **columns)
     ]
-    headlines = [section.tables[0] for section in document(cells).sections[:3]]
+    headlines = [section[0] for section in document(cells).sections[:3]]
     assert [(t.title.partition("mean rank")[2], t.rows[0][0].text) for t in headlines] == [
         *[("", "TCA"), (" (viewshift 0.1.0)", "DLRC"), (" [target_labels=3]", "FLORAL")]
     ]
@@ -138,6 +147,6 @@ def test_ranks_are_over_the_seeds_that_all_share():
     cells = seeds("corel", "D1->D2", "tca", [0.9, 0.1, 0.1]) + seeds(
         "corel", "D1->D2", "gfk", [0.8]
     )
-    assert document(cells).ranking.ranks == {"tca": 1, "gfk": 2}
+    assert ranking(cells).ranks == {"tca": 1, "gfk": 2}
     found = table(cells + compare("reuters", "orgs->people", 0.5, 0.5), "mean rank")
     assert "only the seeds that every ranked" in footnotes(found, found.header[-1])

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.reports.generated import CATALOGUE, cell, document, results
+from tests.reports.generated import CATALOGUE, cell, ranking, results
 from viewshift.errors import InputError
 from viewshift.reports.figures.critical_difference import critical_difference_figure, dataset_ranks
 
@@ -49,7 +49,7 @@ def test_suites_of_one_data_set_count_once():
     cells = suite_of("office-caltech") + suite_of("office-caltech-full")
     with pytest.raises(InputError, match="These share 1"):
         drawn(cells)
-    ranks = dataset_ranks(document(cells + suite_of("corel", LEVELS | {"jda": 0.9})).ranking)
+    ranks = dataset_ranks(ranking(cells + suite_of("corel", LEVELS | {"jda": 0.9})))
     assert ranks["jda"].to_dict() == {"office-caltech": 3, "corel": 1}
 
 
