@@ -19,26 +19,12 @@ class CDAN(deep.JointClassifier):
 
     So the domains are aligned class by class, as far as the predictions are right.
 
+    Its other parameters are those of `DANN`.
+
     Parameters
     ----------
-    weight : float, default=1.0
-        The reversed gradient's factor, reached gradually. With 0, only the source's loss counts.
     entropy_weighting : bool, default=False
         Whether rows with confident predictions count for more with the adversary (CDAN+E).
-    n_units : int, default=256
-        The width of the hidden layer, whose outputs `transform` gives.
-    max_iter : int, default=300
-        The number of training steps.
-    batch_size : int, default=64
-        The rows of each domain in one step.
-    learning_rate : float, default=0.03
-        The first step's rate. It falls to a sixth of that.
-    weight_decay : float, default=1e-3
-        The L2 penalty on all the weights.
-    device : str, default="cpu"
-        Where the network is trained, such as "cuda". It predicts on the CPU.
-    random_state : int or None, default=None
-        Seeds the starting weights and the batches.
 
     Attributes
     ----------

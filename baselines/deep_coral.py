@@ -9,24 +9,12 @@ from viewshift.baselines.deep_network import Bottleneck
 class DeepCORAL(JointClassifier):
     """A network trained to give its class scores the same covariance in both domains.
 
+    Its other parameters are those of `DANN`.
+
     Parameters
     ----------
     weight : float, default=1.0
         The weight of the gap between the covariances. With 0, only the source's loss counts.
-    n_units : int, default=256
-        The width of the hidden layer, whose outputs `transform` gives.
-    max_iter : int, default=300
-        The number of training steps.
-    batch_size : int, default=64
-        The rows of each domain in one step.
-    learning_rate : float, default=0.03
-        The first step's rate. It falls to a sixth of that.
-    weight_decay : float, default=1e-3
-        The L2 penalty on all the weights.
-    device : str, default="cpu"
-        Where the network is trained, such as "cuda". It predicts on the CPU.
-    random_state : int or None, default=None
-        Seeds the starting weights and the batches.
 
     Attributes
     ----------

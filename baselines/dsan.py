@@ -21,24 +21,12 @@ class DSAN(deep.JointClassifier):
     The distance is the maximum mean discrepancy. A target row counts towards each class by its
     predicted probability.
 
+    Its other parameters are those of `DANN`.
+
     Parameters
     ----------
     weight : float, default=0.5
         The distance's weight, reached gradually. With 0, only the source's loss counts.
-    n_units : int, default=256
-        The width of the hidden layer, whose outputs `transform` gives.
-    max_iter : int, default=300
-        The number of training steps.
-    batch_size : int, default=64
-        The rows of each domain in one step.
-    learning_rate : float, default=0.03
-        The first step's rate. It falls to a sixth of that.
-    weight_decay : float, default=1e-3
-        The L2 penalty on all the weights.
-    device : str, default="cpu"
-        Where the network is trained, such as "cuda". It predicts on the CPU.
-    random_state : int or None, default=None
-        Seeds the starting weights and the batches.
 
     Attributes
     ----------

@@ -15,26 +15,14 @@ class MCC(deep.JointClassifier):
     It aligns nothing. It favours confident predictions that use every class, so it suits a target
     that has all the source's classes.
 
+    Its other parameters are those of `DANN`.
+
     Parameters
     ----------
     weight : float, default=1.0
         The weight of the confusion. With 0, only the source's loss counts.
     temperature : float, default=2.5
         Divides the class scores before the confusion is measured, to soften the probabilities.
-    n_units : int, default=256
-        The width of the hidden layer, whose outputs `transform` gives.
-    max_iter : int, default=300
-        The number of training steps.
-    batch_size : int, default=64
-        The rows of each domain in one step.
-    learning_rate : float, default=0.03
-        The first step's rate. It falls to a sixth of that.
-    weight_decay : float, default=1e-3
-        The L2 penalty on all the weights.
-    device : str, default="cpu"
-        Where the network is trained, such as "cuda". It predicts on the CPU.
-    random_state : int or None, default=None
-        Seeds the starting weights and the batches.
 
     Attributes
     ----------

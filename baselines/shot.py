@@ -26,24 +26,16 @@ class SHOT(deep.DeepClassifier):
     confident and evenly spread over the classes, and to agree with the nearest class centre. So it
     suits a target whose classes are of similar size.
 
+    Its other parameters are those of `DANN`.
+
     Parameters
     ----------
     weight : float, default=0.3
         The weight of agreeing with the nearest centre. 0 gives the paper's SHOT-IM.
-    n_units : int, default=256
-        The width of the hidden layer, whose outputs `transform` gives.
     max_iter : int, default=300
         The number of training steps in each of the two phases.
     batch_size : int, default=64
         The rows in one step: the source's in the first phase, and then the target's.
-    learning_rate : float, default=0.03
-        The first step's rate. It falls to a sixth of that.
-    weight_decay : float, default=1e-3
-        The L2 penalty on all the weights.
-    device : str, default="cpu"
-        Where the network is trained, such as "cuda". It predicts on the CPU.
-    random_state : int or None, default=None
-        Seeds the starting weights and the batches.
 
     Attributes
     ----------

@@ -18,7 +18,12 @@ def list_everything() -> None:
         for info in (suite.info for suite in SUITES.values())
     ]
     print(tabulate(suites, ["suite", "tasks", "such as", "a seed draws", "mirrors"]), end="\n\n")
-    print(method_table("simple"), end="\n\n")
+    methods = [
+        (m.name, m.fidelity.value, m.manual.partition("#")[0], m.citation, method_note(m))
+        for m in known_methods().values()
+    ]
+    header = ["method", "fidelity", "page in docs/methods", "source", "note"]
+    print(tabulate(methods, header), end="\n\n")
     print(f"controls: {', '.join(CONTROLS)}")
     print(f"core: {', '.join(CORE)}")
     print("paper: core, and the methods of the table or figure that the suite mirrors")
@@ -26,29 +31,7 @@ def list_everything() -> None:
     print(f"selection rules: {', '.join(RULES)}")
 
 
-def method_table(style: str) -> str:
-    """With the style "github", each name links to the manual, and each test is named."""
-    methods = known_methods().values()
-    if style == "github":
-        header = ["method", "fidelity", "source", "note", "test"]
-        rows = [
-            [f"[{m.name}]({m.manual})", m.fidelity.value, m.citation, _note(m), _test_file(m)]
-            for m in methods
-        ]
-    else:
-        header = ["method", "fidelity", "page in docs/methods", "source", "note"]
-        rows = [
-            [m.name, m.fidelity.value, m.manual.partition("#")[0], m.citation, _note(m)]
-            for m in methods
-        ]
-    return tabulate(rows, header, tablefmt=style)
-
-
-def _test_file(method: MethodInfo) -> str:
-    return f"`{method.test.partition('::')[0]}`"
-
-
-def _note(method: MethodInfo) -> str:
+def method_note(method: MethodInfo) -> str:
     share = method.target_label_share
     labels = f"gets {share:.0%} of the target's labels" if share else ""
     return "; ".join(filter(None, [labels, method.note]))

@@ -116,6 +116,11 @@ def _mvt_dae_3(node: Node) -> Node:
     return _with_defaults(node, coding_=_mapping(non_negative=True, ridge=0.0, thin_products=thin))
 
 
+def _mvt_dae_plus_2(node: Node) -> Node:
+    """Version 1 had no linear model and no smoothing."""
+    return _with_defaults(_mvt_dae_2(node), linear_model_=None, neighbourhoods_=None)
+
+
 def _floral_2(node: Node) -> Node:
     """Of N rounds, only those after N / 2 voted. Codes were signed. The first never fell back."""
     voting = (len(node["state"]["rounds_"]) + 1) // 2
@@ -130,7 +135,7 @@ MIGRATIONS: dict[str, list[Migration]] = {
     **{f"auto.{part}": [_auto_part_2] for part in _AUTO_PARTS},
     "floral": [_floral_2],
     "mvt-dae": [_mvt_dae_2, _mvt_dae_3],
-    "mvt-dae-plus": [_mvt_dae_2, _mvt_dae_3],
+    "mvt-dae-plus": [_mvt_dae_plus_2, _mvt_dae_3],
 }
 """By type: the functions that lead to its versions 2, 3 and so on."""
 

@@ -112,7 +112,7 @@ def _execute(path: Path, statement: str, values: Iterable[tuple[Any, ...]]) -> l
     """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, _WAIT_SECONDS)) as store, store:
+        with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS)) as store, store:
             store.execute("CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, row BLOB)")
             return [row for each in values for row in store.execute(statement, each)]
     except (OSError, sqlite3.Error) as error:

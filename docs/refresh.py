@@ -13,8 +13,11 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+from tabulate import tabulate
+
 from viewshift.benchmarks.api import load_results
-from viewshift.cli.listing import method_table
+from viewshift.catalogue.methods import BUILT_IN
+from viewshift.cli.listing import method_note
 from viewshift.reports.claims.verdicts import tallies
 from viewshift.reports.document import Document
 from viewshift.reports.render import write_compact_report
@@ -47,8 +50,18 @@ def blocks(document: Document) -> dict[str, str]:
         "run": escape_markdown(what_was_run(document.groups)),
         "claims": "\n".join(claims),
         **{name: _without_details(table) for name, table in document.overview_tables.items()},
-        "methods": method_table("github"),
+        "methods": method_table(),
     }
+
+
+def method_table() -> str:
+    """Each method's name links to its section of the manual."""
+    rows = [
+        [f"[{m.name}]({m.manual})", m.fidelity.value, m.citation, method_note(m), f"`{file}`"]
+        for m in BUILT_IN.values()
+        for file in m.test.split("::")[:1]
+    ]
+    return tabulate(rows, ["method", "fidelity", "source", "note", "test"], tablefmt="github")
 
 
 def _without_details(table: Table) -> str:

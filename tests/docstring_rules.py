@@ -10,6 +10,7 @@ from pathlib import PurePath
 import griffe
 
 from docs.reference.public import own_methods
+from viewshift import algorithms, baselines
 
 SYMBOL = re.compile(r"(\w|alpha|beta|gamma|delta|epsilon|eta|lambda|mu|rho|sigma|tau)[;,.:]", re.I)
 
@@ -87,6 +88,13 @@ def _signature_faults(thing):
         return
     entries = sections.get("parameters", [])
     names = [entry.name.lstrip("*") for entry in entries]
+    if other := re.search(r"Its other parameters are those of `(\w+)`", _text(thing)):
+        # They must be described there, and have the same defaults.
+        theirs = inspect.signature(_method(other[1])).parameters
+        parameters = {
+            n: p for n, p in parameters.items()
+            if n in names or n not in theirs or p.default != theirs[n].default
+        }  # fmt: skip
     if names != list(parameters):
         yield f"Parameters lists {names}, but the signature has {list(parameters)}"
     yield from _entry_faults(entries)
@@ -96,6 +104,10 @@ def _signature_faults(thing):
     if not inspect.isclass(thing) and signature.return_annotation not in (None, "None"):
         results = sections.get("returns") or sections.get("yields") or []
         yield from _entry_faults(results) if results else ["there is no Returns section"]
+
+
+def _method(name):
+    return getattr(algorithms if name in algorithms.__all__ else baselines, name)
 
 
 def _entry_faults(entries):

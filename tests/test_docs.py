@@ -9,7 +9,6 @@ from docs.reference.public import FOLDERS
 from docs.refresh import PUBLISHED
 from tests.manual import DOCS, PAGES, tables, text_of
 from tests.processes import ROOT
-from viewshift.cli.listing import method_table
 from viewshift.reports.render import report_texts
 from viewshift.reports.web.page import page as report_page
 
@@ -55,7 +54,7 @@ def test_a_block_is_filled_in_place_and_a_broken_one_is_refused():
 
 
 def test_the_methods_page_holds_the_registry_s_table():
-    assert next(tables(method_table("github"))) in tables(text_of(DOCS / "methods/index.md"))
+    assert next(tables(refresh.method_table())) in tables(text_of(DOCS / "methods/index.md"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

@@ -1,6 +1,6 @@
 """MVT-DAE: multi-view transfer by low-rank dictionaries and joint auto-encoders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -159,7 +159,7 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
     device: str = "cpu"
     random_state: int | None = None
     max_iter: int | None = None
-    code_ridge: float = 0.01
+    code_ridge: float = field(default=0.01, kw_only=True)
 
     def _fit(self, problem: Problem) -> None:
         schedule, rng = self._schedule(), np.random.default_rng(self.random_state)

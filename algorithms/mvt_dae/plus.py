@@ -1,6 +1,7 @@
 """MVT-DAE+: this project's changes to MVT-DAE."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
@@ -51,12 +52,26 @@ LINEAR_COST = 3.0
 """For views whose rows have a typical length of 1."""
 
 
-class MVTDAEPlus(MVTDAE):
+@dataclass(eq=False, repr=False)
+class _LeadingParameters:
+    """As the last base class, it puts these before `MVTDAE`'s in the signature."""
+
+    joint_dictionaries: bool = False
+    view_dropout: float = 0.0
+    self_training_weight: float = 0.0
+    n_neighbours: int = 10
+    ordinal: bool = True
+
+
+@dataclass(eq=False, repr=False)
+class MVTDAEPlus(MVTDAE, _LeadingParameters):
     """MVT-DAE, steadied by a linear model of the columns and by each row's target neighbours.
 
     By default the network is `MVTDAE`'s own. Its probabilities are mixed with the linear model's
     and smoothed over the target's rows. Where the classes are levels of one quantity, a model of
     that order shares in the prediction too. Unseen rows are treated as fitted ones are.
+
+    Its other parameters are those of `MVTDAE`.
 
     Parameters
     ----------
@@ -71,49 +86,13 @@ class MVTDAEPlus(MVTDAE):
         How many target neighbours in each view share in a row's label; 0 for none.
     ordinal : bool, default=True
         Whether a proportional-odds model may share in the prediction, if the classes have an order.
-    n_atoms : int, default=200
-        The size of each view's dictionary. The paper takes 200 for images and 10 for air quality.
-    view_rank_weight : float, default=10.0
-        How strongly a row's codes in the views are drawn together, so that an atom means the same
-        in each. It is stated for 500 source rows, and scaled by the root of their number.
-    rank_weight : float, default=0.3
-        The penalty on the rank of the codes across rows and across atoms, scaled likewise.
-    n_passes : int, default=10
-        The most passes in which the dictionaries are learned.
-    sparsity : float, default=0.05
-        The L1 penalty on the codes, for rows of a typical length of 1. More uses fewer atoms.
-    n_units : int, default=64
-        The width of the embedding, which `transform` gives.
-    jmmd_weight : float, default=0.2
-        The weight of the gap between the domains, as the joint MMD measures it. At 1 it can match
-        the target's clusters to the wrong classes before the classes have been learned.
-    weight_decay : float, default=1e-4
-        The penalty on the sum of squared weights and biases.
-    n_steps : int, default=400
-        The number of training steps.
-    batch_size : int, default=96
-        The rows of each domain in one step.
-    learning_rate : float, default=1e-3
-        The rate of the Adam optimiser.
-    anchor_target_encoder : bool, default=True
-        Whether the target's encoder also learns to classify the source's pooled codes. False is the
-        paper's form, in which nothing ties it to the classes, and the labels come out permuted.
     max_target_rows : int or None, default=5000
         Training draws from a sample of at most this many target rows. None means all.
-    device : str, default="cpu"
-        Where the auto-encoders are trained, such as "cuda". All else is done on the CPU.
-    random_state : int or None, default=None
-        Seeds the starting atoms and weights, and the batches.
-    max_iter : int or None, default=None
-        The name that scikit-learn gives to `n_steps`. If given, it is used instead.
     linear_share : float, default=0.3
         The share of the prediction that goes to logistic regression on the views side by side.
     ordered_classes : bool or None, default=None
         Whether the classes are levels, in the order in which they sort. None means that numbers
         may be, and text is not.
-    code_ridge : float, default=0.01
-        The L2 penalty on the codes, in units of the atoms' mean squared length. It makes them
-        unique where atoms outnumber columns.
 
     Attributes
     ----------
@@ -143,10 +122,6 @@ class MVTDAEPlus(MVTDAE):
     1.0
     """
 
-    # A model that was saved without these predicts without them.
-    linear_model_: LinearModel | None = None
-    neighbourhoods_: list[Neighbourhood] | None = None
-
     search_space = {"self_training_weight": (0.0, 1.0), "jmmd_weight": (0.01, 0.2)}
     _parameter_constraints = {
         **MVTDAE._parameter_constraints,
@@ -159,65 +134,14 @@ class MVTDAEPlus(MVTDAE):
         "ordered_classes": [*parameters.FLAG, None],
     }
 
-    # A dataclass would put the inherited parameters first.
-    def __init__(
-        self,
-        joint_dictionaries: bool = False,
-        view_dropout: float = 0.0,
-        self_training_weight: float = 0.0,
-        n_neighbours: int = 10,
-        ordinal: bool = True,
-        n_atoms: int = 200,
-        view_rank_weight: float = 10.0,
-        rank_weight: float = 0.3,
-        n_passes: int = 10,
-        sparsity: float = 0.05,
-        n_units: int = 64,
-        jmmd_weight: float = 0.2,
-        weight_decay: float = 1e-4,
-        n_steps: int = 400,
-        batch_size: int = 96,
-        learning_rate: float = 1e-3,
-        anchor_target_encoder: bool = True,
-        max_target_rows: int | None = 5000,
-        device: str = "cpu",
-        random_state: int | None = None,
-        max_iter: int | None = None,
-        linear_share: float = 0.3,
-        ordered_classes: bool | None = None,
-        code_ridge: float = 0.01,
-    ) -> None:
-        super().__init__(
-            n_atoms=n_atoms,
-            view_rank_weight=view_rank_weight,
-            rank_weight=rank_weight,
-            n_passes=n_passes,
-            sparsity=sparsity,
-            n_units=n_units,
-            jmmd_weight=jmmd_weight,
-            weight_decay=weight_decay,
-            n_steps=n_steps,
-            batch_size=batch_size,
-            learning_rate=learning_rate,
-            anchor_target_encoder=anchor_target_encoder,
-            max_target_rows=max_target_rows,
-            device=device,
-            random_state=random_state,
-            max_iter=max_iter,
-            code_ridge=code_ridge,
-        )
-        self.joint_dictionaries = joint_dictionaries
-        self.view_dropout = view_dropout
-        self.self_training_weight = self_training_weight
-        self.n_neighbours = n_neighbours
-        self.ordinal = ordinal
-        self.linear_share = linear_share
-        self.ordered_classes = ordered_classes
+    linear_share: float = 0.3
+    ordered_classes: bool | None = None
 
     def _fit(self, problem: Problem) -> None:
         self.ordinal_share_ = 0.0
         self.ordinal_model_: OrdinalModel | None = None
-        self.linear_model_ = self.neighbourhoods_ = None
+        self.linear_model_: LinearModel | None = None
+        self.neighbourhoods_: list[Neighbourhood] | None = None
         super()._fit(problem)
         target = problem.capped(self.max_target_rows).target
         self.linear_model_ = self._fit_linear(problem, np.ones(len(problem.source), bool))

@@ -54,8 +54,10 @@ def fit_linear(
 def _fit_logistic(
     X: Matrix, labels: Integers, cost: float, intercept: bool, weights: Floats | None
 ) -> tuple[Floats, Floats]:
-    model = LogisticRegression(C=cost, fit_intercept=intercept, max_iter=MAX_STEPS)
-    model.fit(X.astype(np.float64, copy=False), labels, weights)
+    # The cost goes into the rows' weights, since scikit-learn's name for it depends on its version.
+    costs = cost * (np.ones(len(labels)) if weights is None else weights)
+    model = LogisticRegression(fit_intercept=intercept, max_iter=MAX_STEPS)
+    model.fit(X.astype(np.float64, copy=False), labels, costs)
     return model.coef_.T, model.intercept_
 
 

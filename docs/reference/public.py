@@ -32,7 +32,7 @@ def public_names() -> dict[str, Any]:
 def own_methods(cls: type) -> dict[str, Any]:
     """Its public methods that are not a library's. An override with no docstring gives way."""
     methods = {}
-    for name, method in getmembers(cls, isroutine):
+    for name, method in getmembers(cls, lambda each: isroutine(each) and callable(each)):
         is_ours = (getattr(method, "__module__", None) or "").startswith("viewshift")
         if is_ours and not name.startswith(("_", "set_")):
             documented = (getattr(base, name, None) for base in cls.__mro__)

@@ -40,6 +40,6 @@ def test_a_value_outside_its_range_is_refused_with_the_range(constraints, good, 
 
 
 def test_a_table_in_scikit_learns_own_terms_is_checked_too():
-    check_parameters(LogisticRegression(C=2, random_state=np.random.RandomState(0)))
-    with pytest.raises(InputError, match="'C' parameter of LogisticRegression must be a float"):
-        check_parameters(LogisticRegression(C=-1))
+    check_parameters(LogisticRegression(tol=2, random_state=np.random.RandomState(0)))
+    with pytest.raises(InputError, match="'tol' parameter of LogisticRegression must be a float"):
+        check_parameters(LogisticRegression(tol=-1))

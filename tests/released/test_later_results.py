@@ -3,13 +3,13 @@
 import json
 import re
 from collections import Counter
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
+from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, runs_of
 from tests.manual import tables
+from tests.released.mlflow_queries import assert_queries_find_what_they_found
 from tests.released.test_results import report
 from viewshift.benchmarks.floors.checking import check_floor
 from viewshift.benchmarks.floors.floors import read_floors, write_floors
@@ -82,13 +82,8 @@ def test_a_report_prints_the_rows_that_it_printed(stored, out, folder, capsys):
 def test_mlflow_keeps_its_runs_and_its_queries_find_what_they_found(stored, out):
     Tracker(out).update()
     assert_mlflow_shows_the_tables(out)
-    for query, released in json.loads((stored / "queries.json").read_text()).items():
-        assert sorted(run.info.run_id for run in runs_of(out, query)) == sorted(released), query
+    assert_queries_find_what_they_found(stored, out)
     assert len(runs_of(out, "tags.kind = 'cell' and tags.current = 'false'")) == N_SUPERSEDED
-    for run in runs_of(out, "tags.kind = 'cell' and tags.status = 'ok'")[::10]:
-        path = f"artifacts/{run.info.run_id}/artifacts/predictions.json"
-        found = client_of(out).download_artifacts(run.info.run_id, "predictions.json", out.parent)
-        assert Path(found).read_text() == (stored / "results" / path).read_text()
 
 
 def test_the_floors_open_whole_and_hold(stored, tmp_path):

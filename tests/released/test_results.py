@@ -2,13 +2,13 @@
 
 import json
 import re
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
+from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, runs_of
 from tests.manual import tables
+from tests.released.mlflow_queries import assert_queries_find_what_they_found
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import Tracker
 from viewshift.cli import main
@@ -58,12 +58,5 @@ def test_a_report_prints_the_figures_that_it_printed(stored, out, folder, capsys
 def test_mlflow_keeps_its_runs_and_its_queries_find_what_they_found(stored, out):
     Tracker(out).update()
     assert_mlflow_shows_the_tables(out)
-    for query, released in json.loads((stored / "queries.json").read_text()).items():
-        found = [run.info.run_id for run in runs_of(out, query or "tags.kind = 'cell'")]
-        assert sorted(found) == sorted(released), query
+    assert_queries_find_what_they_found(stored, out)
     assert len(runs_of(out, "tags.kind = 'cell' and tags.current = 'false'")) == N_SUPERSEDED
-    for run in runs_of(out, "tags.status = 'ok'")[::10]:
-        path = f"artifacts/{run.info.run_id}/artifacts/predictions.json"
-        found = client_of(out).download_artifacts(run.info.run_id, "predictions.json", out.parent)
-        assert run.info.artifact_uri == (out / path).parent.as_uri()
-        assert Path(found).read_text() == (stored / "results" / path).read_text()

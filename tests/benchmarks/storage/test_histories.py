@@ -175,7 +175,7 @@ class Histories(RuleBasedStateMachine):
             if run.data.tags["kind"] == "summary"
         }
         rows = {
-            (g.group_id.name, variant.first.variant): (g, variant)
+            (g.id.name, variant.first.variant): (g, variant)
             for g in self.groups()
             for variant in g.variants
         }
