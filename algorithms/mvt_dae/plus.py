@@ -134,6 +134,7 @@ class MVTDAEPlus(MVTDAE, _LeadingParameters):
         "ordered_classes": [*parameters.FLAG, None],
     }
 
+    max_target_rows: int | None = 5000
     linear_share: float = 0.3
     ordered_classes: bool | None = None
 
