@@ -50,6 +50,7 @@ def run(
     set: Settings = None,
     grid: Settings = None,
     select: str | None = None,
+    trials: int | None = None,
     device: str = "cpu",
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -81,6 +82,9 @@ def run(
     select : str, default=None
         The rule by which each method's settings are chosen, such as "circular". None leaves them
         as they are.
+    trials : int, default=None
+        How many settings of each method the rule tries, by random search. Alone, it selects by the
+        default rule. `set={"tca.search_space": {...}}` replaces a method's search space.
     device : str, default="cpu"
         Where the methods on torch and pretrained encoders run: "cpu", "cuda" or "cuda:N".
     jobs : int, default=None
@@ -106,7 +110,7 @@ def run(
     >>> run("digits-offline", ["source-nn", "tca"], seeds=3).n_computed  # doctest: +SKIP
     4
     """
-    request = as_request(methods, tasks, seeds, set, grid, select, device)
+    request = as_request(methods, tasks, seeds, set, grid, select, device, trials)
     with extracting_on(device):
         options, chosen = Options(Path(out), jobs, scheduler, timeout), as_suites(suites)
     sweep = run_workloads(requested_workloads(chosen, request), options)

@@ -52,4 +52,6 @@ def recommend(records: Iterable[Record], n_target_rows: int) -> Recommendation |
             f"{scores.idxmax()} has the highest label-free score, but that score is no accuracy "
             "and can be far off. Label some target rows and compare on those to be sure.",
         )
-    return Recommendation(cells[best].method, cells[best].setting, reasons)
+    cell = cells[best]
+    changed = {name: value for name, value in cell.setting.items() if name in cell.params}
+    return Recommendation(cell.method, changed, reasons)

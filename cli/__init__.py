@@ -16,7 +16,7 @@ from typing import Annotated
 import typer
 
 from viewshift.catalogue.registry import find_methods_in
-from viewshift.cli import compare, listing, own_data, results, run, yardstick
+from viewshift.cli import compare, floors, listing, own_data, results, run, verify, yardstick
 from viewshift.errors import ViewshiftError
 
 BAD_INPUT = 2
@@ -34,7 +34,7 @@ for command in (
     run.reproduce,
     results.report,
     results.diff,
-    results.verify,
+    verify.verify,
     yardstick.yardstick,
     results.ui,
     own_data.shift,
@@ -44,7 +44,7 @@ for command in (
     own_data.suggest,
 ):
     app.command()(command)
-app.add_typer(results.floors_app, name="floors")
+app.add_typer(floors.floors_app, name="floors")
 
 
 def _print_version(wanted: bool) -> None:

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS, MAX_SEEDS
-from viewshift.selection.names import RULES
+from viewshift.selection.names import MAX_TRIALS, RULES
 
 
 class OutputFormat(StrEnum):
@@ -59,6 +59,10 @@ class CellFlags:
         Option(help="Values to try, as in tca.n_components=10,20. Every combination is run."),
     ] = None
     select: Select = None
+    trials: Annotated[
+        int | None,
+        Option(min=1, max=MAX_TRIALS, help="How many settings of each method to try, at random."),
+    ] = None
     device: Device = "cpu"
 
 

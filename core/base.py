@@ -2,7 +2,7 @@
 
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -105,7 +105,7 @@ class TransferClassifier(DomainClassifier, ABC):
     1.0
     """
 
-    search_space: ClassVar[Mapping[str, Sequence[Any]]] = {}
+    search_space: ClassVar[Mapping[str, Any]] = {}
     """The values that selection tries for each parameter; all combinations are tried."""
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
     # Each domain's rows as fitted. They serve a warning only, so model files leave them out.

@@ -105,6 +105,7 @@ COLUMNS: dict[str, type] = {
     "release": str,  # the version of viewshift that last asked for the cell
     "code": str,  # a hash of the method's code; empty in format 1
     "shape": str,  # JSON: the data's rows and views; empty if an earlier version stored the cell
+    "trials": str,  # JSON: each candidate that selection tried; empty if there was no search
 }
 _ADDED_IN_FORMAT_2 = ("protocol", "scaling", "release", "code")
 # The options that suites had in format 1, where they stood among the method's in `setting`.
@@ -113,7 +114,7 @@ _FORMAT_1_OPTIONS = {
     *("source_share", "backbones"),
 }
 # These are most of the bytes and no use in a spreadsheet, so they are stored apart, compressed.
-_BULKY = ("outcomes", "curve", "environment", "shape")
+_BULKY = ("outcomes", "curve", "environment", "shape", "trials")
 CELL_COLUMNS = {name: kind for name, kind in COLUMNS.items() if name not in _BULKY}
 _DETAIL_COLUMNS = {name: COLUMNS[name] for name in ("key", *_BULKY)}
 DRAW_COLUMNS: dict[str, type] = {"draw": str, "units": str}  # packed: each target row's unit
@@ -163,12 +164,12 @@ class Results:
         """Open the results table in `folder`, whichever version wrote it."""
         if not (folder / CELLS_FILE).exists() and (folder / COMPACT_FILE).exists():
             _formats(folder / COMPACT_FILE, COMPACT_FORMAT)
-            cells = read_table(folder / COMPACT_FILE, _COMPACT_COLUMNS)
+            cells = read_table(folder / COMPACT_FILE, _COMPACT_COLUMNS, ["trials"])
             cells = cells.assign(outcomes="", format=FORMAT_VERSION).astype(COLUMNS)
             return cls._with_the_rest(cells, empty_table(DRAW_COLUMNS), folder, has_intervals=True)
         is_format_1 = (_formats(folder / CELLS_FILE, FORMAT_VERSION) == 1).all()
         cells = read_table(folder / CELLS_FILE, CELL_COLUMNS, _ADDED_IN_FORMAT_2 * int(is_format_1))
-        details = read_table(folder / DETAILS_FILE, _DETAIL_COLUMNS, ["shape"])
+        details = read_table(folder / DETAILS_FILE, _DETAIL_COLUMNS, ["shape", "trials"])
         details = details.drop_duplicates("key")
         if not cells["key"].isin(details["key"]).all():
             raise InputError(f"{folder / DETAILS_FILE} lacks some cells of {CELLS_FILE}.")

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from textwrap import shorten
 from typing import Any
@@ -62,7 +62,7 @@ def requested_workloads(suites: Sequence[Suite], request: Request) -> list[Workl
     workloads = []
     for suite in _under_each_protocol(suites, request):
         variants = [
-            replace(chosen, changes={**chosen.changes, **changes}, selection=request.selection)
+            chosen.changed(changes, request.selection, request.trials)
             for chosen in chosen_variants(request.methods, suite.info)
             for changes in request.combinations(chosen.name)
         ]
@@ -198,6 +198,7 @@ def _cell(
         variant=_row_name(resolved.variant.name, setting, selection),
         study=workload.study,
         selection=selection,
+        fixed=resolved.fixed,
         once=not varies,
         device=resolved.assigned.get("device", "cpu"),
         params=resolved.params | {key: seeds[key] for key in seeds.keys() & resolved.params.keys()},

@@ -13,7 +13,11 @@ from viewshift.catalogue.registry import build_estimator, find_method
 from viewshift.hashing import short_hash
 
 SEARCH_MODULE = "viewshift.selection.search"
-SCORING_MODULES = ["viewshift.benchmarks.running.execution", "viewshift.fit_arguments"]
+SCORING_MODULES = [
+    "viewshift.benchmarks.running.execution",
+    "viewshift.benchmarks.running.scoring",
+    "viewshift.fit_arguments",
+]
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ class Cell:
     """The name from which the task's random seeds are derived, if not `task`."""
     location: str | None = ""
     """For a user's instance: the "module:Class" that rebuilds it, or None if nothing can."""
+    fixed: list[str] = field(default_factory=list)
+    """The parameters that the user chose, which selection leaves alone."""
     # The rest say which cells belong together. They are renewed when a cell is reused.
     release: str = ""
     suite_hash: str = ""
@@ -84,6 +90,8 @@ class Cell:
         if self.scoring:
             inputs += [self.scoring, self.selector, self.live_code, self.label_share]
             inputs += [self.protocol, self.stream]
+        if self.fixed:
+            inputs.append(self.fixed)
         return short_hash(as_json([place, inputs]), 24)
 
     @property

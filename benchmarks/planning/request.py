@@ -22,6 +22,7 @@ from viewshift.benchmarks.suites.lookup import find_suite
 from viewshift.benchmarks.suites.protocols import is_count
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.errors import InputError
+from viewshift.selection.names import DEFAULT_RULE, MAX_TRIALS
 
 PathLike = str | os.PathLike[str]
 SuitesLike = PathLike | Suite | Iterable[PathLike | Suite]
@@ -50,6 +51,8 @@ class Request:
     device: str = "cpu"
     grid: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
     """By method or suite name: the values to try for each parameter or option."""
+    trials: int | None = None
+    """How many candidates the selection rule tries for each method."""
 
     def combinations(self, owner: str) -> list[dict[str, Any]]:
         """Each set of changes to run this method or suite with."""
@@ -98,10 +101,13 @@ def as_request(
     grid: Settings,
     select: str | None,
     device: str,
+    trials: int | None = None,
 ) -> Request:
     reread_sources()
     if not is_count(seeds) or seeds > MAX_SEEDS:
         raise InputError(f"seeds is how many to run, from 1 to {MAX_SEEDS:,}, not {seeds!r}.")
+    if trials is not None and not (is_count(trials) and trials <= MAX_TRIALS):
+        raise InputError(f"trials is how many to try, from 1 to {MAX_TRIALS:,}, not {trials!r}.")
     if isinstance(methods, Mapping):
         methods = [Named(str(name), method) for name, method in methods.items()]
     overrides = (
@@ -113,9 +119,10 @@ def as_request(
         split_names(tasks) if isinstance(tasks, str) else tuple(_list(tasks)),
         int(seeds),
         overrides,
-        select or "",
+        select or (DEFAULT_RULE if trials else ""),
         device,
         by_owner({name: _axis(name, values) for name, values in axes.items()}),
+        trials and int(trials),
     )
 
 

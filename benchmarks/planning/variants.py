@@ -17,6 +17,7 @@ from viewshift.baselines.source_only import SourceOnly, takes_target
 from viewshift.benchmarks.planning.cell import as_json, plain_params
 from viewshift.benchmarks.planning.live_code import LiveCode, is_importable
 from viewshift.benchmarks.planning.request import Named
+from viewshift.benchmarks.suites.protocols import is_count
 from viewshift.benchmarks.suites.suite import Suite
 from viewshift.catalogue import Fidelity, MethodInfo, SuiteInfo
 from viewshift.catalogue.registry import (
@@ -31,7 +32,10 @@ from viewshift.catalogue.registry import (
 )
 from viewshift.errors import InputError
 from viewshift.hashing import short_hash
+from viewshift.selection.names import MAX_TRIALS
 
+SEARCH_SETTINGS = ("search_space", "trials")
+"""With a selection rule, these are set like parameters, but belong to the search."""
 SET_BY_HARNESS = {"random_state": "--seeds", "device": "--device"}
 
 
@@ -48,6 +52,15 @@ class Variant:
     """Whether the instance's parameters are part of what its name means, and so are not shown."""
     alias: str = ""
     """What the user calls a method that has another name."""
+    chosen: frozenset[str] = frozenset()
+    """The parameters that `set` or `grid` names. Selection leaves them alone."""
+
+    def changed(self, changes: Mapping[str, Any], selection: str, trials: int | None) -> "Variant":
+        """Beside parameters, `changes` may hold the `SEARCH_SETTINGS`."""
+        budget = {"trials": trials} if trials and self.method.location else {}
+        changes = {**budget, **changes}
+        merged = {**self.changes, **changes}
+        return replace(self, changes=merged, selection=selection, chosen=frozenset(changes))
 
     @property
     def name(self) -> str:
@@ -71,6 +84,7 @@ class Resolved:
     definition: str = ""
     prototype: bytes | None = None
     location: str | None = ""
+    fixed: list[str] = field(default_factory=list)
 
 
 def chosen_variants(methods: Iterable[Any], suite: SuiteInfo) -> list[Variant]:
@@ -145,12 +159,14 @@ def _location(estimator: Any) -> str:
 def resolve(variant: Variant, suite: Suite, task: str, device: str, in_study: bool) -> Resolved:
     method, changes, instance = variant.method, dict(variant.changes), variant.instance
     if method.location is None:
-        _check_changes(variant, {})
+        _check_changes(variant, changes, {})
         return Resolved(Variant(method, alias=variant.alias), {}, {}, {}, [])
     estimator = build_estimator(method) if instance is None else _unfitted_copy(instance)
     _check_runnable(estimator, variant.name)
     defaults = estimator.get_params()
-    _check_changes(variant, defaults)
+    search = _search_settings(variant, estimator)
+    changes = {name: value for name, value in changes.items() if name not in search}
+    _check_changes(variant, changes, defaults)
     assigned = suite.parameters(method.name, task) | changes
     if "device" in defaults:
         assigned["device"] = device
@@ -159,12 +175,15 @@ def resolve(variant: Variant, suite: Suite, task: str, device: str, in_study: bo
     # Setting what every task has anyway makes no new variant. A study's axis always shows.
     base = defaults if instance is None or variant.is_named else class_defaults(estimator)
     usual = [base | suite.parameters(method.name, other) for other in suite.info.tasks]
-    always = in_study or (variant.selection and instance is None)
     changed = {
         name: value
         for name, value in changes.items()
-        if always or not all(name in each and is_same(each[name], value) for each in usual)
+        if in_study
+        or (variant.selection and name in variant.chosen)
+        or not all(name in each and is_same(each[name], value) for each in usual)
     }
+    # What gives a method its name is as much a choice as what its row shows.
+    in_name = _unusual_parameters(instance) if variant.is_named else method.parameters
     seeded = ["random_state"] if "random_state" in defaults else []
     seeded = seeded or [name for name in defaults if name.endswith("__random_state")]
     fixed = [
@@ -177,7 +196,7 @@ def resolve(variant: Variant, suite: Suite, task: str, device: str, in_study: bo
         variant,
         plain_params(estimator),
         _stored_form(assigned),
-        _stored_form(changed),
+        _stored_form(changed | search),
         modules,
         getattr(estimator, "is_stochastic", bool(seeded)),
         tuple(seeded),
@@ -185,11 +204,37 @@ def resolve(variant: Variant, suite: Suite, task: str, device: str, in_study: bo
         short_hash(as_json([named, fixed, method.target_label_share])),
         _pickled(estimator, variant.name) if needs_pickle else None,
         _importable_location(estimator, variant) if needs_pickle else "",
+        sorted({*changed, *in_name}) if variant.selection else [],
     )
 
 
-def _check_changes(variant: Variant, known: Mapping[str, Any]) -> None:
-    for name, value in variant.changes.items():
+def _unusual_parameters(estimator: Any) -> list[str]:
+    usual = class_defaults(estimator)
+    own = own_parameters(estimator).items()
+    return [name for name, value in own if name not in usual or not is_same(usual[name], value)]
+
+
+def _search_settings(variant: Variant, estimator: Any) -> dict[str, Any]:
+    """The variant's own budget and search space, checked and as plain values."""
+    from viewshift.selection.spaces import checked_space, plain_space
+
+    own = estimator.get_params(deep=False)
+    given = {name: variant.changes[name] for name in SEARCH_SETTINGS if name in variant.chosen}
+    if not variant.selection:
+        if foreign := [name for name in given if name not in own]:
+            raise InputError(f"{variant.name}.{foreign[0]} needs a rule; add --select or --trials.")
+        return {}
+    if clashing := [name for name in given if name in own]:
+        raise InputError(f"{variant.name} has {clashing[0]} of its own, so run it with no rule.")
+    if "trials" in given and not (is_count(given["trials"]) and given["trials"] <= MAX_TRIALS):
+        raise InputError(f"{variant.name}.trials must be a whole number from 1 to {MAX_TRIALS:,}.")
+    if "search_space" in given:
+        given["search_space"] = plain_space(checked_space(estimator, given["search_space"]))
+    return given
+
+
+def _check_changes(variant: Variant, changes: Mapping[str, Any], known: Mapping[str, Any]) -> None:
+    for name, value in changes.items():
         if name in SET_BY_HARNESS:
             raise InputError(f"{variant.name}.{name} is set by {SET_BY_HARNESS[name]}, not --set.")
         check_parameter(variant.name, name, known)

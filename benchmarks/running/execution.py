@@ -1,78 +1,33 @@
 """Computing and scoring one cell. This runs in a worker, and returns a record whatever happens."""
 
+import json
 import math
 import traceback
 import warnings
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from viewshift.baselines.source_only import SourceOnly, takes_target
-from viewshift.benchmarks.planning.cell import Cell, plain_params, scoring_digest
+from viewshift.benchmarks.planning.cell import Cell, as_json, plain_params, scoring_digest
 from viewshift.benchmarks.planning.provenance import source_digest
+from viewshift.benchmarks.running.scoring import Scorer
 from viewshift.benchmarks.storage.record import Record
 from viewshift.errors import NotApplicableError, ViewshiftError
 from viewshift.fit_arguments import TargetSplit
 from viewshift.problem import Stage
-from viewshift.reports.results import RIGHT, UNSCORED, WRONG, pack
+from viewshift.reports.results import pack
 from viewshift.selection.names import DEFAULT_RULE, ORACLE
 from viewshift.sharing import SharedStages, unshared_clock
 from viewshift.tasks import Task
-from viewshift.types import Booleans, Floats, Integers, Labels
+from viewshift.types import Labels
 
 MAX_CURVE_POINTS = 100
 SHARED_STAGES = SharedStages()
 """What the cells that this process has run leave for those that follow."""
-
-
-@dataclass
-class Scorer:
-    """Scores predictions against the target's labels. It is never passed to a method."""
-
-    truth: Labels
-    scored: Booleans
-    """False for the rows whose labels the method was given, or that were not held out."""
-    stages: list[dict[str, float]] = field(default_factory=list)
-
-    def on_stage(self, stage: Stage) -> None:
-        right = (stage.predictions == self.truth[stage.rows])[self.scored[stage.rows]]
-        if len(right):
-            self.stages.append({"step": stage.step, "target_accuracy": float(right.mean())})
-
-    def outcomes(self, predictions: Labels) -> Integers:
-        return np.where(self.scored, np.where(predictions == self.truth, RIGHT, WRONG), UNSCORED)
-
-    def metrics(self, predictions: Labels) -> dict[str, float]:
-        """Balanced accuracy is over the target's classes; macro-F1 also over those predicted."""
-        _, counts = self._counts(predictions)
-        right, true, guessed = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-        return {
-            "accuracy": float(right.sum() / true.sum()),
-            "balanced_accuracy": float(np.mean(right[true > 0] / true[true > 0])),
-            "macro_f1": float(np.mean(2 * right / (true + guessed))),
-        }
-
-    def ranking(self, predictions: Labels, confidence: Floats) -> dict[str, float]:
-        """The chance that a right answer is surer than a wrong one, if there are both."""
-        right = (predictions == self.truth)[self.scored]
-        if right.all() or not right.any():
-            return {}
-        return {"confidence_auc": float(roc_auc_score(right, confidence[self.scored]))}
-
-    def confusion(self, predictions: Labels) -> dict[str, list[Any]]:
-        classes, counts = self._counts(predictions)
-        return {"classes": classes.tolist(), "counts": counts.tolist()}
-
-    def _counts(self, predictions: Labels) -> tuple[Labels, Integers]:
-        """A row for each true class. scikit-learn's checks would cost more than many a fit."""
-        both = np.concatenate([self.truth[self.scored], predictions[self.scored]])
-        classes, codes = np.unique(both, return_inverse=True)
-        (truth, guesses), n = np.split(codes, 2), len(classes)
-        return classes, np.bincount(n * truth + guesses, minlength=n * n).reshape(n, n)
 
 
 def run_cell(cell: Cell, task: Task) -> Record:
@@ -177,20 +132,41 @@ def _fit_and_predict(
             scorer.on_stage(replace(stage, rows=np.flatnonzero(split.seen)[stage.rows]))
     curve = training_curve([*getattr(final, "history_", ()), *(scorer.stages if scorer else ())])
     changed = _changed_by_fit(cell, final) if estimator is method else {}
-    return predictions, Record(cell, "ok", metrics=metrics, fitted=changed, curve=curve)
+    # The user's own estimator may be a search too.
+    trials = _trials(model if cell.selection else getattr(final, "estimator_", final))
+    if not cell.selection:
+        changed |= next((trial["params"] for trial in trials if trial["won"]), {})
+    record = Record(cell, "ok", metrics=metrics, fitted=changed, curve=curve, trials=trials)
+    return predictions, record
 
 
 def _search(cell: Cell, estimator: Any) -> Any:
     """With no rule asked for, this only scores the estimator as it is."""
     from viewshift.selection.search import LabelFreeSearch
 
-    space = getattr(estimator, "search_space", {}) if cell.selection else {}
+    own = getattr(estimator, "search_space", None) or {}
+    space = cell.setting.get("search_space", own) if cell.selection else {}
     return LabelFreeSearch(
         estimator,
         rule=cell.selection or DEFAULT_RULE,
-        search_space={name: values for name, values in space.items() if name not in cell.setting},
+        search_space={name: values for name, values in space.items() if name not in cell.fixed},
         random_state=cell.seed_for("selection"),
+        trials=cell.setting.get("trials") if cell.selection else None,
     )
+
+
+def _trials(search: Any) -> list[dict[str, Any]]:
+    """Each candidate of a fitted search, ours or scikit-learn's, with its score or its error."""
+    results = getattr(search, "cv_results_", {})
+    return [
+        {
+            "params": json.loads(as_json(results["params"][i])),
+            "score": None if math.isnan(score) else float(score),
+            "error": results["error"][i] if "error" in results else None,
+            "won": results["params"][i] is search.best_params_,
+        }
+        for i, score in enumerate(results.get("mean_test_score", ()))
+    ]
 
 
 def _changed_by_fit(cell: Cell, estimator: Any) -> dict[str, Any]:

@@ -48,6 +48,8 @@ class Record:
     """When the sweep began that last brought this cell into the tables."""
     confusion: dict[str, list[Any]] = field(default_factory=dict)
     """Of the scored rows: "classes", and "counts" with a row for each true class."""
+    trials: list[dict[str, Any]] = field(default_factory=list)
+    """Each candidate of a search: its "params", "score" and "error", and whether it "won"."""
 
     @cached_property
     def lineage(self) -> Provenance:
@@ -118,6 +120,7 @@ class Record:
             "params": as_json(cell.params),
             "fitted": as_json(self.fitted),
             "setting": as_json(cell.setting),
+            "trials": as_json(self.trials) if self.trials else "",
             "once": int(cell.once),
             "reason": self.reason,
             "outcomes": self.outcomes,

@@ -1,7 +1,7 @@
 """Checks of how a method is built, fitted, asked and kept."""
 
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from inspect import signature
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +13,9 @@ import numpy as np
 from viewshift.contract import problems
 from viewshift.contract.trial import OUTPUTS, ContractError, Trial, require, require_sound
 from viewshift.model_file import load_model, save_model, type_name
-from viewshift.selection.candidates import list_candidates
+from viewshift.selection.spaces import list_candidates
+
+SEARCHED_CANDIDATES = 6
 
 
 def constructor_only_stores(trial: Trial) -> None:
@@ -111,9 +113,10 @@ def model_file_keeps_the_model(trial: Trial) -> None:
 
 def search_space_is_valid(trial: Trial) -> None:
     declared = getattr(type(trial.estimator), "search_space", {})
-    candidates = list_candidates(trial.estimator, declared)
+    candidates = list_candidates(trial.estimator, declared, SEARCHED_CANDIDATES, random_state=0)
     for name, parameter in signature(type(trial.estimator)).parameters.items():
-        listed = name not in declared or parameter.default in declared[name]
+        values = declared.get(name)
+        listed = not isinstance(values, Sequence) or parameter.default in values
         require(listed, f"search_space must hold the default of {name}, {parameter.default!r}.")
     example = problems.blobs(24, 18, 8)
     for params in candidates[1:]:

@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from viewshift.errors import InputError, NotApplicableError, nearest_match
+from viewshift.errors import InputError, NotApplicableError
 from viewshift.selection.names import ORACLE, check_rule
+from viewshift.selection.spaces import SearchSpace, list_candidates
 from viewshift.selection.validation import Validation
 from viewshift.types import Floats, ViewsLike
-
-SearchSpace: TypeAlias = Mapping[str, Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -36,23 +34,6 @@ class CandidateScores:
         ) from first
 
 
-def list_candidates(estimator: Any, search_space: SearchSpace | None) -> list[dict[str, Any]]:
-    """The estimator's present values, then every other combination. None means its own space."""
-    space = getattr(estimator, "search_space", {}) if search_space is None else search_space
-    present = estimator.get_params()
-    for name, values in space.items():
-        if name not in present:
-            hint = nearest_match(name, present)
-            raise InputError(f"{type(estimator).__name__} has no parameter {name!r}. {hint}")
-        if isinstance(values, str) or not isinstance(values, Sequence | np.ndarray):
-            raise InputError(f"The search space needs a list of values for {name}: {values!r}.")
-    candidates = [{name: present[name] for name in space}]
-    for values in product(*space.values()):
-        if (candidate := dict(zip(space, values, strict=True))) not in candidates:
-            candidates.append(candidate)
-    return candidates
-
-
 def configured(estimator: Any, params: Mapping[str, Any], random_state: int | None) -> Any:
     """An unfitted copy with these settings. One that has no seed yet takes `random_state`."""
     copy = clone(estimator).set_params(**params)
@@ -72,6 +53,7 @@ def score_candidates(
     *,
     search_space: SearchSpace | None = None,
     n_splits: int = 1,
+    trials: int | None = None,
     **fit_params: Any,
 ) -> CandidateScores:
     """Score each candidate by several rules at once, exactly as `LabelFreeSearch` would by each.
@@ -98,6 +80,8 @@ def score_candidates(
         The values to try for each parameter. None takes the method's own.
     n_splits : int, default=1
         How many stratified folds of the source are held out in turn.
+    trials : int or None, default=None
+        How many candidates to try, as in `LabelFreeSearch`.
     **fit_params : dict
         Further arguments for every fit of the method.
 
@@ -124,7 +108,7 @@ def score_candidates(
         raise InputError("The rule oracle needs the target's labels. Give them, or use another.")
     if ORACLE not in rules and y_target is not None:
         raise InputError("Only the rule oracle may see the target's labels. Leave y_target out.")
-    candidates = list_candidates(estimator, search_space)
+    candidates = list_candidates(estimator, search_space, trials, random_state)
     validation = Validation(X, y, X_target, y_target, n_splits, random_state, fit_params)
     scores: dict[str, Floats] = {rule: np.full(len(candidates), np.nan) for rule in rules}
     errors: dict[str, list[Exception | None]] = {rule: [None] * len(candidates) for rule in rules}

@@ -4,6 +4,7 @@ from viewshift.errors import InputError, nearest_match
 
 RULES = ("circular", "transfer-cv", "importance", "source-cv", "oracle")
 DEFAULT_RULE = "circular"
+DEFAULT_TRIALS, MAX_TRIALS = 10, 10_000
 ORACLE = "oracle"
 """The one rule that sees the target's labels."""
 

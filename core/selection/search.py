@@ -12,10 +12,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from viewshift.base import DomainClassifier
-from viewshift.parameters import COUNT, SEED, check_parameters
+from viewshift.parameters import COUNT, OPTIONAL_COUNT, SEED, check_parameters
 from viewshift.problem import Callback
-from viewshift.selection.candidates import SearchSpace, configured, score_candidates
+from viewshift.selection.candidates import configured, score_candidates
 from viewshift.selection.names import DEFAULT_RULE, ORACLE
+from viewshift.selection.spaces import SearchSpace
 from viewshift.types import Side, ViewsLike
 
 
@@ -39,13 +40,16 @@ class LabelFreeSearch(DomainClassifier):
         is that and "transfer-cv" is "circular", with more weight on rows that resemble the target.
         "oracle" does see the target's labels, and serves only to measure what the others lose.
     search_space : dict or None, default=None
-        The values to try for each parameter, in every combination. None takes the method's own,
-        and an empty dict scores the method as it stands.
+        For each parameter, a list of values or a distribution of `scipy.stats`. None takes the
+        method's own, and an empty dict scores the method as it stands.
     random_state : int or None, default=None
-        Draws the held-out rows, and seeds a method that has no seed of its own.
+        Draws the candidates and the held-out rows, and seeds a method that has no seed.
     n_splits : int, default=1
         How many stratified folds of the source are held out in turn. The source is cut into that
         many, but at least three; so the default holds out one third, once.
+    trials : int or None, default=None
+        How many candidates to try, by random search. None means every combination of a space of
+        lists, and 10 where there is a distribution.
 
     Attributes
     ----------
@@ -86,6 +90,7 @@ class LabelFreeSearch(DomainClassifier):
         "search_space": [Mapping, None],
         "random_state": SEED,
         "n_splits": COUNT,
+        "trials": OPTIONAL_COUNT,
     }
 
     def __init__(
@@ -95,12 +100,14 @@ class LabelFreeSearch(DomainClassifier):
         search_space: SearchSpace | None = None,
         random_state: int | None = None,
         n_splits: int = 1,
+        trials: int | None = None,
     ) -> None:
         self.estimator = estimator
         self.rule = rule
         self.search_space = search_space
         self.random_state = random_state
         self.n_splits = n_splits
+        self.trials = trials
 
     @property
     def is_stochastic(self) -> bool:
@@ -147,7 +154,8 @@ class LabelFreeSearch(DomainClassifier):
         check_parameters(self)
         results = score_candidates(
             self.estimator, [self.rule], X, y, X_target, y_target, self.random_state,
-            search_space=self.search_space, n_splits=self.n_splits, **fit_params,
+            search_space=self.search_space, n_splits=self.n_splits, trials=self.trials,
+            **fit_params,
         )  # fmt: skip
         best, scores = results.best(self.rule), results.scores[self.rule]
         if callback is not None:

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from tests.benchmarks.toy import TOY, toy_batches, toy_suite
-from viewshift.benchmarks.running.execution import Scorer, run_cell, training_curve
+from viewshift.benchmarks.running.execution import run_cell, training_curve
+from viewshift.benchmarks.running.scoring import Scorer
 from viewshift.reports.results import RIGHT, UNSCORED, unpack
 
 
