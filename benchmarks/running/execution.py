@@ -6,6 +6,7 @@ import traceback
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -14,7 +15,7 @@ import numpy as np
 from viewshift.baselines.source_only import SourceOnly, takes_target
 from viewshift.benchmarks.planning.cell import Cell, as_json, plain_params, scoring_digest
 from viewshift.benchmarks.planning.provenance import source_digest
-from viewshift.benchmarks.running.scoring import Scorer
+from viewshift.benchmarks.running.scoring import ClassScores, Scorer
 from viewshift.benchmarks.storage.record import Record
 from viewshift.errors import NotApplicableError, ViewshiftError
 from viewshift.fit_arguments import TargetSplit
@@ -23,7 +24,7 @@ from viewshift.reports.results import pack
 from viewshift.selection.names import DEFAULT_RULE, ORACLE
 from viewshift.sharing import SharedStages, unshared_clock
 from viewshift.tasks import Task
-from viewshift.types import Labels
+from viewshift.types import Labels, ViewsLike
 
 MAX_CURVE_POINTS = 100
 SHARED_STAGES = SharedStages()
@@ -61,15 +62,15 @@ def _compute(cell: Cell, task: Task) -> Record:
 
     classes, codes = np.unique(predictions, return_inverse=True)
     collapsed = len(classes) == 1 < len(predictions) and not _is_constant(cell)
+    scored = scorer.fields(predictions) if scorer else {}
     return replace(
         record,
         reason=f"One class, {classes[0]}, takes every prediction." if collapsed else "",
-        metrics=record.metrics | (scorer.metrics(predictions) if scorer else {}),
+        metrics=record.metrics | scored.pop("metrics", {}),
         classes=classes.tolist(),
         predictions=pack(codes),
-        outcomes=pack(scorer.outcomes(predictions)) if scorer else "",
-        confusion=scorer.confusion(predictions) if scorer else {},
         units=pack(task.target.resampling_units()),
+        **scored,
     )
 
 
@@ -125,6 +126,7 @@ def _fit_and_predict(
         names = ("expected_accuracy", "expected_accuracy_low", "expected_accuracy_high")
         metrics |= dict(zip(names, map(float, expected), strict=True))
     if scorer is not None:
+        scorer.class_scores = partial(class_scores, final, given.whole_target)
         # Only on request, since it predicts a second time.
         if getattr(final, "scores_confidence", False):
             metrics |= scorer.ranking(predictions, final.predict_proba(given.whole_target).max(1))
@@ -138,6 +140,23 @@ def _fit_and_predict(
         changed |= next((trial["params"] for trial in trials if trial["won"]), {})
     record = Record(cell, "ok", metrics=metrics, fitted=changed, curve=curve, trials=trials)
     return predictions, record
+
+
+def class_scores(model: Any, X: ViewsLike) -> ClassScores | None:
+    """A fitted model's probabilities, or else its decision values, if it has either."""
+    inner = model.estimator_ if isinstance(model, SourceOnly) else model
+    name = next((n for n in ("predict_proba", "decision_function") if hasattr(inner, n)), None)
+    if name is None or not hasattr(model, "classes_"):
+        return None
+    answer = getattr(inner, name)
+    if inner is model:
+        values = np.asarray(answer(X), float)
+    else:
+        values = model._in_blocks(lambda views, _: answer(model._rows(views)), X, "target")
+    # With two classes, scikit-learn gives the second's decision value alone.
+    values = np.column_stack([-values, values]) if values.ndim == 1 else values
+    classes = np.asarray(model.classes_)
+    return ClassScores(classes, values) if values.shape[1:] == classes.shape else None
 
 
 def _search(cell: Cell, estimator: Any) -> Any:

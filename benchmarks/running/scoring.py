@@ -1,14 +1,23 @@
 """Scoring a cell's predictions against the target's labels. Nothing here reaches a method."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from viewshift.problem import Stage
-from viewshift.reports.results import RIGHT, UNSCORED, WRONG
+from viewshift.reports.results import RIGHT, UNSCORED, WRONG, pack
 from viewshift.types import Booleans, Floats, Integers, Labels
+
+
+class ClassScores(NamedTuple):
+    """How strongly a model holds each target row to be of each class."""
+
+    classes: Labels
+    values: Floats
+    """A column for each class: probabilities, or else the values of `decision_function`."""
 
 
 @dataclass
@@ -19,6 +28,16 @@ class Scorer:
     scored: Booleans
     """False for the rows whose labels the method was given, or that were not held out."""
     stages: list[dict[str, float]] = field(default_factory=list)
+    class_scores: Callable[[], ClassScores | None] = field(default=lambda: None)
+    """Asks the fitted model about the whole target, which costs a second prediction."""
+
+    def fields(self, predictions: Labels) -> dict[str, Any]:
+        """The fields of a record that need the truth. Its "metrics" join those of the fit."""
+        return {
+            "metrics": self.metrics(predictions),
+            "outcomes": pack(self.outcomes(predictions)),
+            "confusion": self.confusion(predictions),
+        }
 
     def on_stage(self, stage: Stage) -> None:
         right = (stage.predictions == self.truth[stage.rows])[self.scored[stage.rows]]

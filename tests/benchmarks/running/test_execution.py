@@ -5,9 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import LinearSVC
 
 from tests.benchmarks.toy import TOY, toy_batches, toy_suite
-from viewshift.benchmarks.running.execution import run_cell, training_curve
+from viewshift.baselines import SourceLinear
+from viewshift.baselines.source_only import SourceOnly
+from viewshift.benchmarks.running.execution import class_scores, run_cell, training_curve
 from viewshift.benchmarks.running.scoring import Scorer
 from viewshift.reports.results import RIGHT, UNSCORED, unpack
 
@@ -67,6 +71,15 @@ def test_floral_is_scored_on_the_rows_whose_labels_it_did_not_get():
     outcomes = unpack(record.outcomes)
     assert (outcomes == UNSCORED).sum() == 4
     assert record.metrics["accuracy"] == (outcomes == RIGHT).sum() / 36
+
+
+@pytest.mark.parametrize(
+    "model", [SourceLinear(), SourceOnly(GaussianNB()), SourceOnly(LinearSVC())]
+)
+def test_class_scores_have_a_column_for_each_class(model):
+    X, y = np.arange(20.0)[:, None], ["low"] * 10 + ["high"] * 10
+    classes, values = class_scores(model.fit(X, y, X_target=X), X[[0, -1]])
+    assert classes[values.argmax(axis=1)].tolist() == ["low", "high"]
 
 
 def test_a_lowered_dimension_is_recorded():
