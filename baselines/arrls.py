@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import loguniform
 
 from viewshift.base import TransferClassifier
 from viewshift.numerics.linear_models import fit_linear, linear_scores
@@ -76,7 +77,12 @@ class ARRLS(MaxIterMixin, TransferClassifier):
     0.98
     """
 
-    search_space = {"graph_weight": (0.1, 1.0, 10.0), "n_iterations": (1, 10)}
+    search_space = {
+        "mmd_weight": loguniform(0.1, 100),
+        "graph_weight": loguniform(0.01, 10),
+        "ridge": loguniform(0.01, 1),
+        "n_iterations": (1, 10),
+    }
     iterations_parameter = "n_iterations"
     _parameter_constraints = {
         "kernel": one_of("rbf", "linear"),

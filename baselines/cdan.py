@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import torch
+from scipy.stats import loguniform
 from torch import Tensor
 
 from viewshift.baselines import deep
@@ -49,7 +50,11 @@ class CDAN(deep.JointClassifier):
     1.0
     """
 
-    search_space = {"weight": (0.1, 0.3, 1.0), "entropy_weighting": (False, True)}
+    search_space = {
+        "weight": loguniform(0.03, 3),
+        "entropy_weighting": (False, True),
+        **deep.TRAINING_SPACE,
+    }
     _parameter_constraints = {
         **deep.DeepClassifier._parameter_constraints,
         "entropy_weighting": FLAG,

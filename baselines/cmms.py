@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
+from scipy.stats import loguniform
 
 from viewshift.heads import FeatureLearner
 from viewshift.numerics.graphs import directed_graph, laplacian
@@ -82,7 +83,11 @@ class CMMS(MaxIterMixin, FeatureLearner):
     0.98
     """
 
-    search_space = {"regularisation": (0.05, 0.2, 1.0)}
+    search_space = {
+        "regularisation": loguniform(0.01, 1),
+        "cluster_weight": loguniform(0.01, 1),
+        "structure_weight": loguniform(0.5, 50),
+    }
     iterations_parameter = "n_iterations"
     _parameter_constraints = {
         "n_components": COUNT,

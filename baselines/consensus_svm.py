@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, sparse
 from scipy.special import softmax
+from scipy.stats import loguniform
 
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.matrices import dense, one_hot, pooled_moments, side_by_side, stack_rows
@@ -102,7 +103,7 @@ class ConsensusSVM(ProbabilisticClassifier):
     0.96
     """
 
-    search_space = {"cost": (0.01, 1.0), "consensus_weight": (0.0, 0.05, 0.25)}
+    search_space = {"cost": loguniform(0.01, 10), "consensus_weight": loguniform(0.01, 1)}
     _parameter_constraints = {
         "cost": POSITIVE,
         "consensus_weight": NON_NEGATIVE,

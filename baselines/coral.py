@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import loguniform
 
 from viewshift.heads import FeatureLearner
 from viewshift.numerics.cost_search import fit_scaled_linear
@@ -64,7 +65,7 @@ class CORAL(FeatureLearner):
     [1.0, 3.0, 7.0]
     """
 
-    search_space = {"regularisation": (0.001, 0.1, 1.0, 10.0)}
+    search_space = {"regularisation": loguniform(1e-3, 100)}
     _parameter_constraints = {"regularisation": POSITIVE, "cost": [*POSITIVE, None]}
 
     regularisation: float = 1.0

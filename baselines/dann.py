@@ -1,10 +1,11 @@
 """DANN: the domain-adversarial neural network."""
 
 import torch
+from scipy.stats import loguniform
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from viewshift.baselines.deep import DomainBatch, JointClassifier, Penalty
+from viewshift.baselines.deep import TRAINING_SPACE, DomainBatch, JointClassifier, Penalty
 from viewshift.baselines.deep_network import Bottleneck, Linear, ramp
 
 
@@ -55,7 +56,7 @@ class DANN(JointClassifier):
     1.0
     """
 
-    search_space = {"weight": (0.1, 0.3, 1.0)}
+    search_space = {"weight": loguniform(0.03, 3), **TRAINING_SPACE}
 
     def _penalty(self, network: Bottleneck) -> Penalty:
         adversary = Adversary(self.n_units, self.n_units, network)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import randint
 
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.subspaces import principal_axes
@@ -51,7 +52,7 @@ class DASA(EmbeddingClassifier):
     0.7
     """
 
-    search_space = {"n_components": (10, 20, 40, 80)}
+    search_space = {"n_components": randint(2, 101)}
     _parameter_constraints = {"n_components": COUNT}
 
     n_components: int = 80

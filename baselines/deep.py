@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from scipy.special import softmax
+from scipy.stats import loguniform
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -21,6 +22,7 @@ from viewshift.types import Floats, Side
 from viewshift.views import Views
 
 N_UNITS, N_STEPS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 256, 300, 64, 0.03, 1e-3
+TRAINING_SPACE = {"learning_rate": loguniform(3e-3, 0.1), "weight_decay": loguniform(1e-5, 1e-2)}
 
 
 class NetworkClassifier(ProbabilisticClassifier, FeatureLearner):

@@ -1,8 +1,9 @@
 """Deep CORAL: correlation alignment as a network's loss."""
 
+from scipy.stats import loguniform
 from torch import Tensor
 
-from viewshift.baselines.deep import JointClassifier, Penalty
+from viewshift.baselines.deep import TRAINING_SPACE, JointClassifier, Penalty
 from viewshift.baselines.deep_network import Bottleneck
 
 
@@ -40,7 +41,7 @@ class DeepCORAL(JointClassifier):
     1.0
     """
 
-    search_space = {"weight": (0.1, 1.0, 10.0)}
+    search_space = {"weight": loguniform(0.1, 30), **TRAINING_SPACE}
 
     def _penalty(self, network: Bottleneck) -> Penalty:
         return Penalty(lambda batch: self.weight * coral_loss(*batch.logits.chunk(2)))

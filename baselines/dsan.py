@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import torch
+from scipy.stats import loguniform
 from torch import Tensor
 from torch.nn.functional import one_hot
 
@@ -52,7 +53,7 @@ class DSAN(deep.JointClassifier):
     1.0
     """
 
-    search_space = {"weight": (0.1, 0.5, 1.0)}
+    search_space = {"weight": loguniform(0.03, 3), **deep.TRAINING_SPACE}
 
     weight: float = 0.5
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import loguniform
 
 from viewshift.base import TransferClassifier
 from viewshift.numerics.neighbours import nearest_labels, squared_distances
@@ -55,7 +56,7 @@ class OT(TransferClassifier):
     ['a', 'a', 'b', 'b']
     """
 
-    search_space = {"regularisation": (0.03, 0.1, 0.3)}
+    search_space = {"regularisation": loguniform(0.02, 1)}
     _parameter_constraints = {
         "regularisation": POSITIVE,
         "max_iter": COUNT,

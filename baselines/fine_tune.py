@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.stats import loguniform
 from torch import Tensor
 
 from viewshift import parameters
@@ -84,7 +85,11 @@ class FineTune(MaxIterMixin, NetworkClassifier):
     (50, 64)
     """
 
-    search_space = {"weight_decay": (0.0, 1e-3), "n_steps": (100, 200)}
+    search_space = {
+        "learning_rate": loguniform(1e-4, 1e-2),
+        "weight_decay": loguniform(1e-6, 1e-2),
+        "n_steps": (100, 200),
+    }
     iterations_parameter = "n_steps"
     _parameter_constraints = {
         "n_units": parameters.COUNT,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from scipy.stats import randint
 
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.geodesic import Geodesic, flow_dimension
@@ -62,7 +63,7 @@ class GFK(EmbeddingClassifier):
     (50, 4)
     """
 
-    search_space = {"n_components": (10, 20, 40)}
+    search_space = {"n_components": randint(2, 61)}
     _parameter_constraints = {
         "n_components": OPTIONAL_COUNT,
         "source_subspace": one_of("pca", "pls"),

@@ -1,9 +1,9 @@
 """Importance weighting by a domain classifier."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
 import numpy as np
+from scipy.stats import uniform
 
 from viewshift.baselines.source_linear import ReweightedLinear
 from viewshift.numerics.cost_search import fit_linear_by_log_loss, held_out_log_probabilities
@@ -59,7 +59,7 @@ class ImportanceWeighting(ReweightedLinear):
     ['a', 'b', 'b']
     """
 
-    search_space: ClassVar[Any] = {"flattening": (0.25, 0.5, 1.0)}
+    search_space = {"flattening": uniform(0, 1)}
     _parameter_constraints = {
         **ReweightedLinear._parameter_constraints,
         "flattening": SHARE,

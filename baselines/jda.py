@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import loguniform, randint
 
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.matrices import stack_rows, unit_rows
@@ -64,7 +65,11 @@ class JDA(MaxIterMixin, EmbeddingClassifier):
     0.98
     """
 
-    search_space = {"kernel": ("linear", "primal"), "regularisation": (0.1, 1.0)}
+    search_space = {
+        "n_components": randint(2, 101),
+        "kernel": ("linear", "primal"),
+        "regularisation": loguniform(0.01, 100),
+    }
     iterations_parameter = "n_iterations"
     _parameter_constraints = {
         "n_components": COUNT,

@@ -1,10 +1,10 @@
 """KMM: kernel mean matching."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
 import numpy as np
 from scipy.optimize import Bounds, brentq, minimize
+from scipy.stats import loguniform
 
 from viewshift.baselines.source_linear import ReweightedLinear
 from viewshift.numerics.neighbours import row_blocks, squared_distances
@@ -58,7 +58,7 @@ class KMM(ReweightedLinear):
     (['a', 'b', 'b'], 3)
     """
 
-    search_space: ClassVar[Any] = {"bandwidth": (0.3, 1.0), "max_weight": (3.0, 10.0, 1000.0)}
+    search_space = {"bandwidth": loguniform(0.1, 10), "max_weight": loguniform(2, 1000)}
     _parameter_constraints = {
         **ReweightedLinear._parameter_constraints,
         "bandwidth": POSITIVE,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 from scipy.linalg.blas import dtrmm
+from scipy.stats import uniform
 
 from viewshift.heads import FeatureLearner, ProbabilisticClassifier
 from viewshift.numerics.cost_search import fit_scaled_linear
@@ -74,7 +75,7 @@ class LinearOT(FeatureLearner, ProbabilisticClassifier):
     1.0
     """
 
-    search_space = {"shrinkage": (None, 0.1, 0.5, 0.9)}
+    search_space = {"shrinkage": uniform(0, 1)}
     _parameter_constraints = {"shrinkage": [*SHARE, None], "cost": [*POSITIVE, None]}
 
     shrinkage: float | None = None

@@ -1,5 +1,6 @@
 """MCC: minimum class confusion."""
 
+from scipy.stats import loguniform, uniform
 from torch import Tensor
 
 from viewshift.baselines import deep
@@ -47,7 +48,11 @@ class MCC(deep.JointClassifier):
     1.0
     """
 
-    search_space = {"weight": (0.3, 1.0), "temperature": (1.5, 2.5, 4.0)}
+    search_space = {
+        "weight": loguniform(0.1, 3),
+        "temperature": uniform(1, 4),
+        **deep.TRAINING_SPACE,
+    }
     _parameter_constraints = {**deep.DeepClassifier._parameter_constraints, "temperature": POSITIVE}
 
     # A dataclass would put the inherited parameters first.

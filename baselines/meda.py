@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import loguniform, randint
 
 from viewshift.heads import FeatureLearner
 from viewshift.numerics.geodesic import principal_geodesic
@@ -83,7 +84,12 @@ class MEDA(MaxIterMixin, FeatureLearner):
     1.0
     """
 
-    search_space = {"n_components": (20, 40), "mmd_weight": (1.0, 10.0)}
+    search_space = {
+        "n_components": randint(5, 61),
+        "mmd_weight": loguniform(0.1, 100),
+        "graph_weight": loguniform(0.01, 10),
+        "ridge": loguniform(0.01, 1),
+    }
     iterations_parameter = "n_iterations"
     _parameter_constraints = {
         "n_components": COUNT,

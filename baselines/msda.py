@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 import numpy as np
 from scipy import linalg
+from scipy.stats import randint, uniform
 
 from viewshift.heads import FeatureLearner
 from viewshift.numerics.cost_search import held_out_scores
@@ -95,7 +96,7 @@ class MSDA(FeatureLearner):
     0.98
     """
 
-    search_space = {"corruption": (None, 0.5, 0.9), "n_layers": (1, 5)}
+    search_space = {"corruption": uniform(0.1, 0.8), "n_layers": randint(1, 6)}
     _parameter_constraints = {
         "n_layers": COUNT,
         "corruption": [*SHARE_BELOW_ONE, None],

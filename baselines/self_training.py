@@ -1,9 +1,9 @@
 """Self-training on the target's most confident rows."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
 import numpy as np
+from scipy.stats import uniform
 
 from viewshift.baselines.source_linear import SourceLinear
 from viewshift.numerics.linear_models import fit_linear
@@ -55,7 +55,7 @@ class SelfTraining(SourceLinear):
     ['a', 'b']
     """
 
-    search_space: ClassVar[Any] = {"final_share": (0.3, 0.5, 0.8, 1.0)}
+    search_space = {"final_share": uniform(0.1, 0.9)}
     _parameter_constraints = {
         **SourceLinear._parameter_constraints,
         "final_share": SHARE,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from scipy.special import softmax
+from scipy.stats import uniform
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -61,7 +62,7 @@ class SHOT(deep.DeepClassifier):
     1.0
     """
 
-    search_space = {"weight": (0.0, 0.3, 1.0)}
+    search_space = {"weight": uniform(0, 1), **deep.TRAINING_SPACE}
 
     weight: float = 0.3
 

@@ -2,6 +2,8 @@
 
 from abc import abstractmethod
 
+from scipy.stats import loguniform
+
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.cost_search import fit_linear_by_log_loss
 from viewshift.numerics.linear_models import fit_linear, linear_probabilities
@@ -47,7 +49,7 @@ class SourceLinear(ProbabilisticClassifier):
     (1.0, 0.84)
     """
 
-    search_space = {"cost": (None, 0.01, 1.0, 100.0)}
+    search_space = {"cost": loguniform(1e-3, 1e3)}
     _parameter_constraints = {"cost": [*POSITIVE, None]}
 
     # Not a dataclass, whose `cost` would come first among every subclass's parameters.

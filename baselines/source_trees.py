@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from scipy.stats import randint
+
 from viewshift.heads import ProbabilisticClassifier
 from viewshift.numerics.trees import N_TREES, fit_forest, forest_probabilities
 from viewshift.parameters import COUNT, SEED
@@ -45,7 +47,7 @@ class SourceTrees(ProbabilisticClassifier):
     ['low', 'high']
     """
 
-    search_space = {"min_leaf_rows": (1, 3, 10)}
+    search_space = {"min_leaf_rows": randint(1, 21)}
     _parameter_constraints = {"n_trees": COUNT, "min_leaf_rows": COUNT, "random_state": SEED}
 
     n_trees: int = N_TREES

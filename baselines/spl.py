@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
+from scipy.stats import randint
 
 from viewshift.heads import FeatureLearner
 from viewshift.numerics.matrices import class_means, one_hot, stack_rows, unit_rows
@@ -73,7 +74,7 @@ class SPL(MaxIterMixin, FeatureLearner):
     0.98
     """
 
-    search_space = {"n_principal_components": (32, 64, 128, 256)}
+    search_space = {"n_principal_components": randint(16, 257)}
     iterations_parameter = "n_iterations"
     _parameter_constraints = {
         "n_principal_components": COUNT,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import loguniform, randint
 
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.matrices import stack_rows, unit_rows
@@ -61,7 +62,7 @@ class TCA(EmbeddingClassifier):
     (50, 2)
     """
 
-    search_space = {"n_components": (20, 100), "regularisation": (0.1, 1.0, 10.0)}
+    search_space = {"n_components": randint(2, 101), "regularisation": loguniform(0.01, 100)}
     _parameter_constraints = {
         "n_components": COUNT,
         "regularisation": POSITIVE,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy.stats import loguniform, randint
 
 from viewshift.heads import EmbeddingClassifier
 from viewshift.numerics.matrices import squared_row_norms, stack_rows, unit_rows
@@ -62,7 +63,7 @@ class TJM(MaxIterMixin, EmbeddingClassifier):
     1.0
     """
 
-    search_space = {"n_components": (20, 50), "regularisation": (0.1, 1.0, 10.0)}
+    search_space = {"n_components": randint(2, 101), "regularisation": loguniform(0.01, 100)}
     iterations_parameter = "n_iterations"
     _parameter_constraints = {
         "n_components": COUNT,

@@ -12,12 +12,15 @@ def list_everything() -> None:
     """Show the suites, methods, studies and selection rules."""
     from viewshift.benchmarks.planning.studies import STUDIES
     from viewshift.benchmarks.suites import SUITES
+    from viewshift.benchmarks.suites.lookup import installed_suites
 
     suites = [
         (info.name, len(info.tasks), info.tasks[0], info.seed_draws or "nothing", info.mirrors)
         for info in (suite.info for suite in SUITES.values())
     ]
     print(tabulate(suites, ["suite", "tasks", "such as", "a seed draws", "mirrors"]), end="\n\n")
+    if installed_suites():
+        print(f"installed suites: {', '.join(installed_suites())}", end="\n\n")
     methods = [
         (m.name, m.fidelity.value, m.manual.partition("#")[0], m.citation, method_note(m))
         for m in known_methods().values()

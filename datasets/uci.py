@@ -83,3 +83,17 @@ def load_heart(domain: str) -> Domain:
     pressure_and_cholesterol[pressure_and_cholesterol == 0] = np.nan
     labels = np.where(table[:, -1] > 0, "disease", "healthy")
     return Domain(domain, {"findings": table[:, :10]}, labels)
+
+
+@cache
+def load_bank(domain: str) -> Domain:
+    """Calls of the "early" or the "late" period: eight numbers, then ten categories, one-hot.
+
+    `nr.employed` dates a call and so divides the periods. `duration` is known only after the call,
+    and would give the answer away. Both are left out, as is one row with a field too few.
+    """
+    table = pd.read_csv(fetch_listed("bank/bank-additional.csv"), sep=";", skiprows=[781])
+    rows = (table.pop("nr.employed") > 5150) == {"early": True, "late": False}[domain]
+    labels = table.pop("y")[rows].to_numpy(str)
+    columns = pd.get_dummies(table.drop(columns="duration"))[rows].to_numpy(float)
+    return Domain(domain, {"calls": columns}, labels)

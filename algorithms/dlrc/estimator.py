@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import partial
 
+from scipy.stats import loguniform, uniform
+
 from viewshift.algorithms.dlrc.codes import JoinedCodes, extend, fit_encoder
 from viewshift.algorithms.dlrc.stack import NO_PSEUDO_LABELS, LayerStack, closest_rows
 from viewshift.numerics.matrices import squared_row_norms, stack_rows, unit_rows
@@ -106,7 +108,11 @@ class DLRC(LayerStack):
     (50, 120)
     """
 
-    search_space = {"structure_weight": (1.0, 10.0), "corruption": (0.5, 0.8)}
+    search_space = {
+        "structure_weight": loguniform(0.1, 100),
+        "denoising_weight": loguniform(0.1, 10),
+        "corruption": uniform(0.1, 0.8),
+    }
     _parameter_constraints = {
         **LayerStack._parameter_constraints,
         "bandwidth": POSITIVE,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
+from scipy.stats import uniform
 
 from viewshift.algorithms.dlrc.codes import JoinedCodes, ridge_weights
 from viewshift.algorithms.dlrc.stack import NO_PSEUDO_LABELS, LayerStack, most_confident_rows
@@ -101,7 +102,7 @@ class DLRCPlus(LayerStack):
     (50, 60)
     """
 
-    search_space = {"smoothing": (0.0, 0.8), "corruption": (0.5, 0.8)}
+    search_space = {"smoothing": uniform(0, 0.9), "corruption": uniform(0.1, 0.8)}
     _parameter_constraints = {
         **LayerStack._parameter_constraints,
         "ridge": POSITIVE,

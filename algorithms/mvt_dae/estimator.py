@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.stats import loguniform
 
 from viewshift import parameters
 from viewshift.algorithms.mvt_dae.auto_encoders import (
@@ -121,7 +122,11 @@ class MVTDAE(MaxIterMixin, ProbabilisticClassifier, FeatureLearner):
     (50,)
     """
 
-    search_space = {"n_atoms": (10, 50, 200), "jmmd_weight": (0.01, 0.2)}
+    search_space = {
+        "n_atoms": (10, 50, 200),
+        "jmmd_weight": loguniform(0.01, 1),
+        "learning_rate": loguniform(1e-4, 1e-2),
+    }
     iterations_parameter = "n_steps"
     _parameter_constraints = {
         "n_atoms": parameters.COUNT,

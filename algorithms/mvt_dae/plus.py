@@ -6,6 +6,7 @@ from numbers import Real
 
 import numpy as np
 import torch
+from scipy.stats import loguniform
 
 from viewshift import parameters
 from viewshift.algorithms.mvt_dae.auto_encoders import (
@@ -122,7 +123,11 @@ class MVTDAEPlus(MVTDAE, _LeadingParameters):
     1.0
     """
 
-    search_space = {"self_training_weight": (0.0, 1.0), "jmmd_weight": (0.01, 0.2)}
+    search_space = {
+        "self_training_weight": (0.0, 1.0),
+        "jmmd_weight": loguniform(0.01, 1),
+        "learning_rate": loguniform(1e-4, 1e-2),
+    }
     _parameter_constraints = {
         **MVTDAE._parameter_constraints,
         "joint_dictionaries": parameters.FLAG,

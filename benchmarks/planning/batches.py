@@ -90,7 +90,7 @@ def study_workloads(study: str, request: Request, reproducing: bool = False) -> 
         raise InputError(f"There is no study {study!r}. {nearest_match(study, STUDIES)}")
     workloads = []
     for part in STUDIES[study]:
-        suite = SUITES[part.suite]
+        suite = SUITES[part.suite].with_options(part.options)
         variants = [Variant(find_method(a.method), a.changes, a.selection) for a in part.variants]
         if tasks := matching_tasks(part.tasks or suite.info.tasks, request.tasks):
             cap = part.max_reproduced_seeds if reproducing else None

@@ -39,6 +39,8 @@ class Part:
     lost_views: Mapping[str, Any] = field(default_factory=dict)
     max_reproduced_seeds: int | None = None
     """`reproduce` runs no more seeds than this. Asked for by name, a study runs all."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """The suite's options that it changes."""
 
 
 def _vary(method: str, parameter: str, values: Iterable[Any]) -> list[StudyVariant]:
@@ -64,6 +66,16 @@ _DLRC_WEIGHTS = [
 ]
 _COREL_SELECTION = _selected(COREL_TABLE_METHODS, COREL_SELECTION_METHODS)
 _OFFICE_SELECTION = _selected(OFFICE_SELECTION_METHODS, OFFICE_SELECTION_METHODS)
+_QUICK_METHODS = (*OFFICE_SELECTION_METHODS, "coral")
+_QUICK_SELECTION = _selected(_QUICK_METHODS, _QUICK_METHODS)
+# The first task of each other data set that is quick to fit, so that none ranks the rules alone.
+_FIRST_TASKS = {
+    "digits-offline": "MNIST->OptDigits", "amazon-reviews": "books->dvd",
+    "mushroom": "enlarging->tapering", "phishing": "named->ip", "adult": "men->women",
+    "wine": "white->red", "heart": "Cleveland->Hungary", "gas-drift": "batch1->batch2",
+    "weight-lifting": "rest->adelmo", "extrasensory": "rest->person1",
+}  # fmt: skip
+_FEW_ROWS = {"source_rows": 400, "target_rows": 400}
 _SIZES = _vary("mvt-dae", "n_atoms", DICTIONARY_SIZES)
 _CONVERGENCE = [StudyVariant("mvt-dae"), StudyVariant("floral")]
 
@@ -118,5 +130,9 @@ STUDIES: dict[str, list[Part]] = {
     "selection": [
         Part("corel", _COREL_SELECTION, max_reproduced_seeds=1),
         Part("office-caltech", _OFFICE_SELECTION, max_reproduced_seeds=1),
+        *(
+            Part(suite, _QUICK_SELECTION, (task,), max_reproduced_seeds=1, options=_FEW_ROWS)
+            for suite, task in _FIRST_TASKS.items()
+        ),
     ],
 }

@@ -347,6 +347,14 @@ ENTRIES = (
         sampling=_WHOLE,
     ),
     Tabular(
+        "bank",
+        "Who buys a term deposit, a rare class, across two periods of a bank's calls",
+        _pairs("early late"),
+        "uci:load_bank",
+        shift="another period",
+        scaling=Scaling("source", numbers=range(8)),
+    ),
+    Tabular(
         "gas-drift",
         "Six gases, across the months in which the sensors drift, in three views",
         _drift_tasks(1, 2, 3, 4, 5, 6, 8, 9),

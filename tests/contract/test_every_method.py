@@ -1,12 +1,14 @@
-import math
 from functools import lru_cache
 
 import pytest
 from sklearn.base import BaseEstimator
 
 from tests.contract.methods import NAMES, quick_estimator
+from viewshift.catalogue.methods import CORE
 from viewshift.contract import CHECKS
 from viewshift.contract.trial import Trial
+from viewshift.selection.names import DEFAULT_TRIALS
+from viewshift.selection.spaces import list_candidates
 
 EXEMPT = {
     # Its free target encoder permutes the classes, which is the fault that it exists to show.
@@ -28,8 +30,11 @@ def test_method(name, check):
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in NOTHING_TO_SEARCH])
-def test_search_space_is_small(name):
-    assert 2 <= math.prod(map(len, quick_estimator(name).search_space.values())) <= 6
+def test_there_is_something_to_search(name):
+    candidates = list_candidates(quick_estimator(name), None, random_state=0)
+    assert 2 <= len(candidates) <= DEFAULT_TRIALS
+    if name in (*CORE, "dann", "cdan", "coral", "meda", "spl"):
+        assert len(list_candidates(quick_estimator(name), None, 20, random_state=0)) == 20
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -5,10 +5,12 @@ import pytest
 from scipy import sparse
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 
 from viewshift.benchmarks.suites import SUITES
+from viewshift.datasets.uci import load_bank
 from viewshift.numerics.matrices import side_by_side
 
 slow = pytest.mark.slow
@@ -76,3 +78,15 @@ def test_both_views_of_the_reviews_give_the_known_figures(data_folder):
     words = logistic_percent(task, StandardScaler(with_mean=False), view="words")
     assert words == pytest.approx(63.1, abs=1)
     assert logistic_percent(task, view="sentences") == pytest.approx(93.2, abs=1)
+
+
+@pytest.mark.usefixtures("data_folder")
+def test_the_banks_buyers_are_rare_and_no_column_gives_them_away():
+    early, late = map(load_bank, ("early", "late"))
+    assert [(len(d), (d.labels == "yes").sum()) for d in (early, late)] == [
+        (2776, 134),
+        (1342, 317),
+    ]
+    # With `duration`, the best single column would reach 0.95 here.
+    columns = np.nan_to_num(early.views["calls"]).T
+    assert max(abs(roc_auc_score(early.labels, column) - 0.5) for column in columns) < 0.15

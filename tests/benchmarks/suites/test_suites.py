@@ -123,7 +123,7 @@ def test_the_papers_suites_are_six_with_97_tasks_and_the_others_have_theirs():
     assert [len(SUITES[name].info.tasks) for name in PAPER_SUITES] == [9, 2, 2, 6, 6, 72]
     assert others == {
         **{"digits-offline": 2, "office-caltech-full": 12, "office-caltech-views": 12},
-        **{"urban": 72, "urban-nearby": 72, "extrasensory": 8},
+        **{"urban": 72, "urban-nearby": 72, "extrasensory": 8, "bank": 2},
         **{"office31": 6, "amazon-reviews": 12, "amazon-text": 12, "newsgroups": 6, "mushroom": 2},
         **{"phishing": 2, "adult": 4, "wine": 2, "heart": 12, "gas-drift": 13, "weight-lifting": 6},
     }
