@@ -18,13 +18,18 @@ def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 
 
-def signed(value: float) -> str:
-    return f"{value:+z.1f}"
+def capital(text: str) -> str:
+    """With its first letter raised, and the others as they are."""
+    return text[:1].upper() + text[1:]
 
 
-def interval_text(interval: tuple[float, float]) -> str:
+def signed(value: float, decimals: int = 1) -> str:
+    return f"{value:+z.{decimals}f}"
+
+
+def interval_text(interval: tuple[float, float], decimals: int = 1) -> str:
     """An end just under zero keeps its sign, since a reading turns on it."""
-    return f"[{interval[0] + 0.0:+.1f}, {interval[1] + 0.0:+.1f}]"
+    return f"[{interval[0] + 0.0:+.{decimals}f}, {interval[1] + 0.0:+.{decimals}f}]"
 
 
 def p_value_text(p: float, under: str = "<", equal: str = "") -> str:

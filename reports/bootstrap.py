@@ -1,105 +1,57 @@
-"""Paired differences in accuracy, with bootstrap intervals over target units and seeds."""
+"""Paired differences in any metric, with intervals over target units and seeds."""
 
 import math
-import zlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
 from statistics import fmean
 
 import numpy as np
-import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from viewshift.errors import InputError
 from viewshift.hashing import short_hash
+from viewshift.metrics import ACCURACY, METRICS, find_metric
 from viewshift.reports.groups import ResultRow, Variant, sides_and_horizon
-from viewshift.reports.results import INTERVAL_COLUMNS, RIGHT, UNSCORED, Results, Shape, unpack
+from viewshift.reports.jackknife import from_outcomes, influences
+from viewshift.reports.results import INTERVAL_COLUMNS, Results, Shape, unpack
 from viewshift.reports.scores import paired_cells
-from viewshift.types import Floats, Integers
-
-REPLICATES = 1000
-# More units than this are dealt into random groups, which leaves a mean's variance as it is.
-MAX_GROUPS = 2000
-
-
-class Resample:
-    """How often each of a domain's units is drawn, in each replicate."""
-
-    def __init__(self, units: dict[str, Integers], rng: np.random.Generator) -> None:
-        pool = np.unique(np.concatenate(list(units.values())))
-        self.n_groups = n = min(len(pool), MAX_GROUPS)
-        group = rng.permutation(len(pool)) % n
-        self._groups = {draw: group[np.searchsorted(pool, rows)] for draw, rows in units.items()}
-        # Sums of whole numbers are exact in float32 (to 2^24), so every machine gets the same.
-        self._counts = _times_drawn(n, rng).astype(np.float32)
-        self._replicates: dict[ResultRow, Floats] = {}
-
-    def accuracies(self, cells: Sequence[ResultRow]) -> dict[ResultRow, Floats]:
-        """Each cell's accuracy in every replicate."""
-        if new := [cell for cell in dict.fromkeys(cells) if cell not in self._replicates]:
-            # One product for them all reads the counts once, and reading them is the cost.
-            by_group = np.concatenate([self._right_and_scored(cell) for cell in new])
-            totals = (by_group @ self._counts.T).astype(np.float64)
-            sums = by_group.sum(axis=1, dtype=np.float64, keepdims=True)
-            # A tiny target can be resampled into no scored row at all.
-            observed = np.repeat(sums[::2] / sums[1::2], REPLICATES, axis=1)
-            found = np.divide(totals[::2], totals[1::2], out=observed, where=totals[1::2] > 0)
-            self._replicates.update(zip(new, found, strict=True))
-        return {cell: self._replicates[cell] for cell in cells}
-
-    def _right_and_scored(self, cell: ResultRow) -> Floats:
-        """(2, groups): how many of each group's rows the cell got right, and was scored on."""
-        outcomes, groups = unpack(cell.outcomes), self._groups[cell.draw]
-        kinds = outcomes == RIGHT, outcomes != UNSCORED
-        return np.array([np.bincount(groups, rows, self.n_groups) for rows in kinds], np.float32)
-
-
-def seed_deviations(differences: Floats, task: str) -> Floats:
-    """(seeds,) -> (replicates,): how far the mean moves when seeds are drawn with replacement.
-
-    Resampling n values shrinks their variance by (n - 1) / n, which matters at n = 5: undo it.
-    """
-    n = len(differences)
-    means = _seed_shares(task, n) @ differences
-    return np.asarray((means - differences.mean()) * np.sqrt(n / max(n - 1, 1)))
-
-
-@lru_cache(maxsize=256)
-def _seed_shares(task: str, n: int) -> Floats:
-    """(replicates, seeds): each seed's share of n draws."""
-    return _times_drawn(n, stream("seeds", task)) / n
-
-
-def _times_drawn(n: int, rng: np.random.Generator) -> Integers:
-    """(replicates, n): how often each of n things comes up in n draws with replacement."""
-    picks = rng.integers(n, size=(REPLICATES, n))
-    picks += n * np.arange(REPLICATES)[:, None]
-    return np.bincount(picks.ravel(), minlength=picks.size).reshape(-1, n)
-
-
-def stream(*names: str) -> np.random.Generator:
-    return np.random.default_rng([zlib.crc32(name.encode()) for name in names])
-
+from viewshift.types import Floats
 
 CONFIDENCE = 0.95
 # One seed shows no spread, and two show it so poorly that the interval can span all accuracies.
 LEAST_SEEDS = 3
 
-SCOPE = (
-    f"Intervals are {CONFIDENCE:.0%}, by a paired bootstrap over target rows (days, for air "
-    "quality) and seeds. They hold for these domains, and say nothing of others."
-)
 TOO_FEW_SEEDS = "too few seeds"
 MORE_SEEDS = f"Too few seeds to judge a difference: an interval needs {LEAST_SEEDS} or more."
 
 Pairs = list[tuple[ResultRow, ResultRow]]
+Variance = tuple[float, float]
+"""A variance, and its degrees of freedom."""
+
+
+class Basis(Enum):
+    """What an interval rests on, the firmest first. A value names the test."""
+
+    JACKKNIFE = "jackknife t-test over target rows and seeds"
+    BOOTSTRAP = "bootstrap t-test over target rows and seeds"
+    """An interval that an export of format 3 stored."""
+    TASKS = "t-test over tasks and seeds"
+
+
+OVER_TASKS = (
+    "Compared over tasks and seeds, since some cells hold nothing on their target rows. With "
+    f"under {LEAST_SEEDS} tasks that is over seeds alone, which misses the luck of any rows that "
+    "the seeds share."
+)
 
 
 @dataclass(frozen=True)
 class Difference:
-    """A paired difference between two methods, in points of accuracy, and its standard error."""
+    """One method's paired gain over another, as tables show its metric, and its standard error.
+
+    It is positive if the first is the better, also where the metric is better when lower.
+    """
 
     estimate: float
     stderr: float
@@ -107,6 +59,17 @@ class Difference:
     n_tasks: int
     n_seeds: int = 0
     """The fewest that a task has; 0 if no seed could change either side."""
+    metric: str = ACCURACY
+    basis: Basis = Basis.JACKKNIFE
+
+    @property
+    def text(self) -> str:
+        return METRICS[self.metric].signed(self.estimate)
+
+    @property
+    def caveats(self) -> list[str]:
+        """The footnotes that its interval needs."""
+        return [OVER_TASKS] if self.basis is Basis.TASKS else []
 
     @property
     def has_too_few_seeds(self) -> bool:
@@ -124,89 +87,95 @@ class Difference:
         """The confidence interval, Bonferroni-corrected for this many comparisons."""
         tail = (1 - CONFIDENCE) / (2 * n_comparisons)
         half_width = self.stderr * float(stdtrit(self.degrees_of_freedom, 1 - tail))
-        return max(self.estimate - half_width, -100), min(self.estimate + half_width, 100)
+        most = 100 if METRICS[self.metric].is_share else math.inf
+        return max(self.estimate - half_width, -most), min(self.estimate + half_width, most)
+
+
+def scope(differences: Iterable[Difference | None]) -> str:
+    """A note on how these intervals were made. Each one's `caveats` give the exceptions."""
+    bases = {found.basis for found in differences if found}
+    ways = [basis.name.lower() for basis in (Basis.JACKKNIFE, Basis.BOOTSTRAP) if basis in bases]
+    how = f"{' or '.join(ways) or 'jackknife'} over target rows (days, for air quality) and seeds"
+    return (
+        f"Intervals are {CONFIDENCE:.0%}, by a paired "
+        f"{Basis.TASKS.value if bases == {Basis.TASKS} else how}. They hold for these domains, and "
+        "say nothing of others."
+    )
 
 
 class Bootstrap:
-    """Paired bootstrap tests. Cells with one target domain share their resampled units.
-
-    The units are those of the compared cells alone, so no other cell moves an interval.
-    """
+    """Paired tests between any two variants. No cell but theirs moves an interval."""
 
     def __init__(self, results: Results) -> None:
         self._packed_units = dict(zip(results.draws["draw"], results.draws["units"], strict=True))
         stored = results.intervals[list(INTERVAL_COLUMNS)].itertuples(index=False)
         self._stored = {name: (stderr, freedom) for name, stderr, freedom in stored}
-        self._spreads: dict[str, tuple[float, float]] = {}
-        # Each holds megabytes, and a table's comparisons mostly share a few.
-        self._resample = lru_cache(maxsize=32)(self._new_resample)
+        self._derived: dict[ResultRow, str] = {}
 
     def difference(
-        self, first: Variant, second: Variant, tasks: Sequence[str]
+        self, first: Variant, second: Variant, tasks: Sequence[str], metric: str | None = None
     ) -> Difference | None:
-        """First minus second, over the tasks and seeds that both finished; None if none."""
-        by_task = {task: found for task in tasks if (found := self._pairs(first, second, task))}
+        """The first's gain over the second, on the tasks and seeds that both finished; or None.
+
+        The metric is by default that of the first's group.
+        """
+        measure = find_metric(metric or first.metric)
+        metric = measure.name
+        by_task = {t: pairs for t in tasks if (pairs := _scored_pairs(first, second, t, metric))}
         if not by_task:
             return None
-        if (name := _comparison_name(by_task)) not in self._spreads:
-            if self._stored and name not in self._stored:
-                raise InputError(
-                    f"These results hold no interval for {first.label} against {second.label} on "
-                    f"{first.first.suite}: a compact export has only those of its own report. "
-                    "Use the results folder that it was made from, or run the two again."
-                )
-            self._spreads[name] = self._stored.get(name) or self._spread(by_task)
-        estimate = 100 * float(np.mean([_observed(pairs).mean() for pairs in by_task.values()]))
+        observed = [
+            np.array([a.values[metric] - b.values[metric] for a, b in pairs])
+            for pairs in by_task.values()
+        ]
+        estimate = measure.sign * measure.scale * float(np.mean([each.mean() for each in observed]))
         seeds = [len(pairs) for pairs in by_task.values() if not all(c.once for c in pairs[0])]
-        return Difference(estimate, *self._spreads[name], len(by_task), min(seeds, default=0))
+        found = Difference(estimate, 0.0, 1.0, len(by_task), min(seeds, default=0), metric)
+        if metric == ACCURACY and (stored := self._stored.get(_comparison_name(by_task))):
+            stderr, freedom = stored
+            return replace(found, stderr=stderr, degrees_of_freedom=freedom, basis=Basis.BOOTSTRAP)
+        terms = [_variance_of_mean(each, len(observed)) for each in observed if len(each) > 1]
+        if over_units := self._over_units(by_task, metric):
+            # Adding the two, rather than nesting them, counts their interaction twice, not thrice.
+            terms += over_units
+        else:
+            found = replace(found, basis=Basis.TASKS)
+            if len(observed) >= LEAST_SEEDS:
+                between, freedom = _variance_of_mean(np.array([each.mean() for each in observed]))
+                terms = [(max(between, sum(term for term, _ in terms)), freedom)]
+            elif not seeds:
+                # Nothing that varies is left to measure.
+                found = replace(found, n_seeds=1)
+        stderr = measure.scale * math.sqrt(sum(term for term, _ in terms))
+        return replace(found, stderr=stderr, degrees_of_freedom=_satterthwaite(terms or [(0, 1)]))
 
-    def intervals(self) -> pd.DataFrame:
-        """Every difference computed so far, to be stored in place of per-row outcomes."""
-        rows = [(name, *spread) for name, spread in sorted(self._spreads.items())]
-        return pd.DataFrame(rows, columns=list(INTERVAL_COLUMNS)).astype(INTERVAL_COLUMNS)
+    def jackknife(self, cell: ResultRow) -> str:
+        """What the cell holds for paired tests, or else what its rows' outcomes give."""
+        if cell.jackknife or not (cell.outcomes and cell.draw in self._packed_units):
+            return cell.jackknife
+        if cell not in self._derived:
+            units = unpack(self._packed_units[cell.draw])
+            self._derived[cell] = from_outcomes(unpack(cell.outcomes), units)
+        return self._derived[cell]
 
     def target_rows(self, cell: ResultRow) -> int | None:
         packed = self._packed_units.get(cell.draw)
         return len(unpack(packed)) if packed else Shape.parse(cell.shape).target_rows
 
-    def _spread(self, by_task: Mapping[str, Pairs]) -> tuple[float, float]:
-        """The mean difference's standard error, in points, and its degrees of freedom."""
-        cells: dict[str, list[ResultRow]] = defaultdict(list)
+    def _over_units(self, by_task: Mapping[str, Pairs], metric: str) -> list[Variance]:
+        """Each target domain's part of the variance. There is none if a cell lacks its share."""
+        by_target: dict[str, list[Floats]] = defaultdict(list)
         for task, pairs in by_task.items():
-            cells[sides_and_horizon(task)[1]] += (cell for pair in pairs for cell in pair)
-        accuracies: dict[ResultRow, Floats] = {}
-        n_groups = MAX_GROUPS
-        for target, found in cells.items():
-            resample = self._resample(found[0].suite, target, frozenset(c.draw for c in found))
-            accuracies |= resample.accuracies(found)
-            n_groups = min(n_groups, resample.n_groups)
-        replicates, seed_terms = [], []
-        for task, pairs in by_task.items():
-            observed = _observed(pairs)
-            over_units = np.mean([accuracies[a] - accuracies[b] for a, b in pairs], 0)
-            # Adding the two, rather than nesting them, counts their interaction twice, not thrice.
-            replicates.append(over_units + seed_deviations(observed, task))
-            if len(pairs) > 1:
-                term = observed.var(ddof=1) / len(pairs) / len(by_task) ** 2
-                seed_terms.append((term, len(pairs) - 1))
-        variance = float(np.mean(replicates, axis=0).var(ddof=1))
-        from_units = max(0.0, variance - sum(term for term, _ in seed_terms))
-        return 100 * variance**0.5, _satterthwaite(
-            [*seed_terms, (from_units, max(1, n_groups - 1))]
-        )
-
-    def _pairs(self, first: Variant, second: Variant, task: str) -> Pairs:
-        pairs = paired_cells(first, second, task)
-        return pairs if all(self._is_scored(cell) for pair in pairs for cell in pair) else []
-
-    def _is_scored(self, cell: ResultRow) -> bool:
-        if self._stored:
-            return math.isfinite(cell.accuracy)
-        return bool(cell.outcomes) and cell.draw in self._packed_units
-
-    def _new_resample(self, suite: str, target: str, draws: frozenset[str]) -> Resample:
-        units = {draw: unpack(self._packed_units[draw]) for draw in draws}
-        return Resample(units, stream(suite, target))
+            for pair in pairs:
+                ours, theirs = (influences(self.jackknife(cell), metric) for cell in pair)
+                if ours is None or theirs is None:
+                    return []
+                weight = 1 / len(pairs) / len(by_task)
+                by_target[sides_and_horizon(task)[1]] += weight * ours, -weight * theirs
+        return [
+            (float((np.nansum(parts, axis=0) ** 2).sum()), np.isfinite(parts).any(axis=0).sum() - 1)
+            for parts in by_target.values()
+        ]
 
 
 def mean_difference(parts: Sequence[Difference], independent: bool) -> Difference:
@@ -219,11 +188,19 @@ def mean_difference(parts: Sequence[Difference], independent: bool) -> Differenc
         freedom = min(part.degrees_of_freedom for part in parts)
     n_seeds = min((part.n_seeds for part in parts if part.n_seeds), default=0)
     n_tasks = sum(part.n_tasks for part in parts)
-    return Difference(fmean(part.estimate for part in parts), stderr, freedom, n_tasks, n_seeds)
+    basis = max((part.basis for part in parts), key=list(Basis).index)
+    estimate = fmean(part.estimate for part in parts)
+    return Difference(estimate, stderr, freedom, n_tasks, n_seeds, parts[0].metric, basis)
 
 
-def _observed(pairs: Pairs) -> Floats:
-    return np.array([a.accuracy - b.accuracy for a, b in pairs])
+def _scored_pairs(first: Variant, second: Variant, task: str, metric: str) -> Pairs:
+    pairs = paired_cells(first, second, task)
+    return pairs if all(math.isfinite(c.values[metric]) for pair in pairs for c in pair) else []
+
+
+def _variance_of_mean(values: Floats, one_of: int = 1) -> Variance:
+    """What the mean of these values adds to the variance of an average of `one_of` such means."""
+    return float(values.var(ddof=1)) / len(values) / one_of**2, len(values) - 1
 
 
 def _comparison_name(by_task: Mapping[str, Pairs]) -> str:
@@ -232,7 +209,7 @@ def _comparison_name(by_task: Mapping[str, Pairs]) -> str:
     return short_hash(text)
 
 
-def _satterthwaite(terms: Sequence[tuple[float, float]]) -> float:
+def _satterthwaite(terms: Sequence[Variance]) -> float:
     """The degrees of freedom of a sum of variances: (sum v)^2 / sum (v^2 / df)."""
     spread = sum(term**2 / freedom for term, freedom in terms)
     return float(sum(term for term, _ in terms) ** 2 / spread if spread else terms[-1][1])

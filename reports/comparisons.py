@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
+from viewshift.errors import InputError
+from viewshift.metrics import Metric
 from viewshift.reports.bootstrap import (
     CONFIDENCE,
     LEAST_SEEDS,
@@ -17,9 +19,10 @@ from viewshift.reports.comparable import may_be_pooled
 from viewshift.reports.groups import Group, Variant, widely_run
 from viewshift.reports.ranks import default_variants
 from viewshift.reports.scores import Score, control_variants, score, standard_error
+from viewshift.wording import listed
 
 HEADLINE_METHODS = ("dlrc", "mvt-dae", "auto")
-# Where two methods reach this accuracy, a suite cannot tell the best ones apart.
+# Where two methods reach this percentage, a suite cannot tell the best ones apart.
 SATURATED = 99.0
 
 
@@ -38,17 +41,20 @@ class Comparison:
 
     @cached_property
     def control(self) -> Variant:
-        """The control with the highest mean on the target."""
-        return max(self.controls.values(), key=lambda variant: self.scores[variant].mean)
+        """The control with the best mean on the target."""
+        sign = self.group.measure.sign
+        return max(self.controls.values(), key=lambda variant: sign * self.scores[variant].mean)
 
     @property
     def is_saturated(self) -> bool:
-        return sum(found.mean >= SATURATED for found in self.scores.values()) > 1
+        has_ceiling = self.group.measure.is_share and self.group.measure.higher_is_better
+        return has_ceiling and sum(found.mean >= SATURATED for found in self.scores.values()) > 1
 
     def gain(self, name: str, tasks: Sequence[str] | None = None) -> float:
-        """The method's gain over the best control, in points."""
+        """The method's gain over the best control. It is positive if the method is better."""
         ours, theirs = (score(v, tasks or self.tasks) for v in (self.methods[name], self.control))
-        return ours.mean - theirs.mean if ours and theirs else float("nan")
+        sign = self.group.measure.sign
+        return sign * (ours.mean - theirs.mean) if ours and theirs else float("nan")
 
 
 def compare_suites(rankable: Iterable[Group]) -> list[Comparison]:
@@ -92,6 +98,7 @@ def _cut(variant: Variant, tasks: Sequence[str], seeds: set[int]) -> Variant:
     return Variant(
         variant.method,
         {t: [c for c in variant.by_task[t] if c.once or c.seed in seeds] for t in tasks},
+        variant.metric,
     )
 
 
@@ -100,6 +107,23 @@ class Pool:
     """Several comparisons as one. Each data set weighs the same, whatever its suites and tasks."""
 
     comparisons: Sequence[Comparison]
+
+    @cached_property
+    def measure(self) -> Metric:
+        """The one metric that its means and gains are in."""
+        first, *others = dict.fromkeys(comparison.group.measure for comparison in self.comparisons)
+        if others:
+            titles = listed(measure.title for measure in (first, *others))
+            raise InputError(
+                f"These suites are judged by {titles}; choose one metric for them all."
+            )
+        return first
+
+    def alike(self) -> "Pool":
+        """The comparisons that may be averaged: those in the metric that most data sets have."""
+        judged = dict.fromkeys((c.group.metric, c.group.suite.dataset) for c in self.comparisons)
+        ((commonest, _),) = Counter(metric for metric, _ in judged).most_common(1)
+        return Pool([found for found in self.comparisons if found.group.metric == commonest])
 
     @cached_property
     def datasets(self) -> dict[str, "Pool"]:
@@ -118,7 +142,7 @@ class Pool:
         return self._in_all(lambda comparison: comparison.controls)
 
     def score(self, name: str | None) -> Score:
-        """The mean accuracy of a method or control. None means each suite's best control."""
+        """The mean of a method or control. None means each suite's best control."""
         variants = {
             c: c.control if name is None else c.methods.get(name) or c.controls[name]
             for c in self.comparisons
@@ -153,9 +177,10 @@ class Pool:
             if not all(found):
                 return None
             by_dataset.append(mean_difference([*filter(None, found)], independent=False))
-        return mean_difference(by_dataset, independent=True)
+        return replace(mean_difference(by_dataset, independent=True), metric=self.measure.name)
 
     def average(self, value: Callable[[Comparison], float]) -> float:
+        _ = self.measure  # Unlike metrics have no mean.
         return fmean(fmean(map(value, pool.comparisons)) for pool in self.datasets.values())
 
     def _in_all(self, side: Callable[[Comparison], Mapping[str, Variant]]) -> dict[str, Variant]:
@@ -205,13 +230,13 @@ class Candidate:
             self.difference is not None
             and self.is_judged
             and self.difference.interval(self.n_comparisons)[0] > 0
-            and self.gain >= LEAST_GAIN
+            and (self.gain >= LEAST_GAIN or not self.variant.measure.is_share)
             and 2 * self.n_ahead > self.n_datasets
         )
 
 
 def best_candidate(pool: Pool, bootstrap: Bootstrap) -> Candidate | None:
-    """The method to advise or, if none `is_clear`, the one with the highest mean."""
+    """The method to advise or, if none `is_clear`, the one with the best mean."""
     n_comparisons = len(pool.methods) * max(
         len(comparison.controls) for comparison in pool.comparisons
     )
@@ -232,7 +257,8 @@ def best_candidate(pool: Pool, bootstrap: Bootstrap) -> Candidate | None:
 
 def fallback(pool: Pool, best: Candidate) -> list[Variant]:
     """What to use if no candidate is clear. A user cannot know each suite's best control."""
-    means = {name: pool.score(name).mean for name in pool.controls}
+    sign = pool.measure.sign
+    means = {name: sign * pool.score(name).mean for name in pool.controls}
     controls = [pool.controls[max(means, key=means.__getitem__)]] if means else []
-    is_higher = all(pool.score(best.name).mean > mean for mean in means.values())
+    is_higher = all(sign * pool.score(best.name).mean > mean for mean in means.values())
     return [best.variant, *controls] if is_higher else controls

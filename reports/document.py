@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain
 
 from viewshift.catalogue import Catalogue
+from viewshift.metrics import ACCURACY
 from viewshift.reports.bootstrap import MORE_SEEDS, Bootstrap
 from viewshift.reports.claims.verdicts import Claim, judge_claims
 from viewshift.reports.figures.pictures import Picture, on_one_sheet
@@ -28,9 +29,11 @@ from viewshift.reports.tables.suites import suite_tables
 
 
 class Document:
-    def __init__(self, results: Results, catalogue: Catalogue) -> None:
+    def __init__(self, results: Results, catalogue: Catalogue, metric: str | None = None) -> None:
         self.results, self.catalogue = results, catalogue
-        self.groups = make_groups(results, catalogue)
+        self.groups = make_groups(results, catalogue, metric)
+        # What the papers claim and print is in accuracy, whatever the report is in.
+        self.in_accuracy = {group: group.judged_by(ACCURACY) for group in self.groups}
         self.bootstrap = Bootstrap(results)
         studies = dict.fromkeys(group.study for group in self.groups if group.study)
         self.studies = {study: [g for g in self.groups if g.study == study] for study in studies}
@@ -67,7 +70,7 @@ class Document:
             *([headline_table(found)] for found in self.headlines.values()),
             *map(self.tables_of, suites),
             *([t for g in groups for t in self.tables_of(g)] for groups in self.studies.values()),
-            [table for group in suites for table in published_tables(group)],
+            [table for group in suites for table in published_tables(self.in_accuracy[group])],
         ]
 
     def tables_of(self, group: Group) -> list[Table]:
@@ -92,7 +95,7 @@ class Document:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        return judge_claims(self.groups, self.bootstrap)
+        return judge_claims([*self.in_accuracy.values()], self.bootstrap)
 
     @property
     def pictures(self) -> list[Picture]:
@@ -122,7 +125,7 @@ class Document:
             return []
         from viewshift.reports.figures.plots import paper_bar_charts
 
-        return paper_bar_charts(self.groups)
+        return paper_bar_charts([*self.in_accuracy.values()])
 
     def study_pictures(self, study: str) -> list[Picture]:
         """The study's figure, with the panels of every suite that it ran on."""

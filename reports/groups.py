@@ -1,16 +1,22 @@
 """The results table regrouped for reading: comparison groups, their variants, and their cells."""
 
 import json
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
+import pandas as pd
+
 from viewshift.catalogue import CONTROLS, Catalogue, Fidelity, MethodInfo, SuiteInfo
+from viewshift.metrics import ACCURACY, METRICS, Metric, find_metric
 from viewshift.reports.comparable import GroupId
 from viewshift.reports.results import Results, group_ids_of
+
+LABEL_FREE = "label_free_score"
 
 _HORIZON = re.compile(r"@(\d+)h$")
 
@@ -31,9 +37,6 @@ class ResultRow:
     status: str
     reason: str
     once: int
-    accuracy: float
-    balanced_accuracy: float
-    label_free_score: float
     data_note: str
     draw: str
     outcomes: str
@@ -43,6 +46,20 @@ class ResultRow:
     scaling: str
     code: str
     shape: str
+    trials: str
+    no_scores: str
+    jackknife: str
+    values: Mapping[str, float]
+    """By name, each metric and the label-free score, as stored. NaN where the cell has none."""
+
+    @property
+    def accuracy(self) -> float:
+        return self.values[ACCURACY]
+
+    def lacks(self, metric: str) -> bool:
+        """Whether it was scored against the target's labels, but not by this metric."""
+        has_some = any(math.isfinite(self.values[name]) for name in METRICS)
+        return has_some and not math.isfinite(self.values[metric])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +68,12 @@ class Variant:
 
     method: MethodInfo
     by_task: Mapping[str, Sequence[ResultRow]]
+    metric: str = ACCURACY
+    """What its group is judged by."""
+
+    @property
+    def measure(self) -> Metric:
+        return METRICS[self.metric]
 
     @cached_property
     def first(self) -> ResultRow:
@@ -136,6 +159,18 @@ class Group:
     release: str = ""
     left_out: Sequence[tuple[str, str, int]] = ()
     """The stored cells that are superseded: their variant, the cause, and how many."""
+    metric: str = ACCURACY
+    """The name of what its tables, ranks and tests are in."""
+
+    @property
+    def measure(self) -> Metric:
+        return METRICS[self.metric]
+
+    def judged_by(self, metric: str) -> "Group":
+        if metric == self.metric:
+            return self
+        variants = [replace(variant, metric=metric) for variant in self.variants]
+        return replace(self, metric=metric, variants=variants)
 
     @property
     def id(self) -> GroupId:
@@ -180,9 +215,17 @@ def sides_and_horizon(task: str) -> tuple[str, str, int | None]:
     return source, target, int(horizon[1]) if horizon else None
 
 
-def make_groups(results: Results, catalogue: Catalogue) -> list[Group]:
-    """Split results into comparison groups: suites, then studies, in the catalogue's order."""
+def make_groups(results: Results, catalogue: Catalogue, metric: str | None = None) -> list[Group]:
+    """Split results into comparison groups: suites, then studies, in the catalogue's order.
+
+    Each is judged by `metric`, or else by its suite's own.
+    """
+    if metric is not None:
+        find_metric(metric)
     table = results.cells.sort_values(["task", "seed"])
+    measured = [*METRICS, LABEL_FREE]
+    values = [dict(zip(measured, row, strict=True)) for row in table[measured].to_numpy().tolist()]
+    table = table.assign(values=pd.Series(values, table.index, dtype=object))
     rows = table[[field.name for field in fields(ResultRow)]].itertuples(index=False)
     places: dict[GroupId, list[ResultRow]] = defaultdict(list)
     for group_id, row in zip(group_ids_of(table), rows, strict=True):
@@ -194,7 +237,8 @@ def make_groups(results: Results, catalogue: Catalogue) -> list[Group]:
     known = list(catalogue.suites)
     order = sorted(places, key=lambda g: (g.suite, g.is_earlier, len(g.options), g))
     order.sort(key=lambda group_id: (group_id.study, _position(group_id.suite, known)))
-    return [_group(group_id, places[group_id], left_out[group_id], catalogue) for group_id in order]
+    groups = (_group(found, places[found], left_out[found], catalogue) for found in order)
+    return [group.judged_by(metric or find_metric(group.suite.metric).name) for group in groups]
 
 
 def _group(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from viewshift.catalogue import Catalogue, DataKind, MethodInfo
+from viewshift.metrics import Metric
 from viewshift.reports.comparisons import HEADLINE_METHODS, Comparison, Pool, compare_suites
 from viewshift.reports.groups import Group
 from viewshift.reports.ranks import rankable_groups
@@ -37,6 +38,12 @@ class Overview:
     """The same release's other protocols that have two data sets."""
     principals: Sequence[MethodInfo]
     """Data is held out only if it shaped none of these."""
+    unlike: Sequence[Group] = ()
+    """The suites that are left out, since they are judged by another metric."""
+
+    @property
+    def measure(self) -> Metric:
+        return self.usual.measure
 
     @property
     def mark(self) -> str:
@@ -67,16 +74,19 @@ class Overview:
 
 def overview(groups: Sequence[Group], catalogue: Catalogue) -> Overview | None:
     """The overview, or None unless two built-in data sets can be compared with a control."""
-    pools = [
-        Pool(found) for rankable in rankable_groups(groups) if (found := compare_suites(rankable))
-    ]
+    if not (sets := [found for each in rankable_groups(groups) if (found := compare_suites(each))]):
+        return None
+    compared = [comparison for found in sets for comparison in found]
+    metric = Pool(compared).alike().measure.name
+    pools = [Pool([c for c in found if c.group.metric == metric]) for found in sets]
     if not (pools := [pool for pool in pools if len(pool.datasets) > 1]):
         return None
     first, *others = pools
     release = first.comparisons[0].group.release
     others = [pool for pool in others if pool.comparisons[0].group.release == release]
     principals = [method for name, method in catalogue.methods.items() if name in HEADLINE_METHODS]
-    return Overview(first, others, principals)
+    unlike = [comparison.group for comparison in compared if comparison.group.metric != metric]
+    return Overview(first, others, principals, unlike)
 
 
 def kind_of(comparison: Comparison) -> str:

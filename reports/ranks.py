@@ -1,4 +1,4 @@
-"""Methods across suites: mean accuracy on each, and one mean rank."""
+"""Methods across suites: the mean on each, and one mean rank."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from viewshift.catalogue import Fidelity
+from viewshift.metrics import Metric
 from viewshift.reports.comparable import GroupId, may_be_pooled
 from viewshift.reports.groups import Group, Variant, sides_and_horizon
 from viewshift.reports.scores import common_seeds, level_means, scored_tasks, tasks_with_scores
@@ -47,15 +48,20 @@ class Ranking:
     def label(self, name: str) -> str:
         return next(iter(self.variants[name].values())).label
 
-    def accuracies(self, group: Group) -> pd.DataFrame:
-        """Pairs of domains down, horizons averaged; the ranked methods across."""
+    @property
+    def measures(self) -> list[Metric]:
+        """What its suites are judged by. Ranks can be averaged even where these differ."""
+        return list(dict.fromkeys(group.measure for group in self.tasks))
+
+    def merits(self, group: Group) -> pd.DataFrame:
+        """Pairs of domains down, horizons averaged; the ranked methods across. Higher is better."""
         variants, tasks = [self.variants[name][group] for name in self.ranks], self.tasks[group]
         by_task = pd.DataFrame(
             [list(level_means(variants, [task]).values()) for task in tasks],
             index=["->".join(sides_and_horizon(task)[:2]) for task in tasks],
             columns=list(self.ranks),
         )
-        return by_task.groupby(level=0).mean()
+        return group.measure.sign * by_task.groupby(level=0).mean()
 
 
 def rankable_groups(groups: Sequence[Group]) -> list[list[Group]]:
@@ -154,7 +160,7 @@ def _mean_ranks(entered: Ranking) -> dict[str, float]:
     """Ranks on each pair of domains, averaged over a suite, a data set, and the data sets."""
 
     def on_suite(group: Group) -> list[float]:
-        return list(entered.accuracies(group).round(6).rank(axis=1, ascending=False).mean())
+        return list(entered.merits(group).round(6).rank(axis=1, ascending=False).mean())
 
     by_dataset = [np.mean([*map(on_suite, groups)], axis=0) for groups in entered.datasets.values()]
     if not by_dataset:

@@ -11,7 +11,6 @@ from viewshift.reports.claims.verdicts import claims_markdown
 from viewshift.reports.document import Document
 from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.results import Results, Shape
-from viewshift.reports.scores import best_control, control_variants
 from viewshift.reports.tables import formats
 from viewshift.reports.tables.latex import latex
 from viewshift.reports.web.page import page
@@ -20,7 +19,13 @@ _WRITERS = {"md": formats.markdown, "latex": latex, "csv": formats.comma_separat
 _NO_CLAIMS = "These results are of your own data, so they test none of the papers' claims.\n"
 
 
-def render_tables(results: Results, catalogue: Catalogue, format: str, brief: bool = False) -> str:
+def render_tables(
+    results: Results,
+    catalogue: Catalogue,
+    format: str,
+    brief: bool = False,
+    metric: str | None = None,
+) -> str:
     """Give every table of the suites and studies in `results` as text.
 
     Parameters
@@ -33,6 +38,8 @@ def render_tables(results: Results, catalogue: Catalogue, format: str, brief: bo
         "md", "latex" or "csv": Markdown, a document for pdfLaTeX, or a block of CSV a table.
     brief : bool, default=False
         Whether Markdown is for a terminal: the results, and only what changes how to read them.
+    metric : str, default=None
+        What to judge by, such as "roc_auc". By default, each suite's own.
 
     Returns
     -------
@@ -41,19 +48,21 @@ def render_tables(results: Results, catalogue: Catalogue, format: str, brief: bo
     """
     if format not in _WRITERS:
         raise InputError(f"There is no table format {format!r}; use {', '.join(_WRITERS)}.")
-    document = Document(results, catalogue)
+    document = Document(results, catalogue, metric)
     if brief and format == "md" and document.groups:
         more = "`viewshift report` adds the methods' sources and settings."
         return f"{formats.markdown(document.brief_tables)}\n{more}\n"
     return _WRITERS[format](document.tables)
 
 
-def render_page(results: Results, catalogue: Catalogue) -> str:
+def render_page(results: Results, catalogue: Catalogue, metric: str | None = None) -> str:
     """Give the whole report as one HTML page, which needs no other file and no network."""
-    return page(Document(results, catalogue))
+    return page(Document(results, catalogue, metric))
 
 
-def write_report(results: Results, catalogue: Catalogue, folder: Path) -> list[Path]:
+def write_report(
+    results: Results, catalogue: Catalogue, folder: Path, metric: str | None = None
+) -> list[Path]:
     """Write tables.md, tables.tex, claims.md, report.html and figures/*.svg.
 
     Parameters
@@ -64,6 +73,8 @@ def write_report(results: Results, catalogue: Catalogue, folder: Path) -> list[P
         What is known about their methods and suites: `load_results(folder).catalogue`.
     folder : pathlib.Path
         Where to write. It is made if it is absent.
+    metric : str, default=None
+        What to judge by, such as "roc_auc". By default, each suite's own.
 
     Returns
     -------
@@ -80,14 +91,16 @@ def write_report(results: Results, catalogue: Catalogue, folder: Path) -> list[P
     >>> [path.name for path in paths]  # doctest: +SKIP
     ['tables.md', 'tables.tex', 'claims.md', 'report.html']
     """
-    return _write_document(Document(results, catalogue), folder)
+    return _write_document(Document(results, catalogue, metric), folder)
 
 
-def write_compact_report(results: Results, catalogue: Catalogue, folder: Path) -> list[Path]:
+def write_compact_report(
+    results: Results, catalogue: Catalogue, folder: Path, metric: str | None = None
+) -> list[Path]:
     """Write what `write_report` does, and beside it the least that gives that report again.
 
-    The cells are compressed, and the report's intervals are stored in place of each target row's
-    outcome. So the folder is small enough to commit, but tests against the best control only.
+    The cells are compressed, and each target row's outcome is left out. So the folder is small
+    enough to commit, and any two of its methods can still be tested, in any metric.
 
     Parameters
     ----------
@@ -97,6 +110,8 @@ def write_compact_report(results: Results, catalogue: Catalogue, folder: Path) -
         What is known about their methods and suites: `load_results(folder).catalogue`.
     folder : pathlib.Path
         Where to write. The results table of an earlier export there is replaced.
+    metric : str, default=None
+        What to judge by, such as "roc_auc". By default, each suite's own.
 
     Returns
     -------
@@ -113,19 +128,18 @@ def write_compact_report(results: Results, catalogue: Catalogue, folder: Path) -
     >>> sorted(path.name for path in Path("small").glob("*.csv*"))  # doctest: +SKIP
     ['intervals.csv.gz', 'left_out.csv', 'results.csv.gz']
     """
-    document = Document(results, catalogue)
+    document = Document(results, catalogue, metric)
     written = _write_document(document, folder)
-    _compare_with_controls(document)
-    cells = results.cells.assign(shape=_shapes(document))
-    replace(results, cells=cells, intervals=document.bootstrap.intervals()).write_compact(folder)
+    cells = results.cells.assign(shape=_shapes(document), jackknife=_jackknives(document))
+    replace(results, cells=cells).write_compact(folder)
     return written
 
 
 def render_study_figures(
-    results: Results, catalogue: Catalogue, study: str, folder: Path
+    results: Results, catalogue: Catalogue, study: str, folder: Path, metric: str | None = None
 ) -> list[Path]:
     """Write one study's figure into `folder`, and give its path; none if it has no results."""
-    return _write_pictures(folder, Document(results, catalogue).study_pictures(study))
+    return _write_pictures(folder, Document(results, catalogue, metric).study_pictures(study))
 
 
 def report_texts(document: Document) -> dict[str, str]:
@@ -143,12 +157,10 @@ def _write_document(document: Document, folder: Path) -> list[Path]:
     return _write(folder, texts) + _write_pictures(folder / "figures", document.pictures)
 
 
-def _compare_with_controls(document: Document) -> None:
-    """Test each variant against the best control, so that the export stores that interval."""
-    for group in (group for group in document.groups if not group.study):
-        if control := best_control(control_variants(group), group.tasks):
-            for variant in group.variants:
-                document.bootstrap.difference(variant, control, group.tasks)
+def _jackknives(document: Document) -> list[str]:
+    """What each cell keeps for paired tests. Early records hold that only in their outcomes."""
+    kept = {c.key: document.bootstrap.jackknife(c) for g in document.groups for c in g.cells}
+    return [kept[key] for key in document.results.cells["key"]]
 
 
 def _shapes(document: Document) -> list[str]:

@@ -15,6 +15,7 @@ import pandas as pd
 
 from viewshift.atomic import atomic_write
 from viewshift.errors import InputError
+from viewshift.metrics import ACCURACY, METRICS
 from viewshift.reports.comparable import GroupId
 from viewshift.types import Integers
 
@@ -44,7 +45,7 @@ def write_table(path: Path, table: pd.DataFrame, columns: Columns) -> None:
 
 
 def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> pd.DataFrame:
-    """An `optional` column holds text, which is empty if the file lacks the column."""
+    """An `optional` column is empty if the file lacks the column."""
     kinds = {name: str if kind is float else kind for name, kind in columns.items()}
     try:
         table = pd.read_csv(path, usecols=columns.__contains__, dtype=kinds, keep_default_na=False)
@@ -53,20 +54,20 @@ def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> 
             table[name] = pd.Series([float(text or "nan") for text in table[name]], dtype=float)
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"{path} is not a viewshift results table: {error}") from None
-    table = table.assign(**{name: "" for name in optional if name not in table})
+    absent = (name for name in optional if name in columns and name not in table)
+    table = table.assign(**{name: np.nan if columns[name] is float else "" for name in absent})
     if lacking := [name for name in columns if name not in table]:
         raise InputError(f"{path} is not a viewshift results table: it lacks {', '.join(lacking)}.")
     text = [name for name, kind in columns.items() if kind is str]
     return table.assign(**{name: table[name].astype(str).str.removeprefix("'") for name in text})
 
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 4
 CELLS_FILE = "results.csv"
 DETAILS_FILE = "details.csv.gz"
 DRAWS_FILE = "draws.csv.gz"
 LEFT_OUT_FILE = "left_out.csv"
-# A compact export has every cell in one file, and the intervals in place of the per-row details.
-COMPACT_FORMAT = 3
+# A compact export has every cell in one file, without the outcome of each row.
 COMPACT_FILE = "results.csv.gz"
 INTERVALS_FILE = "intervals.csv.gz"
 
@@ -78,9 +79,7 @@ COLUMNS: dict[str, type] = {
     "method": str,
     "seed": int,
     "status": str,  # ok, failed or skipped
-    "accuracy": float,  # 0 to 1, as are the next three; empty when the target has no labels
-    "balanced_accuracy": float,
-    "macro_f1": float,
+    **dict.fromkeys(METRICS, float),  # shares are 0 to 1; empty when the target has no labels
     "label_free_score": float,  # the selection rule's score; higher is better
     "fit_seconds": float,
     "predict_seconds": float,
@@ -106,7 +105,10 @@ COLUMNS: dict[str, type] = {
     "code": str,  # a hash of the method's code; empty in format 1
     "shape": str,  # JSON: the data's rows and views; empty if an earlier version stored the cell
     "trials": str,  # JSON: each candidate that selection tried; empty if there was no search
+    "no_scores": str,  # why the metrics that judge class scores are empty
+    "jackknife": str,  # what paired tests need of each metric; see jackknife.py
 }
+_OPTIONAL = ("shape", "trials", "no_scores", "jackknife", *(METRICS.keys() - {ACCURACY}))
 _ADDED_IN_FORMAT_2 = ("protocol", "scaling", "release", "code")
 # The options that suites had in format 1, where they stood among the method's in `setting`.
 _FORMAT_1_OPTIONS = {
@@ -114,7 +116,7 @@ _FORMAT_1_OPTIONS = {
     *("source_share", "backbones"),
 }
 # These are most of the bytes and no use in a spreadsheet, so they are stored apart, compressed.
-_BULKY = ("outcomes", "curve", "environment", "shape", "trials")
+_BULKY = ("outcomes", "curve", "environment", "shape", "trials", "jackknife")
 CELL_COLUMNS = {name: kind for name, kind in COLUMNS.items() if name not in _BULKY}
 _DETAIL_COLUMNS = {name: COLUMNS[name] for name in ("key", *_BULKY)}
 DRAW_COLUMNS: dict[str, type] = {"draw": str, "units": str}  # packed: each target row's unit
@@ -123,7 +125,7 @@ LEFT_OUT_COLUMNS: dict[str, type] = {
     **dict.fromkeys((*GroupId._fields, "variant", "cause"), str),
     "cells": int,
 }
-# What the bootstrap found for a comparison, which a hash of its cells names. See `Difference`.
+# What format 3 kept of a comparison in accuracy, which a hash of its cells names.
 INTERVAL_COLUMNS: dict[str, type] = {
     "comparison": str,
     "stderr": float,
@@ -146,7 +148,7 @@ class Results:
         How many stored cells are superseded, by table, variant and cause.
     intervals : pandas.DataFrame
         The standard errors of the report's comparisons. It is empty unless the results come from
-        a compact export, which lacks the outcome of each target row.
+        a compact export whose cells hold nothing for paired tests.
     """
 
     cells: pd.DataFrame
@@ -163,13 +165,16 @@ class Results:
     def read(cls, folder: Path) -> "Results":
         """Open the results table in `folder`, whichever version wrote it."""
         if not (folder / CELLS_FILE).exists() and (folder / COMPACT_FILE).exists():
-            _formats(folder / COMPACT_FILE, COMPACT_FORMAT)
-            cells = read_table(folder / COMPACT_FILE, _COMPACT_COLUMNS, ["trials"])
+            _formats(folder / COMPACT_FILE)
+            cells = read_table(folder / COMPACT_FILE, _COMPACT_COLUMNS, _OPTIONAL)
             cells = cells.assign(outcomes="", format=FORMAT_VERSION).astype(COLUMNS)
             return cls._with_the_rest(cells, empty_table(DRAW_COLUMNS), folder, has_intervals=True)
-        is_format_1 = (_formats(folder / CELLS_FILE, FORMAT_VERSION) == 1).all()
-        cells = read_table(folder / CELLS_FILE, CELL_COLUMNS, _ADDED_IN_FORMAT_2 * int(is_format_1))
-        details = read_table(folder / DETAILS_FILE, _DETAIL_COLUMNS, ["shape", "trials"])
+        is_format_1 = (_formats(folder / CELLS_FILE) == 1).all()
+        optional = _OPTIONAL + _ADDED_IN_FORMAT_2 * int(is_format_1)
+        cells = read_table(folder / CELLS_FILE, CELL_COLUMNS, optional).assign(
+            format=FORMAT_VERSION
+        )
+        details = read_table(folder / DETAILS_FILE, _DETAIL_COLUMNS, _OPTIONAL)
         details = details.drop_duplicates("key")
         if not cells["key"].isin(details["key"]).all():
             raise InputError(f"{folder / DETAILS_FILE} lacks some cells of {CELLS_FILE}.")
@@ -195,7 +200,7 @@ class Results:
         """Write the cells and `intervals` without per-row details, replacing an earlier export."""
         write_table(folder / LEFT_OUT_FILE, self.left_out, LEFT_OUT_COLUMNS)
         write_table(folder / INTERVALS_FILE, self.intervals, INTERVAL_COLUMNS)
-        cells = self.cells.assign(format=COMPACT_FORMAT)
+        cells = self.cells.assign(format=FORMAT_VERSION)
         write_table(folder / COMPACT_FILE, cells, _COMPACT_COLUMNS)
         for name in (CELLS_FILE, DETAILS_FILE, DRAWS_FILE):
             (folder / name).unlink(missing_ok=True)
@@ -216,9 +221,9 @@ class Results:
         return cls(cells[list(COLUMNS)], draws, left_out, *intervals)
 
 
-def _formats(path: Path, latest: int) -> pd.Series:
+def _formats(path: Path) -> pd.Series:
     formats = read_table(path, {"format": int})["format"]
-    if (formats > latest).any():
+    if (formats > FORMAT_VERSION).any():
         raise InputError(f"{path} comes from a later viewshift; upgrade.")
     return formats
 
@@ -235,7 +240,6 @@ def _from_format_1(cells: pd.DataFrame) -> pd.DataFrame:
         return json.dumps(options, sort_keys=True, separators=(",", ":"))
 
     return cells.assign(
-        format=FORMAT_VERSION,
         protocol=list(map(protocol, cells["setting"], cells["params"])),
         release=[json.loads(text or "{}").get("viewshift", "") for text in cells["environment"]],
     )[list(COLUMNS)].astype(COLUMNS)

@@ -6,16 +6,26 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from viewshift.catalogue import CONTROLS, Catalogue
+from viewshift.metrics import ACCURACY, METRICS, Metric
 from viewshift.reports.comparable import GroupId
-from viewshift.reports.groups import Group, ResultRow, Variant, make_groups
+from viewshift.reports.groups import LABEL_FREE, Group, ResultRow, Variant, make_groups
 from viewshift.reports.results import Results
+from viewshift.wording import capital
 
-MEASURES = {"accuracy": "Accuracy (%)", "label_free_score": "Label-free score (× 100)"}
+
+def shown_as(metric: str) -> Metric:
+    """How a column's figures are read and written. A label-free score estimates an accuracy."""
+    return METRICS[ACCURACY if metric == LABEL_FREE else metric]
+
+
+def heading(metric: str) -> str:
+    """Such as "Accuracy (%)"."""
+    return "Label-free score (× 100)" if metric == LABEL_FREE else capital(METRICS[metric].label)
 
 
 @dataclass(frozen=True)
 class Score:
-    """A mean over seeds and its standard error, in percent."""
+    """A mean over seeds and its standard error, as tables show them: a share is in percent."""
 
     mean: float
     stderr: float | None
@@ -50,24 +60,27 @@ def paired_cells(first: Variant, second: Variant, task: str) -> list[tuple[Resul
 def score(
     variant: Variant,
     tasks: Sequence[str],
-    metric: str = "accuracy",
+    metric: str | None = None,
     seeds: tuple[int, ...] | None = None,
 ) -> Score | None:
     """The mean over all these tasks, or None. The standard error is over the per-seed means.
 
     It is over all the seeds that every task finished, or else over those of them in `seeds`.
+    Here and below, the metric is by default that of the variant's group.
     """
+    metric = metric or variant.metric
     runs = [variant.finished(task) for task in tasks]
     seeds = common_seeds(runs) if seeds is None else seeds
     if seeds is None:
         return None
-    means = [100 * fmean(getattr(at_seed(run, s), metric) for run in runs) for s in seeds or (0,)]
+    scale = shown_as(metric).scale
+    means = [scale * fmean(at_seed(run, s).values[metric] for run in runs) for s in seeds or (0,)]
     mean = fmean(means)
     return Score(mean, standard_error(means), seeds) if math.isfinite(mean) else None
 
 
 def level_means(
-    variants: Sequence[Variant], tasks: Sequence[str], metric: str = "accuracy"
+    variants: Sequence[Variant], tasks: Sequence[str], metric: str | None = None
 ) -> dict[Variant, float]:
     """Each variant's mean over the seeds that all of them finished, so that they compare."""
     seeds = common_seeds(variant.finished(task) for variant in variants for task in tasks)
@@ -80,21 +93,21 @@ def level_means(
     }
 
 
-def scored_tasks(variant: Variant, tasks: Iterable[str], metric: str = "accuracy") -> list[str]:
+def scored_tasks(variant: Variant, tasks: Iterable[str], metric: str | None = None) -> list[str]:
     return [task for task in tasks if score(variant, [task], metric)]
 
 
 def tasks_with_scores(
-    variants: Sequence[Variant], tasks: Iterable[str], metric: str = "accuracy"
+    variants: Sequence[Variant], tasks: Iterable[str], metric: str | None = None
 ) -> list[str]:
     """The tasks on which any of these variants has a score."""
     return [task for task in tasks if any(score(v, [task], metric) for v in variants)]
 
 
 def unlabelled_tasks(variants: Sequence[Variant], tasks: Sequence[str]) -> list[str]:
-    """The tasks on which these variants have label-free scores, and no accuracy."""
-    estimated = tasks_with_scores(variants, tasks, "label_free_score")
-    return [task for task in estimated if not tasks_with_scores(variants, [task])]
+    """The tasks on which these variants have label-free scores, and no other."""
+    estimated = tasks_with_scores(variants, tasks, LABEL_FREE)
+    return [t for t in estimated if not any(tasks_with_scores(variants, [t], m) for m in METRICS)]
 
 
 def standard_error(values: Sequence[float]) -> float | None:
@@ -103,12 +116,9 @@ def standard_error(values: Sequence[float]) -> float | None:
     return math.sqrt(sum((value - mean) ** 2 for value in values) / (n - 1) / n) if n > 1 else None
 
 
-METRICS = ("accuracy", "balanced_accuracy", "label_free_score")
-
-
 @dataclass(frozen=True)
 class Summary:
-    """One variant in one table. Its scores are in percent."""
+    """One variant in one table. Its scores are as tables show them."""
 
     group_id: GroupId
     method: str
@@ -116,27 +126,31 @@ class Summary:
     means: dict[str, Score]
     """By metric, over all the table's tasks. There is none if the variant lacks one of them."""
     by_task: dict[str, Score]
-    """The accuracy on each task that has one."""
+    """The suite's own metric, on each task that has it."""
     keys: tuple[str, ...]
     """Its cells, whether finished, failed or skipped."""
+    metric: str
+    """The suite's own."""
 
 
 def summaries(results: Results, catalogue: Catalogue) -> list[Summary]:
+    measured = [*METRICS, LABEL_FREE]
     return [
         Summary(
             group.id,
             variant.method.name,
             variant.first.variant,
-            {metric: found for metric in METRICS if (found := score(variant, group.tasks, metric))},
+            {m: found for m in measured if (found := score(variant, group.tasks, m))},
             {task: found for task in group.tasks if (found := score(variant, [task]))},
             tuple(cell.key for cell in variant.cells(group.tasks)),
+            group.metric,
         )
         for group in make_groups(results, catalogue)
         for variant in group.variants
     ]
 
 
-def control_variants(group: Group, metric: str = "accuracy") -> list[Variant]:
+def control_variants(group: Group, metric: str | None = None) -> list[Variant]:
     """Each control that has a score: at its defaults if it was run so, or else its variants.
 
     The controls are those of every suite and those that this suite's data supplies.
@@ -149,7 +163,7 @@ def control_variants(group: Group, metric: str = "accuracy") -> list[Variant]:
 
 
 def covering(
-    controls: Sequence[Variant], tasks: Sequence[str], metric: str = "accuracy"
+    controls: Sequence[Variant], tasks: Sequence[str], metric: str | None = None
 ) -> tuple[list[Variant], list[str]]:
     """The most tasks that any one control finished, and the controls that finished them all."""
     covered = {variant: scored_tasks(variant, tasks, metric) for variant in controls}
@@ -158,8 +172,8 @@ def covering(
 
 
 def best_control(
-    controls: Sequence[Variant], tasks: Sequence[str], metric: str = "accuracy"
+    controls: Sequence[Variant], tasks: Sequence[str], metric: str | None = None
 ) -> Variant | None:
-    """The one with the highest mean, among those that `covering` gives, on their shared seeds."""
+    """The one with the best mean, among those that `covering` gives, on their shared seeds."""
     means = level_means(*covering(controls, tasks, metric), metric)
-    return max(means, key=lambda variant: means[variant], default=None)
+    return max(means, key=lambda v: shown_as(metric or v.metric).sign * means[v], default=None)

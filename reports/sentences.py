@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from viewshift.catalogue import CONTROLS
 from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap
 from viewshift.reports.comparisons import SATURATED, Pool, best_candidate, compare
 from viewshift.reports.groups import Group
-from viewshift.reports.scores import control_variants, tasks_with_scores
-from viewshift.wording import counted, interval_text, listed, signed
+from viewshift.reports.scores import control_variants, tasks_with_scores, unlabelled_tasks
+from viewshift.wording import counted, listed
 
 
 def what_was_run(groups: Sequence[Group]) -> str:
@@ -34,15 +35,27 @@ def what_was_run(groups: Sequence[Group]) -> str:
 def suite_answer(group: Group, bootstrap: Bootstrap) -> str:
     """Whether adapting helps on this suite, by the rule of the advice. Empty if none can say."""
     if not tasks_with_scores(group.variants, group.tasks):
-        estimated = bool(tasks_with_scores(group.variants, group.tasks, "label_free_score"))
+        estimated = bool(unlabelled_tasks(group.variants, group.tasks))
         return "The target has no labels, so the methods are ranked by an estimate." * estimated
     if not control_variants(group):
-        return "No control was run, so these results cannot say whether adapting helps."
+        was_run = any(
+            cell.lacks(group.metric)
+            for v in group.variants_of(*CONTROLS)
+            for cell in v.cells(group.tasks)
+        )
+        lack = f"has a figure for {group.measure.title}" if was_run else "was run"
+        return f"No control {lack}, so these results cannot say whether adapting helps."
     found = compare(group, group.variants)
     if not found or not (best := best_candidate(Pool([found]), bootstrap)):
         return ""
-    control = f"the best control, {found.control.label} ({found.scores[found.control].mean:.1f}%)"
-    gain = f"{found.scores[best.variant].mean:.1f}%, a difference of {signed(best.gain)} points"
+    measure = group.measure
+    theirs, ours = (
+        measure.text(found.scores[variant].mean) + "%" * measure.is_share
+        for variant in (found.control, best.variant)
+    )
+    control = f"the best control, {found.control.label} ({theirs})"
+    kind = "difference" if measure.higher_is_better else "gain"
+    gain = f"{ours}, a {kind} of {measure.signed(best.gain)} {measure.unit}"
     tasks = ""
     if len(found.tasks) < len(group.tasks):
         tasks = f" That is on {listed(found.tasks, most=4)}, where nearly all methods were run."
@@ -50,7 +63,8 @@ def suite_answer(group: Group, bootstrap: Bootstrap) -> str:
         tasks += f" Saturated: two methods or more score {SATURATED:g}% or above."
     if best.difference is None or not best.is_judged:
         return f"Beside {control}, {best.variant.label} scores {gain}. {MORE_SEEDS}{tasks}"
-    bounds = interval_text(best.difference.interval(best.n_comparisons))
+    tasks += "".join(f" {caveat}" for caveat in best.difference.caveats)
+    bounds = measure.interval_text(best.difference.interval(best.n_comparisons))
     interval = f"the {CONFIDENCE:.0%} interval, corrected for picking the best, is {bounds}"
     if best.is_clear:
         return f"{best.variant.label} clearly beats {control}. It scores {gain}; {interval}.{tasks}"

@@ -2,22 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from viewshift.metrics import Answers
+from viewshift.metrics import ClassScores as ClassScores
 from viewshift.problem import Stage
+from viewshift.reports.jackknife import N_GROUPS, groups_of, measure
 from viewshift.reports.results import RIGHT, UNSCORED, WRONG, pack
 from viewshift.types import Booleans, Floats, Integers, Labels
 
-
-class ClassScores(NamedTuple):
-    """How strongly a model holds each target row to be of each class."""
-
-    classes: Labels
-    values: Floats
-    """A column for each class: probabilities, or else the values of `decision_function`."""
+NO_CLASS_SCORES = "the method gives labels, but no class scores"
 
 
 @dataclass
@@ -27,14 +24,24 @@ class Scorer:
     truth: Labels
     scored: Booleans
     """False for the rows whose labels the method was given, or that were not held out."""
+    units: Integers | None = None
+    """The rows that vary together. Without them, nothing is kept for paired tests."""
     stages: list[dict[str, float]] = field(default_factory=list)
     class_scores: Callable[[], ClassScores | None] = field(default=lambda: None)
     """Asks the fitted model about the whole target, which costs a second prediction."""
 
     def fields(self, predictions: Labels) -> dict[str, Any]:
         """The fields of a record that need the truth. Its "metrics" join those of the fit."""
+        scores, rows = self._checked_scores(), self.scored
+        lack, usable = (scores, None) if isinstance(scores, str) else ("", scores)
+        groups = groups_of(np.arange(len(rows)) if self.units is None else self.units)[rows]
+        metrics, kept = measure(
+            Answers(self.truth[rows], predictions[rows], groups, N_GROUPS, usable)
+        )
         return {
-            "metrics": self.metrics(predictions),
+            "metrics": metrics,
+            "jackknife": "" if self.units is None else kept,
+            "no_scores": lack,
             "outcomes": pack(self.outcomes(predictions)),
             "confusion": self.confusion(predictions),
         }
@@ -47,15 +54,19 @@ class Scorer:
     def outcomes(self, predictions: Labels) -> Integers:
         return np.where(self.scored, np.where(predictions == self.truth, RIGHT, WRONG), UNSCORED)
 
-    def metrics(self, predictions: Labels) -> dict[str, float]:
-        """Balanced accuracy is over the target's classes; macro-F1 also over those predicted."""
-        _, counts = self._counts(predictions)
-        right, true, guessed = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-        return {
-            "accuracy": float(right.sum() / true.sum()),
-            "balanced_accuracy": float(np.mean(right[true > 0] / true[true > 0])),
-            "macro_f1": float(np.mean(2 * right / (true + guessed))),
-        }
+    def _checked_scores(self) -> ClassScores | str:
+        """The scored rows' class scores, or why there are none. Predictions never stand in."""
+        if len(np.unique(self.truth[self.scored])) < 2:
+            return "the target's scored rows are all of one class"
+        try:
+            found = self.class_scores()
+        except Exception as error:
+            return f"asking for class scores raised {type(error).__name__}: {error}"
+        if found is None:
+            return NO_CLASS_SCORES
+        if len(found.values) != len(self.truth) or np.isnan(found.values).any():
+            return "the method's class scores are not a number for each row and class"
+        return ClassScores(found.classes, found.values[self.scored])
 
     def ranking(self, predictions: Labels, confidence: Floats) -> dict[str, float]:
         """The chance that a right answer is surer than a wrong one, if there are both."""

@@ -14,7 +14,7 @@ from viewshift.reports import results
 from viewshift.reports.comparable import GroupId, Provenance
 from viewshift.resources import MEMORY_VARIABLE
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 STORED_NAMES = {"suite_config": "recipe", "suite_hash": "edition", "task_hash": "basis"}
 """The fields of a cell that have another name in its JSON."""
 _FIELD_NAMES = {stored: name for name, stored in STORED_NAMES.items()}
@@ -50,6 +50,10 @@ class Record:
     """Of the scored rows: "classes", and "counts" with a row for each true class."""
     trials: list[dict[str, Any]] = field(default_factory=list)
     """Each candidate of a search: its "params", "score" and "error", and whether it "won"."""
+    jackknife: str = ""
+    """What paired tests need of each metric. See `viewshift.reports.jackknife`."""
+    no_scores: str = ""
+    """Why it lacks the metrics that judge class scores."""
 
     @cached_property
     def lineage(self) -> Provenance:
@@ -124,6 +128,8 @@ class Record:
             "once": int(cell.once),
             "reason": self.reason,
             "outcomes": self.outcomes,
+            "jackknife": self.jackknife,
+            "no_scores": self.no_scores,
             # Other curves stay in the store and in MLflow: no report draws them.
             "curve": as_json(self.curve) if cell.study == "convergence" else "",
             "environment": as_json(self.environment),

@@ -160,6 +160,8 @@ class SuiteInfo:
     """None for a user's suite, which stays out of the comparisons across data sets."""
     shift: str = ""
     """How its domains differ, in a few words."""
+    metric: str = "accuracy"
+    """What its tables show unless another is asked for: a name in `viewshift.metrics.METRICS`."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 from viewshift.catalogue import SuiteInfo
-from viewshift.reports.bootstrap import SCOPE, Bootstrap
+from viewshift.reports.bootstrap import Bootstrap, scope
 from viewshift.reports.claims.caveats import A_CONTROL, against_controls, evidence_limits, our_forms
 from viewshift.reports.claims.rules import RULES, ClaimEvidence, Judgement, Verdict
 from viewshift.reports.groups import Group
@@ -76,10 +76,13 @@ def verdict_table(claims: Sequence[Claim]) -> Table:
         [*texts(c.paper, c.statement), Text(c.verdict_text, marks=notes.mark(*c.caveats))]
         for c in claims
     ]
+    differences = [f.difference for c in claims for f in c.judgement.findings if f.difference]
     notes.add(
         "Each rule was fixed in advance. A verdict is about our implementations: where a paper "
         "leaves a step open, or a baseline is a reconstruction, the authors' code may differ.",
-        f"{SCOPE} Each claim is corrected for the number of its comparisons (Bonferroni).",
+        f"{scope(differences)} Each claim is corrected for the number of its comparisons "
+        "(Bonferroni).",
+        *(caveat for found in differences for caveat in found.caveats),
     )
     return Table("Verdicts", texts("Paper", "Claim", "Verdict"), rows, notes, prose=True)
 

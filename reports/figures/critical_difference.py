@@ -25,7 +25,10 @@ from viewshift.wording import listed, one_line, p_value_text
 
 
 def critical_difference_figure(
-    results: Results, catalogue: Catalogue, methods: Iterable[str] | None = None
+    results: Results,
+    catalogue: Catalogue,
+    methods: Iterable[str] | None = None,
+    metric: str | None = None,
 ) -> Figure:
     """Mean ranks over the data sets, with a bar across the methods that cannot be told apart.
 
@@ -42,13 +45,15 @@ def critical_difference_figure(
     methods : list of str, default=None
         Names, variants, labels or "controls"; they are ranked on the tasks that all of them
         finished. By default, the methods that the table of mean ranks has.
+    metric : str, default=None
+        What to judge by, such as "roc_auc". By default, each suite's own.
 
     Returns
     -------
     matplotlib.figure.Figure
         The figure, with its notes under it. pyplot does not know of it; use its `savefig`.
     """
-    sets, chosen = rankable_groups(make_groups(results, catalogue)), None
+    sets, chosen = rankable_groups(make_groups(results, catalogue, metric)), None
     if methods is not None and sets:
         check_names([group for groups in sets for group in groups], names := as_names(methods))
         sets = [s for s in sets if all(any(matching_variants(g, n) for g in s) for n in names)]
@@ -73,9 +78,9 @@ def critical_difference_picture(ranking: Ranking) -> list[Picture]:
 
 
 def dataset_ranks(ranking: Ranking) -> pd.DataFrame:
-    """Data sets down, methods across: the rank by mean accuracy, with suites weighted equally."""
+    """Data sets down, methods across: the rank by the mean, with suites weighted equally."""
     means = {
-        dataset: pd.DataFrame([ranking.accuracies(group).mean() for group in groups]).mean()
+        dataset: pd.DataFrame([ranking.merits(group).mean() for group in groups]).mean()
         for dataset, groups in ranking.datasets.items()
     }
     return pd.DataFrame(means).T.round(6).rank(axis=1, ascending=False)
@@ -93,8 +98,9 @@ def _figure(ranking: Ranking) -> Figure:
     # Nemenyi's test may follow only where Friedman's has found some difference.
     bars = cliques(list(means), gap) if p < LEVEL else [(0, n_methods - 1)]
     p_text = p_value_text(p, under="p < ", equal="p = ")
+    metrics = " or ".join(measure.title for measure in ranking.measures)
     notes = [
-        f"Ranks by mean accuracy on each of {n_datasets} data sets: {listed(ranks.index)}.",
+        f"Ranks by mean {metrics} on each of {n_datasets} data sets: {listed(ranks.index)}.",
         f"Friedman test, by permutation: {p_text}.",
         f"A bar joins methods that the Nemenyi test cannot tell apart at {LEVEL:g}: the critical "
         f"difference (CD) is {gap:.2f}. That does not show them to be equal.",

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from viewshift.reports.figures.pictures import COLUMNS, Picture, Sketch, on_one_sheet
-from viewshift.reports.scores import MEASURES, Score
+from viewshift.reports.scores import Score
 from viewshift.wording import one_line
 
 # Mostly Okabe and Ito's colours, which stay apart for colour-blind readers.
@@ -23,7 +23,6 @@ COLOURS = (
     "#882255", "#000000",
 )  # fmt: skip
 MARKERS = "os^Dv<>PX*"
-ACCURACY = MEASURES["accuracy"]
 # With its labels, a panel of this size fits a phone.
 _AXES_INCHES = (2.9, 2.1)
 

@@ -1,4 +1,4 @@
-"""Accuracy along one axis of a grid: a method's parameter, or a suite's option."""
+"""A metric along one axis of a grid: a method's parameter, or a suite's option."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError, nearest_match
+from viewshift.metrics import METRICS
 from viewshift.reports.figures.drawing import Panel, compose, lines, wants_log_axis
-from viewshift.reports.groups import Group, Variant, make_groups
+from viewshift.reports.groups import LABEL_FREE, Group, Variant, make_groups
 from viewshift.reports.results import Results
-from viewshift.reports.scores import MEASURES, Score, score, scored_tasks
+from viewshift.reports.scores import Score, heading, score, scored_tasks
 from viewshift.reports.tables.notes import left_out_notes
 from viewshift.wording import counted, listed
 
@@ -25,8 +26,10 @@ class _Point(NamedTuple):
     variant: Variant
 
 
-def grid_figure(results: Results, catalogue: Catalogue, axis: str) -> Figure:
-    """Mean accuracy ± standard error along one axis of a grid, with a panel for each suite.
+def grid_figure(
+    results: Results, catalogue: Catalogue, axis: str, metric: str | None = None
+) -> Figure:
+    """The mean ± standard error along one axis of a grid, with a panel for each suite.
 
     Each combination of the other axes is a line. Where the target has no labels, the label-free
     score is drawn instead. An earlier release's cells get panels of their own.
@@ -40,6 +43,8 @@ def grid_figure(results: Results, catalogue: Catalogue, axis: str) -> Figure:
     axis : str
         "METHOD.PARAMETER", such as "tca.n_components", or "SUITE.OPTION", such as
         "wine.held_out". Its values may be numbers, text or None.
+    metric : str, default=None
+        What to judge by, such as "roc_auc". By default, each suite's own.
 
     Returns
     -------
@@ -48,7 +53,7 @@ def grid_figure(results: Results, catalogue: Catalogue, axis: str) -> Figure:
     """
     owner, _, name = axis.rpartition(".")
     by_panel = defaultdict(list)
-    for group in make_groups(results, catalogue):
+    for group in make_groups(results, catalogue, metric):
         by_panel[group.id._replace(protocol="")].append(group)
     found: dict[str, list[_Point]] = {}
     undrawn: dict[str, list[str]] = defaultdict(list)
@@ -137,9 +142,9 @@ def _line(title: str, variant: Variant, others: Mapping[str, Any]) -> str:
 
 
 def _panel(title: str, axis: str, points: Sequence[_Point], notes: list[str]) -> Panel:
-    is_labelled = any(scored_tasks(p.variant, p.group.tasks) for p in points)
-    is_estimated = any(scored_tasks(p.variant, p.group.tasks, "label_free_score") for p in points)
-    metric = "label_free_score" if is_estimated and not is_labelled else "accuracy"
+    is_labelled = any(scored_tasks(p.variant, p.group.tasks, m) for p in points for m in METRICS)
+    is_estimated = any(scored_tasks(p.variant, p.group.tasks, LABEL_FREE) for p in points)
+    metric = LABEL_FREE if is_estimated and not is_labelled else points[0].group.metric
     scores = _level_scores(title, points, metric, notes)
     positions, names = _positions([point.value for point in points])
     series: dict[str, dict[float, Score | None]] = defaultdict(dict)
@@ -148,7 +153,7 @@ def _panel(title: str, axis: str, points: Sequence[_Point], notes: list[str]) ->
     for i in sorted(range(len(points)), key=lambda i: positions[i]):
         series[points[i].line][positions[i]] = scores[i]
     log_x = not names and wants_log_axis(positions)
-    return lines(title, (axis, MEASURES[metric]), series, log_x, names)
+    return lines(title, (axis, heading(metric)), series, log_x, names)
 
 
 def _level_scores(

@@ -9,7 +9,6 @@ from viewshift.catalogue import CONTROLS, Family, Fidelity
 from viewshift.reports import study_cells
 from viewshift.reports.bootstrap import Bootstrap, Difference
 from viewshift.reports.figures.drawing import (
-    ACCURACY,
     COLOURS,
     Panel,
     bars,
@@ -24,8 +23,8 @@ from viewshift.reports.figures.drawing import (
 from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.groups import Group, Variant
 from viewshift.reports.ranks import Ranking
-from viewshift.reports.scores import Score, score
-from viewshift.wording import counted, one_line
+from viewshift.reports.scores import Score, heading, score
+from viewshift.wording import capital, counted, one_line
 
 ERROR_BARS = "Error bars are standard errors over seeds; a result computed once has none."
 
@@ -56,7 +55,9 @@ def paper_bar_charts(groups: Sequence[Group]) -> list[Picture]:
     for number, suites in _BAR_CHARTS.items():
         panels = [
             _method_bars(
-                f"{task} on {group.id.name}", ACCURACY, {v: score(v, [task]) for v in variants}
+                f"{task} on {group.id.name}",
+                heading(group.metric),
+                {v: score(v, [task]) for v in variants},
             )
             for group in groups
             if group.suite.name in suites and not group.study and not group.id.options
@@ -123,7 +124,7 @@ def _sweep_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
         }
         log_x = wants_log_axis(sweep.variants)
         title = f"{sweep.method_title} on {group.id.name}"
-        yield lines(title, (sweep.axis, ACCURACY), series, log_x)
+        yield lines(title, (sweep.axis, heading(group.metric)), series, log_x)
 
 
 def _missing_view_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
@@ -134,7 +135,7 @@ def _missing_view_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
                 name = _name(variant, variant.method.title)
                 series[name][round(100 * share)] = score(variant, group.tasks)
         title = f"{group.id.name}: rows lose {counted(views_lost, 'view')}"
-        yield lines(title, ("Target rows affected (%)", ACCURACY), series)
+        yield lines(title, ("Target rows affected (%)", heading(group.metric)), series)
 
 
 def _convergence_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
@@ -164,7 +165,7 @@ def _ablation_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
         _name(variant, variant.label): [score(variant, tasks) for tasks in over.values()]
         for variant in group.variants
     }
-    yield bars(group.id.name, ACCURACY, list(over), series)
+    yield bars(group.id.name, heading(group.metric), list(over), series)
 
 
 def _selection_panels(group: Group, bootstrap: Bootstrap) -> Iterator[Panel]:
@@ -179,7 +180,9 @@ def _selection_panels(group: Group, bootstrap: Bootstrap) -> Iterator[Panel]:
             for rule in study_cells.RIVAL_RULES
         }
         methods = [oracle.method.title for oracle in losses]
-        yield bars(group.id.name, "Points lost against the oracle", methods, series)
+        yield bars(
+            group.id.name, f"{capital(group.measure.unit)} lost against the oracle", methods, series
+        )
 
 
 _FIGURES: dict[str, tuple[Callable[[Group, Bootstrap], Iterator[Panel]], str]] = {
@@ -196,6 +199,6 @@ _FIGURES: dict[str, tuple[Callable[[Group, Bootstrap], Iterator[Panel]], str]] =
     "selection": (
         _selection_panels,
         "What each rule loses against picking by the target's labels. Error bars are the "
-        "bootstrap's standard errors, where there are seeds enough.",
+        "paired standard errors, where there are seeds enough.",
     ),
 }

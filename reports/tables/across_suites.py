@@ -1,15 +1,17 @@
-"""Tables over several suites: accuracy by kind of data, advice, gains and mean ranks."""
+"""Tables over several suites: means by kind of data, advice, gains and mean ranks."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from viewshift.catalogue import Family, Fidelity
 from viewshift.catalogue.methods import BUILT_IN
-from viewshift.reports.bootstrap import MORE_SEEDS, SCOPE, Bootstrap
+from viewshift.metrics import ACCURACY, METRICS, Metric
+from viewshift.reports.bootstrap import MORE_SEEDS, Bootstrap, scope
 from viewshift.reports.comparisons import (
     FALLBACK,
     RULE,
     SATURATED,
+    Candidate,
     Comparison,
     Pool,
     best_candidate,
@@ -37,7 +39,7 @@ from viewshift.reports.tables.scoring import (
     shows_balanced,
 )
 from viewshift.reports.tuning import was_tuned
-from viewshift.wording import counted, listed, signed
+from viewshift.wording import capital, counted, listed
 
 NO_CLEAR_GAIN = "no method clearly beats the control"
 SAME_TASKS = (
@@ -58,33 +60,36 @@ def kind_table(overview: Overview) -> Table:
         "on the whole row. Rivals are the methods of other papers.",
         "Development: target accuracy on these data sets shaped Auto, DLRC or MVT-DAE. Held out: "
         "it shaped none of them.",
-        f"{SAME_TASKS} Mean ± standard error over seeds; bold is the highest mean.",
+        f"{SAME_TASKS} Mean ± standard error over seeds; bold is the "
+        f"{_best(overview.measure)} mean.",
         " ".join(f"{name}: {', '.join(line.pool.datasets)}." for name, line in named.items()),
     )
-    describe_suites(notes, overview.usual.comparisons)
+    _describe(notes, overview, overview.usual.comparisons)
     header = texts("Data", "Data sets", "Best control", "DLRC", "MVT-DAE", "Best rival")
     header += texts("Rival's name", "Auto")
-    title = f"Mean accuracy (%) by kind of data, with the best picked in hindsight{overview.mark}"
+    title = f"Mean {overview.measure.label} by kind of data, with the best picked in hindsight"
+    title += overview.mark
     return Table(title + _sample(overview), header, rows, notes, is_reference=True)
 
 
 def advice_table(overview: Overview, bootstrap: Bootstrap) -> Table:
-    notes = Notes()
+    notes, unit = Notes(), overview.measure.unit
+    best = {name: best_candidate(pool, bootstrap) for name, pool in overview.pools.items()}
     rows = [
-        [Text(name, marks=saturation_marks(pool, notes)), *_advice(pool, bootstrap, notes)]
+        [Text(name, marks=saturation_marks(pool, notes)), *_advice(pool, best[name], notes)]
         for name, pool in overview.pools.items()
     ]
     notes.add(
-        "Gains are in points over each suite's best control. The control and the method are "
+        f"Gains are in {unit} over each suite's best control. The control and the method are "
         f"picked in hindsight. {SAME_TASKS}",
         f"{RULE} {FALLBACK}",
         "Ahead on and Tuned on count data sets. Where a method was tuned, expect less on new data.",
     )
-    notes.detail(SCOPE)
-    describe_suites(notes, overview.comparisons)
+    notes.detail(scope(found.difference for found in best.values() if found))
+    _describe(notes, overview, overview.comparisons)
     header = texts("Data", "Advice", "Best method", "Gain", "Interval", "Worst task")
     header += texts("Ahead on", "Tuned on")
-    title = f"Which method to use, by its gain in points over the best control{overview.mark}"
+    title = f"Which method to use, by its gain in {unit} over the best control{overview.mark}"
     return Table(title + _sample(overview), header, rows, notes, prose=True, is_reference=True)
 
 
@@ -94,6 +99,17 @@ def saturation_marks(pool: Pool, notes: Notes) -> tuple[int, ...]:
     )
     words = f"Saturated: on {names}, two methods or more score {SATURATED:g}% or above."
     return notes.mark(words) if names else ()
+
+
+def _describe(notes: Notes, overview: Overview, comparisons: Sequence[Comparison]) -> None:
+    notes.add(*filter(None, [overview.measure.meaning]))
+    if unlike := listed(f"{group.suite.name} ({group.measure.title})" for group in overview.unlike):
+        notes.add(f"Left out, as judged by another metric: {unlike}. --metric gives all the same.")
+    describe_suites(notes, comparisons)
+
+
+def _best(measure: Metric) -> str:
+    return "highest" if measure.higher_is_better else "lowest"
 
 
 def describe_suites(notes: Notes, comparisons: Sequence[Comparison]) -> None:
@@ -128,14 +144,16 @@ def _kind_row(title: str, line: Line, notes: Notes) -> list[Text]:
     rival = max(rivals, key=pool.gain, default="")
     scores: dict[str | None, Score] = {None: pool.score(None)}
     scores |= {n: pool.score(n) for n in ("dlrc", "mvt-dae", rival, "auto") if n in pool.methods}
-    best = max(round(found.mean, 1) for found in scores.values())
+    measure = pool.measure
+    best = max(measure.merit(found.mean) for found in scores.values())
 
     def cell(method: str | None) -> Text:
         if method not in scores:
             return Text(ABSENT, marks=notes.mark("No result on some task or seed of this row."))
         tuned = line.is_held_out and any(_tuned_on(pool, method))
         marks = notes.mark("Not held out: we tuned this method on that data.") if tuned else ()
-        return Text(score_text(scores[method]), round(scores[method].mean, 1) == best, marks)
+        found = scores[method]
+        return Text(score_text(found, measure.name), measure.merit(found.mean) == best, marks)
 
     label = pool.methods[rival].label if rival else ABSENT
     figures = [cell(method) for method in (None, "dlrc", "mvt-dae", rival)]
@@ -157,8 +175,8 @@ def _tuned_on(pool: Pool, name: str | None) -> Iterable[bool]:
         )
 
 
-def _advice(pool: Pool, bootstrap: Bootstrap, notes: Notes) -> list[Text]:
-    if not (best := best_candidate(pool, bootstrap)):
+def _advice(pool: Pool, best: Candidate | None, notes: Notes) -> list[Text]:
+    if not best:
         why = notes.mark("No method has a result on all of these suites.")
         return [Text("not judged", marks=why), *texts(*[ABSENT] * 6)]
     if best.is_clear:
@@ -168,18 +186,23 @@ def _advice(pool: Pool, bootstrap: Bootstrap, notes: Notes) -> list[Text]:
         advice = Text(f"{choices}: {NO_CLEAR_GAIN}")
     else:
         advice = Text("not judged", marks=notes.mark(MORE_SEEDS))
+    notes.add(*best.difference.caveats if best.difference else ())
     loss, comparison, _ = pool.worst(best.name)
     return [
         advice,
-        *texts(best.variant.label, signed(best.gain)),
+        *texts(best.variant.label, pool.measure.signed(best.gain)),
         *texts(interval_words(best.difference, best.n_comparisons) if best.difference else ABSENT),
-        *texts(f"{signed(loss)} on {comparison.group.suite.name}"),
+        *texts(f"{pool.measure.signed(loss)} on {comparison.group.suite.name}"),
         *texts(f"{best.n_ahead} of {best.n_datasets}"),
         *texts(f"{sum(_tuned_on(pool, best.name))} of {best.n_datasets}"),
     ]
 
 
 _HINDSIGHT = "Each suite's best control is picked in hindsight, by the target's labels."
+
+
+def _gained(overview: Overview) -> str:
+    return f"{capital(overview.measure.unit)} gained over the best control"
 
 
 def method_gains(overview: Overview) -> Table:
@@ -198,8 +221,8 @@ def method_gains(overview: Overview) -> Table:
         SAME_TASKS.replace("A row", "A column"),
         f"{ABSENT}: no result on some task or seed of that column.",
     )
-    describe_suites(notes, overview.comparisons)
-    title = f"Points gained over the best control, by method and kind of data{overview.mark}"
+    _describe(notes, overview, overview.comparisons)
+    title = f"{_gained(overview)}, by method and kind of data{overview.mark}"
     return Table(title, [Text("Method"), *header], rows, notes, is_reference=True)
 
 
@@ -220,7 +243,8 @@ def family_gains(overview: Overview) -> Table:
             max((n for n in names if n in comparison.methods), key=comparison.gain, default="")
             for names in families.values()
         ]
-        top = max((round(comparison.gain(name), 1) for name in best if name), default=None)
+        decimals = overview.measure.decimals
+        top = max((round(comparison.gain(name), decimals) for name in best if name), default=None)
         cells = [_named_gain(comparison, name, top) if name else Text(ABSENT) for name in best]
         rows.append([_suite(comparison, notes), Text(comparison.group.suite.shift), *cells])
     notes.add(
@@ -228,8 +252,8 @@ def family_gains(overview: Overview) -> Table:
         f"{_HINDSIGHT} A row compares the same tasks and seeds. Bold: its highest gain.",
         " ".join(f"{family}: {', '.join(names.values())}." for family, names in families.items()),
     )
-    describe_suites(notes, overview.comparisons)
-    title = f"Points gained over the best control, by suite and family of methods{overview.mark}"
+    _describe(notes, overview, overview.comparisons)
+    title = f"{_gained(overview)}, by suite and family of methods{overview.mark}"
     header = texts("Suite", "What shifts", *families)
     return Table(title, header, rows, notes, prose=True, is_reference=True)
 
@@ -241,7 +265,8 @@ def compared_tasks(overview: Overview) -> Table:
         [
             _suite(comparison, notes),
             *texts(kind_of(comparison), comparison.control.label),
-            *texts(score_text(comparison.scores[comparison.control]), len(comparison.methods)),
+            Text(score_text(comparison.scores[comparison.control], overview.measure.name)),
+            *texts(len(comparison.methods)),
             *texts(f"{len(comparison.tasks)} of {comparison.group.n_possible_tasks}"),
             *texts("all" if is_whole else ", ".join(comparison.tasks)),
         ]
@@ -249,8 +274,10 @@ def compared_tasks(overview: Overview) -> Table:
         for is_whole in [len(comparison.tasks) == comparison.group.n_possible_tasks]
     ]
     notes.add(_HINDSIGHT)
-    describe_suites(notes, overview.comparisons)
-    header = texts("Suite", "Data", "Best control", "Its accuracy (%)", "Other methods", "Tasks")
+    _describe(notes, overview, overview.comparisons)
+    header = texts(
+        "Suite", "Data", "Best control", f"Its {overview.measure.label}", "Other methods", "Tasks"
+    )
     title = f"The tasks on which methods are compared across suites{overview.mark}"
     return Table(title, [*header, Text("Which")], rows, notes, prose=True, is_reference=True)
 
@@ -261,12 +288,14 @@ def _suite(comparison: Comparison, notes: Notes) -> Text:
 
 
 def _named_gain(comparison: Comparison, name: str, top: float | None) -> Text:
-    gain = comparison.gain(name)
-    return Text(f"{signed(gain)} {comparison.methods[name].label}", round(gain, 1) == top)
+    measure = comparison.group.measure
+    gain = round(comparison.gain(name), measure.decimals)
+    return Text(f"{measure.signed(gain)} {comparison.methods[name].label}", gain == top)
 
 
 def _mean_and_worst(pool: Pool, names: list[str]) -> dict[str, Text]:
-    gains = {name: round(pool.gain(name), 1) for name in names if name in pool.methods}
+    signed, decimals = pool.measure.signed, pool.measure.decimals
+    gains = {name: round(pool.gain(name), decimals) for name in names if name in pool.methods}
     return dict.fromkeys(names, Text(ABSENT)) | {
         name: Text(f"{signed(gain)} ({signed(pool.worst(name)[0])})", gain == max(gains.values()))
         for name, gain in gains.items()
@@ -294,7 +323,8 @@ def headline_table(ranking: Ranking) -> Table:
         footnotes = _extent(group, tasks, shown, ranked) + conditions(group, [*present.values()])
         if n_seeds[group] and len(set(n_seeds.values()) - {0}) > 1:
             footnotes.append(f"With {counted(n_seeds[group], 'seed')}.")
-        header.append(Text(group.suite.name, marks=notes.mark(*footnotes)))
+        metric = f": {group.measure.label}" * (len(ranking.measures) > 1)
+        header.append(Text(group.suite.name + metric, marks=notes.mark(*footnotes)))
         # A forecast suite's own table has its balanced accuracies, by horizon.
         balanced = shows_balanced(group) and not is_forecast(group)
         cells = rival_cells(list(present.values()), shown, notes, balanced=balanced)
@@ -307,7 +337,11 @@ def headline_table(ranking: Ranking) -> Table:
         f"{counted(len(ranking.datasets), 'data set')}; 1 is best. Horizons are averaged first, "
         "and each data set weighs the same, however many suites and tasks it has."
     )
-    title = f"Mean accuracy (%) on each suite, and mean rank{ranking.mark}"
+    measure, *others = ranking.measures or [METRICS[ACCURACY]]
+    shows = (
+        "Each suite's mean in its own metric" if others else f"Mean {measure.label} on each suite"
+    )
+    title = f"{shows}, and mean rank{ranking.mark}"
     return Table(title, header, [*rows.values()], notes)
 
 

@@ -5,12 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from viewshift.metrics import ACCURACY
 from viewshift.reports.groups import Group, Variant, partial_means, sides_and_horizon
 from viewshift.reports.scores import score
 from viewshift.reports.tables.literature import TABLE_2, TABLE_2_DIFFERS, Figures, figures_for
 from viewshift.reports.tables.model import Notes, Table, Text, texts
 from viewshift.reports.tables.notes import annotate, conditions, extent_notes, variant_label
-from viewshift.reports.tables.scoring import BALANCED_NOTE, rival_cells, score_table, task_columns
+from viewshift.reports.tables.scoring import (
+    BALANCED_NOTE,
+    rival_cells,
+    score_table,
+    shows_balanced,
+    task_columns,
+)
 
 ORIGINAL = "Original (Consensus SVM)"
 """The paper's name for it, and ours."""
@@ -23,7 +30,7 @@ def is_forecast(group: Group) -> bool:
 
 
 def forecast_tables(group: Group) -> list[Table]:
-    tables = [_horizon_table(group), *source_blocks(group)]
+    tables = [_horizon_table(group), *(source_blocks(group) if group.metric == ACCURACY else ())]
     # With one pair of cities, each horizon is a task already.
     has_several_pairs = len({sides_and_horizon(task)[:2] for task in group.tasks}) > 1
     return [*tables, _task_table(group)] if has_several_pairs else tables
@@ -54,16 +61,20 @@ def _horizon_table(group: Group) -> Table:
             partial[name] = tasks
         elif len(whole) > 1:
             columns[f"Mean of {', '.join(whole)}"] = tasks
-    title = f"{group.id.name}: accuracy (%) by horizon, averaged over the pairs of cities"
-    table = score_table(title, group.variants, {**columns, **partial}, balanced=True)
+    title = f"{group.id.name}: {group.measure.label} by horizon, averaged over the pairs of cities"
+    table = score_table(
+        title, group.variants, {**columns, **partial}, balanced=shows_balanced(group)
+    )
     table.notes.add(*extent_notes(group, group.tasks, partial))
     annotate(table.notes, group, group.variants)
     return table
 
 
 def _task_table(group: Group) -> Table:
-    title = f"{group.id.name}: accuracy (%) of every method on every task"
-    table = score_table(title, group.variants, task_columns(group.tasks), balanced=True)
+    title = f"{group.id.name}: {group.measure.label} of every method on every task"
+    table = score_table(
+        title, group.variants, task_columns(group.tasks), balanced=shows_balanced(group)
+    )
     table.notes.add(*extent_notes(group, group.tasks, {}), *conditions(group, group.variants))
     return replace(table.transposed("Task"), is_reference=True)
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence, Set
 from statistics import fmean
 from typing import NamedTuple
 
-from viewshift.reports.bootstrap import LEAST_SEEDS, MORE_SEEDS, SCOPE, Bootstrap, Difference
-from viewshift.reports.groups import Group, Variant, attempted
+from viewshift.metrics import Metric
+from viewshift.reports.bootstrap import LEAST_SEEDS, MORE_SEEDS, Bootstrap, Difference, scope
+from viewshift.reports.groups import LABEL_FREE, Group, Variant, attempted
 from viewshift.reports.scores import (
     at_seed,
     best_control,
@@ -18,9 +19,8 @@ from viewshift.reports.scores import (
 from viewshift.reports.tables.model import Notes, Routine, Table, Text, texts
 from viewshift.reports.tables.notes import conditions, controls_run
 from viewshift.reports.tables.scoring import interval_words
-from viewshift.wording import counted, listed, signed
+from viewshift.wording import counted, listed
 
-_LABEL_FREE = "label_free_score"
 # A label-free score has no rows to resample, and seeds alone understate its error.
 _LEAST_LABEL_FREE_GAIN = 1.0
 
@@ -46,7 +46,7 @@ def gain_tables(group: Group, bootstrap: Bootstrap) -> list[Table]:
     So the gains in one table are over the same tasks.
     """
     controls = control_variants(group)
-    rivals = _rivals(group, controls, "accuracy")
+    rivals = _rivals(group, controls, group.metric)
     sets = dict.fromkeys(tuple(covering(controls, attempted(v, group.tasks))[1]) for v in rivals)
     tables = (_gain_table(group, bootstrap, tasks) for tasks in sorted(sets, key=len, reverse=True))
     return [table for table in tables if table]
@@ -56,7 +56,7 @@ def _gain_table(group: Group, bootstrap: Bootstrap, tasks: Sequence[str]) -> Tab
     """The methods that were run on all these tasks. No row depends on the other rows."""
     controls = control_variants(group)
     gains: dict[Variant, _Gain] = {}
-    for variant in _rivals(group, controls, "accuracy"):
+    for variant in _rivals(group, controls, group.metric):
         if not set(tasks) <= variant.by_task.keys():
             continue
         among, own = covering(controls, scored_tasks(variant, tasks))
@@ -65,7 +65,7 @@ def _gain_table(group: Group, bootstrap: Bootstrap, tasks: Sequence[str]) -> Tab
             gains[variant] = _Gain(control, among, difference, own)
     if not gains:
         return None
-    notes = Notes(general=_conclusion(list(gains.values())))
+    notes = Notes(general=_conclusion(list(gains.values()), group.measure))
     used = {gain.control for gain in gains.values()}
     rows = [
         [
@@ -73,7 +73,7 @@ def _gain_table(group: Group, bootstrap: Bootstrap, tasks: Sequence[str]) -> Tab
                 variant.label,
                 marks=notes.mark(*_irregularities(variant, gain, controls, tasks, used)),
             ),
-            *texts(signed(gain.difference.estimate)),
+            *texts(gain.difference.text),
             *texts(interval_words(gain.difference, len(gain.among))),
             *texts(gain.difference.n_tasks, gain.reading),
         ]
@@ -86,10 +86,13 @@ def _gain_table(group: Group, bootstrap: Bootstrap, tasks: Sequence[str]) -> Tab
             "(Bonferroni), but not for the number of methods."
         ),
     )
-    notes.detail(SCOPE)
+    notes.detail(scope(gain.difference for gain in gains.values()))
+    unscored = (v for v in group.variants if any(c.lacks(group.metric) for c in v.cells(tasks)))
+    if lacking := listed(variant.label for variant in unscored if variant not in gains):
+        notes.add(f"Left out, for want of {group.measure.title}: {lacking}.")
     notes.add(*conditions(group, [*gains, *controls]))
     over = f"{used.pop().label}, the best control" if len(used) == 1 else "the best control"
-    title = f"{group.id.name}: points gained over {over}"
+    title = f"{group.id.name}: {group.measure.unit} gained over {over}"
     if len(tasks) < (total := group.n_possible_tasks):
         title += f", on {len(tasks)} of {total} tasks"
         notes.add(f"These gains are over {listed(tasks, most=6)}.")
@@ -105,9 +108,9 @@ def _gain_table(group: Group, bootstrap: Bootstrap, tasks: Sequence[str]) -> Tab
 
 def label_free_warning(group: Group) -> list[str]:
     """A note if no label-free score is clearly above the best control's."""
-    controls = control_variants(group, _LABEL_FREE)
-    control = best_control(controls, group.tasks, _LABEL_FREE)
-    rivals = _rivals(group, controls, _LABEL_FREE)
+    controls = control_variants(group, LABEL_FREE)
+    control = best_control(controls, group.tasks, LABEL_FREE)
+    rivals = _rivals(group, controls, LABEL_FREE)
     if control is None or not rivals:
         return []
     leads = [
@@ -145,10 +148,10 @@ def _irregularities(
     )
     if 0 < (n_seeds := gain.difference.n_seeds) < most_seeds:
         found.append(f"Over the seeds that it shares with the control: as few as {n_seeds}.")
-    return found
+    return found + gain.difference.caveats
 
 
-def _conclusion(gains: Sequence[_Gain]) -> list[str]:
+def _conclusion(gains: Sequence[_Gain], measure: Metric) -> list[str]:
     """What the intervals allow to be said when none shows a gain."""
     readings = {gain.reading for gain in gains}
     if "not judged" in readings:
@@ -160,17 +163,19 @@ def _conclusion(gains: Sequence[_Gain]) -> list[str]:
     most = max(gain.difference.interval(len(gain.among))[1] for gain in gains)
     return [
         "No method is shown to beat the best control; the intervals leave room for a gain of up "
-        f"to {most:.1f} points."
+        f"to {measure.text(most)} {measure.unit}."
     ]
 
 
 def _label_free_leads(variant: Variant, control: Variant, tasks: Sequence[str]) -> list[float]:
     """A variant's lead over a control in label-free score, in points, at each seed."""
-    shared = scored_tasks(variant, scored_tasks(control, tasks, _LABEL_FREE), _LABEL_FREE)
+    shared = scored_tasks(variant, scored_tasks(control, tasks, LABEL_FREE), LABEL_FREE)
     pairs = [(variant.finished(task), control.finished(task)) for task in shared]
     seeds = common_seeds(run for pair in pairs for run in pair)
     return [
         100
-        * fmean(at_seed(a, s).label_free_score - at_seed(b, s).label_free_score for a, b in pairs)
+        * fmean(
+            at_seed(a, s).values[LABEL_FREE] - at_seed(b, s).values[LABEL_FREE] for a, b in pairs
+        )
         for s in (() if seeds is None else seeds or (0,))
     ]

@@ -135,13 +135,35 @@ def annotate(notes: Notes, group: Group, variants: Sequence[Variant]) -> None:
 def conditions(group: Group, variants: Sequence[Variant]) -> list[str]:
     """What changes how a table of these variants is read."""
     return [
+        *filter(None, [group.measure.meaning]),
         *left_out_notes(group),
         *protocol_notes(group),
         *scaling_notes(group, variants),
         *data_notes(group, variants),
         *development_status(group, variants),
         *tuning_notes(group, variants),
+        *budget_notes(variants),
     ]
+
+
+def budget_notes(variants: Iterable[Variant]) -> list[str]:
+    """How many settings each method tried in a run, if any searched."""
+    by_budget: dict[str, list[str]] = defaultdict(list)
+    for variant in variants:
+        cells = (cell for cell in variant.cells(variant.by_task) if cell.status == "ok")
+        if not (tried := sorted({len(json.loads(cell.trials or "[]")) for cell in cells})):
+            continue
+        words = " to ".join(map(str, dict.fromkeys([tried[0], tried[-1]])))
+        if tried == [0]:
+            words = "an unrecorded number" if variant.first.selection else ""
+        elif tried[0] < (budget := variant.setting.get("trials") or 0):
+            words += f" of the {budget} allowed"
+        by_budget[words].append(variant.label)
+    if not any(words[:1].isdigit() for words in by_budget):
+        return []
+    searched = (f"{words} for {listed(names)}" for words, names in by_budget.items() if words)
+    others = " The others ran with one fixed setting." * ("" in by_budget)
+    return [f"Settings tried in each run: {'; '.join(searched)}.{others}"]
 
 
 def controls_run(controls: Sequence[Variant]) -> list[str]:

@@ -10,7 +10,8 @@ import pandas as pd
 
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
-from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap, Difference
+from viewshift.metrics import ACCURACY
+from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Basis, Bootstrap, Difference
 from viewshift.reports.choosing import (
     CONTROL_GROUP,
     as_names,
@@ -18,12 +19,20 @@ from viewshift.reports.choosing import (
     choose_group,
     choose_variants,
 )
-from viewshift.reports.groups import Group, Variant, make_groups, partial_means, sides_and_horizon
+from viewshift.reports.groups import (
+    LABEL_FREE,
+    Group,
+    Variant,
+    make_groups,
+    partial_means,
+    sides_and_horizon,
+)
 from viewshift.reports.results import Results
 from viewshift.reports.scores import (
-    MEASURES,
     best_control,
+    heading,
     score,
+    shown_as,
     tasks_with_scores,
     unlabelled_tasks,
 )
@@ -38,8 +47,9 @@ from viewshift.reports.tables.scoring import (
     rival_cells,
     score_table,
     shows_balanced,
+    why_lacking,
 )
-from viewshift.wording import counted, p_value_text, signed
+from viewshift.wording import counted, p_value_text
 
 MOST_TASK_COLUMNS = 14
 
@@ -64,7 +74,7 @@ class PaperTable:
     tasks : list of str
         The tasks that its means are over.
     metric : str
-        What it shows: "accuracy", or "label_free_score" if the target has no labels.
+        The name of the metric that it shows, or "label_free_score" if the target has no labels.
 
     Examples
     --------
@@ -111,7 +121,7 @@ class PaperTable:
         return formats.captioned_markdown(self._table)
 
     def to_frame(self) -> pd.DataFrame:
-        """Give the numbers alone, unrounded and in percent.
+        """Give the numbers alone, unrounded and as the table shows them, such as in percent.
 
         Returns
         -------
@@ -163,7 +173,7 @@ class PaperTable:
 
     @property
     def _has_balanced(self) -> bool:
-        return self.metric == "accuracy" and shows_balanced(self.group)
+        return self.metric == ACCURACY and shows_balanced(self.group)
 
     @cached_property
     def _table(self) -> Table:
@@ -185,14 +195,20 @@ class PaperTable:
         return replace(table, header=header, rows=rows)
 
     def _caption(self) -> str:
-        caption = f"{MEASURES[self.metric]} on {self.group.id.name}. Bold: the highest mean."
+        measure = self.group.measure
+        best = "highest" if shown_as(self.metric).higher_is_better else "lowest"
+        caption = f"{heading(self.metric)} on {self.group.id.name}. Bold: the {best} mean."
         n_tested = sum(test.p_value is not None for test in self.tests.values())
         if self.rival:
-            caption += f" Differences are in points against {self.rival.label}."
+            caption += f" Differences are in {measure.unit} against {self.rival.label}."
+            caption += " A positive one is a gain." * (not measure.higher_is_better)
         if n_tested:
+            basis = min(
+                (test.difference.basis for test in self.tests.values()), key=list(Basis).index
+            )
             caption += (
-                f" † marks p < {LEVEL:g} in a two-sided paired bootstrap t-test over target rows "
-                f"and seeds, with Holm's correction for this table's "
+                f" † marks p < {LEVEL:g} in a two-sided paired {basis.value}, with Holm's "
+                "correction for this table's "
                 f"{counted(n_tested, 'comparison')}; the intervals are not corrected."
             )
         return caption
@@ -201,13 +217,13 @@ class PaperTable:
         if variant not in self.tests:
             return texts(*[""] * 3) if variant is self.rival else texts(*[ABSENT] * 3)
         difference, p = self.tests[variant]
-        marks: tuple[int, ...] = ()
+        marks = table.notes.mark(*difference.caveats)
         if difference.n_tasks < len(self.tasks):
             shared = counted(difference.n_tasks, "task")
-            marks = table.notes.mark(f"Over the {shared} that both methods finished.")
+            marks += table.notes.mark(f"Over the {shared} that both methods finished.")
         if p is None:
             table.notes.add(MORE_SEEDS)
-        estimate = signed(difference.estimate) + ("†" if p is not None and p < LEVEL else "")
+        estimate = difference.text + ("†" if p is not None and p < LEVEL else "")
         p_text = ABSENT if p is None else p_value_text(p)
         return [Text(estimate, marks=marks), *texts(interval_words(difference, 1), p_text)]
 
@@ -236,6 +252,7 @@ def paper_table(
     suite: str | None = None,
     methods: Iterable[str] | None = None,
     against: str | None = None,
+    metric: str | None = None,
 ) -> PaperTable:
     """One suite's table for a paper.
 
@@ -253,13 +270,15 @@ def paper_table(
     against : str, default=None
         The rival that each row is tested against; "controls" means the best of them. It is
         added to the rows if it is not among them. By default nothing is tested.
+    metric : str, default=None
+        What to judge by, such as "roc_auc". By default, the suite's own.
 
     Returns
     -------
     PaperTable
         The table, which can be written as LaTeX, Markdown or CSV.
     """
-    group = choose_group(make_groups(results, catalogue), suite)
+    group = choose_group(make_groups(results, catalogue, metric), suite)
     variants = list(group.variants)
     if methods is not None:
         check_names([group], names := as_names(methods))
@@ -267,7 +286,7 @@ def paper_table(
     tasks, metric, general_notes = _scored(group, variants)
     if against is None:
         return PaperTable(group, variants, tasks, metric, None, {}, general_notes)
-    if metric != "accuracy":
+    if metric == LABEL_FREE:
         raise InputError(f"A test needs the target's labels, and {group.suite.name} has none.")
     check_names([group], [against])
     rivals = choose_variants(group, [against])
@@ -281,6 +300,8 @@ def paper_table(
         choices = ", ".join(repr(variant.full_name) for variant in rivals)
         raise InputError(f"{against!r} has several variants; test against one of {choices}.")
     rival = rivals[0]
+    if not tasks_with_scores([rival], tasks) and (lacks := why_lacking(rival.cells(tasks), metric)):
+        raise InputError(f"Nothing can be tested against {rival.label}. {lacks[0]}")
     tests = _tests(
         [variant for variant in variants if variant is not rival], rival, tasks, Bootstrap(results)
     )
@@ -290,13 +311,13 @@ def paper_table(
 
 
 def _scored(group: Group, variants: Sequence[Variant]) -> tuple[list[str], str, list[str]]:
-    """The table's tasks and its measure: accuracy, unless no target has labels."""
+    """The table's tasks and its measure: the group's, unless no target has labels."""
     tasks = group.tasks_of(variants)
     unlabelled = unlabelled_tasks(variants, tasks)
     if not unlabelled or tasks_with_scores(variants, tasks):
-        return [task for task in tasks if task not in unlabelled], "accuracy", []
+        return [task for task in tasks if task not in unlabelled], group.metric, []
     note = "The target has no labels. The score is an estimate, not a measured accuracy."
-    return tasks, "label_free_score", [note]
+    return tasks, LABEL_FREE, [note]
 
 
 def _tests(

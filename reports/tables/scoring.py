@@ -1,14 +1,15 @@
 """Scores as table cells: the best in bold, and every irregularity in a footnote."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from textwrap import shorten
 
+from viewshift.metrics import ACCURACY, METRICS
 from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Difference
-from viewshift.reports.groups import Group, ResultRow, Variant
-from viewshift.reports.scores import Score, level_means, score
+from viewshift.reports.groups import LABEL_FREE, Group, ResultRow, Variant
+from viewshift.reports.scores import Score, level_means, score, shown_as
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.notes import variant_label
-from viewshift.wording import counted, interval_text
+from viewshift.wording import counted
 
 BALANCED_NOTE = "In parentheses: balanced accuracy, the mean of the classes' recalls."
 
@@ -22,27 +23,43 @@ _ACCURACY_ALONE = (
 
 def shows_balanced(group: Group) -> bool:
     """Whether balanced accuracy stands beside each accuracy."""
-    return group.suite.name not in _ACCURACY_ALONE or "label_shift" in group.id.options
+    is_wanted = group.suite.name not in _ACCURACY_ALONE or "label_shift" in group.id.options
+    return is_wanted and group.metric == ACCURACY
 
 
 def interval_words(difference: Difference, n_comparisons: int) -> str:
     if difference.has_too_few_seeds:
         return TOO_FEW_SEEDS
-    return interval_text(difference.interval(n_comparisons))
+    return METRICS[difference.metric].interval_text(difference.interval(n_comparisons))
 
 
-def score_text(found: Score) -> str:
-    return f"{found.mean:z.1f}" + ("" if found.stderr is None else f" ± {found.stderr:.1f}")
+def score_text(found: Score, metric: str = ACCURACY) -> str:
+    return " ± ".join(shown_as(metric).text(x) for x in (found.mean, found.stderr) if x is not None)
+
+
+def why_lacking(cells: Iterable[ResultRow], metric: str) -> list[str]:
+    """A footnote for each cause why scored cells have no figure in this metric."""
+    if metric == LABEL_FREE:
+        return []
+    measure = METRICS[metric]
+    causes = {cell.no_scores * measure.needs_scores for cell in cells if cell.lacks(metric)}
+    return [
+        f"No {measure.title}: {shorten(cause, _REASON_LENGTH).rstrip('.')}."
+        if cause
+        else f"Stored without {measure.title}; running it again adds that."
+        for cause in sorted(causes)
+    ]
 
 
 def rival_cells(
     variants: Sequence[Variant],
     tasks: Sequence[str],
     notes: Notes,
-    metric: str = "accuracy",
+    metric: str | None = None,
     balanced: bool = False,
 ) -> list[Text]:
     """Each variant's mean over the same tasks. A variant that lacks one of them gets no mean."""
+    metric = metric or next((variant.metric for variant in variants), ACCURACY)
     scores = [score(variant, tasks, metric) for variant in variants]
     problems = [
         [cell for cell in variant.cells(tasks) if cell.status != "ok"] for variant in variants
@@ -60,9 +77,10 @@ def rival_cells(
     for variant, found, failed in zip(variants, scores, problems, strict=True):
         reasons = sorted({_reason(cell) for cell in variant.cells(tasks)} - {""})
         if found is None:
-            cells.append(_without_score(failed, reasons, notes))
+            lacks = why_lacking(variant.cells(tasks), metric)
+            cells.append(_without_score(failed, reasons, lacks, notes))
             continue
-        text = score_text(found)
+        text = score_text(found, metric)
         if balanced and (recall := score(variant, tasks, "balanced_accuracy")):
             text += f" ({recall.mean:.1f})"
         marks = notes.mark(*_seed_footnotes(found, all_seeds, notes), *reasons)
@@ -75,7 +93,7 @@ def score_table(
     variants: Sequence[Variant],
     columns: Mapping[str, Sequence[str]],
     *,
-    metric: str = "accuracy",
+    metric: str | None = None,
     balanced: bool = False,
     corner: str = "Method",
     labels: Sequence[str] | None = None,
@@ -109,8 +127,9 @@ def _best(
     if len({found.seeds for found in contenders.values() if found.seeds}) > 1:
         means = level_means(list(contenders), tasks, metric)
         notes.add("The methods have different seeds; bold is the best on those that all share.")
-    best = max((round(mean, 1) for mean in means.values()), default=None)
-    return [variant for variant, mean in means.items() if round(mean, 1) == best]
+    merit = shown_as(metric).merit
+    best = max(map(merit, means.values()), default=None)
+    return [variant for variant, mean in means.items() if merit(mean) == best]
 
 
 def _reason(cell: ResultRow) -> str:
@@ -120,9 +139,13 @@ def _reason(cell: ResultRow) -> str:
     return f"{kind}: {shorten(cell.reason, _REASON_LENGTH) or 'no reason was recorded.'}"
 
 
-def _without_score(problems: Sequence[ResultRow], reasons: Sequence[str], notes: Notes) -> Text:
+def _without_score(
+    problems: Sequence[ResultRow], reasons: Sequence[str], lacks: Sequence[str], notes: Notes
+) -> Text:
     if problems:
         return Text(min(cell.status for cell in problems), marks=notes.mark(*reasons))
+    if lacks:
+        return Text(ABSENT, marks=notes.mark(*lacks))
     notes.add(f"{ABSENT}: no result, or none for some task of that mean.")
     return Text(ABSENT)
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from viewshift.reports import study_cells
-from viewshift.reports.bootstrap import MORE_SEEDS, SCOPE, Bootstrap, Difference
+from viewshift.reports.bootstrap import MORE_SEEDS, Bootstrap, Difference, scope
 from viewshift.reports.groups import Group, Variant
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.notes import annotate, conditions, variant_label
 from viewshift.reports.tables.scoring import interval_words, rival_cells, score_table, task_columns
-from viewshift.reports.tables.suites import accuracy_table
-from viewshift.wording import counted, signed
+from viewshift.reports.tables.suites import metric_table
+from viewshift.wording import counted
 
 _PASSES_SHOWN = (1, 5, 10, 20, 40, 60)
 _QUARTERS = (0.25, 0.5, 0.75, 1.0)
@@ -27,13 +27,13 @@ def _title(group: Group, subject: str) -> str:
 
 
 def _plain_table(group: Group) -> Table:
-    return accuracy_table(group, group.variants, _title(group, "accuracy (%)"))
+    return metric_table(group, group.variants, _title(group, group.measure.label))
 
 
 def _sweep_tables(group: Group, _: Bootstrap) -> Iterator[Table]:
     for sweep in study_cells.sweeps(group):
         variants = list(sweep.variants.values())
-        title = _title(group, f"accuracy (%) of {sweep.method_title} by {sweep.axis}")
+        title = _title(group, f"{group.measure.label} of {sweep.method_title} by {sweep.axis}")
         labels = [f"{value:g}" for value in sweep.variants]
         table = score_table(
             title, variants, task_columns(sweep.tasks), corner=sweep.axis, labels=labels
@@ -58,7 +58,7 @@ def _missing_view_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
             )
         notes.add(f"Over {', '.join(group.tasks)}.")
         annotate(notes, group, list(methods.values()))
-        subject = f"accuracy (%) when target rows lose {counted(views_lost, 'view')}"
+        subject = f"{group.measure.label} when target rows lose {counted(views_lost, 'view')}"
         header = [*texts("Share of rows", "Rows affected"), *names]
         yield Table(_title(group, subject), header, rows, notes)
 
@@ -111,16 +111,18 @@ def _ablation_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
     if whole is None or len(group.variants) == 1:
         yield table
         return
-    rows = []
+    rows, changes = [], []
     for variant, row in zip(group.variants, table.rows, strict=True):
         change = None if variant is whole else bootstrap.difference(variant, whole, group.tasks)
-        shown = (signed(change.estimate), interval_words(change, 1)) if change else ("", "")
-        rows.append([*row, *texts(*shown)])
+        shown = (change.text, interval_words(change, 1)) if change else ("", "")
+        changes.append(change)
+        marks = table.notes.mark(*change.caveats) if change else ()
+        rows.append([*row, Text(shown[0]), Text(shown[1], marks=marks)])
     table.notes.add(
-        f"Change: points against {whole.label}, on the tasks and seeds that both finished. "
-        "Each interval stands alone, with no correction for the others."
+        f"Change: {group.measure.unit} against {whole.label}, on the tasks and seeds that both "
+        "finished. Each interval stands alone, with no correction for the others."
     )
-    table.notes.detail(SCOPE)
+    table.notes.detail(scope(changes))
     yield Table(table.title, [*table.header, *texts("Change", "Interval")], rows, table.notes)
 
 
@@ -128,11 +130,13 @@ def _selection_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
     if losses := study_cells.oracle_losses(group, bootstrap):
         yield _loss_table(group, losses)
     if circular := [variant for variant in group.variants if variant.first.selection == "circular"]:
-        subject = "accuracy (%) when circular validation picks every method's setting"
-        yield accuracy_table(group, circular, _title(group, subject))
+        subject = f"{group.measure.label} when circular validation picks every method's setting"
+        yield metric_table(group, circular, _title(group, subject))
     if len(circular) < len(group.variants):
         columns = {"Mean": group.tasks}
-        table = score_table(_title(group, "accuracy (%) under each rule"), group.variants, columns)
+        table = score_table(
+            _title(group, f"{group.measure.label} under each rule"), group.variants, columns
+        )
         table.notes.add(*conditions(group, group.variants))
         yield table
 
@@ -145,15 +149,16 @@ def _loss_table(group: Group, losses: dict[Variant, dict[str, Difference]]) -> T
             return ABSENT
         if loss.has_too_few_seeds:
             notes.add(MORE_SEEDS)
-            return f"{loss.estimate:z.1f}"
-        return f"{loss.estimate:z.1f} {interval_words(loss, len(rules))}"
+            return group.measure.text(loss.estimate)
+        notes.add(*loss.caveats)
+        return f"{group.measure.text(loss.estimate)} {interval_words(loss, len(rules))}"
 
     rows = [
         texts(oracle.method.title, *(shown(found.get(rule)) for rule in rules))
         for oracle, found in losses.items()
     ]
     means = (
-        f"{fmean(found[rule].estimate for found in losses.values()):z.1f}"
+        group.measure.text(fmean(found[rule].estimate for found in losses.values()))
         if all(rule in found for found in losses.values())
         else ABSENT
         for rule in rules
@@ -164,12 +169,13 @@ def _loss_table(group: Group, losses: dict[Variant, dict[str, Difference]]) -> T
         *conditions(group, group.variants),
     )
     if MORE_SEEDS not in notes.general:
-        notes.add(f"{SCOPE} Each row's are corrected for its {len(rules)} columns (Bonferroni).")
+        how = scope(loss for found in losses.values() for loss in found.values())
+        notes.add(f"{how} Each row's are corrected for its {len(rules)} columns (Bonferroni).")
     notes.detail(
         "In SKADA-Bench's results of June 2024, on other data, circular validation lost 1.6 "
         "points and importance weighting 2.2.",
     )
-    title = _title(group, "points that each rule loses against the oracle")
+    title = _title(group, f"{group.measure.unit} that each rule loses against the oracle")
     return Table(title, texts("Method", *rules), [*rows, texts("Mean", *means)], notes)
 
 

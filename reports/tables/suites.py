@@ -4,10 +4,17 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from viewshift.catalogue import CONTROLS
+from viewshift.metrics import ACCURACY
 from viewshift.reports.bootstrap import Bootstrap
-from viewshift.reports.groups import Group, Variant, partial_means
+from viewshift.reports.groups import LABEL_FREE, Group, Variant, partial_means
 from viewshift.reports.results import Shape
-from viewshift.reports.scores import control_variants, level_means, score, unlabelled_tasks
+from viewshift.reports.scores import (
+    control_variants,
+    level_means,
+    score,
+    shown_as,
+    unlabelled_tasks,
+)
 from viewshift.reports.tables.air_quality import forecast_tables, is_forecast, source_blocks
 from viewshift.reports.tables.gains import gain_tables, label_free_warning
 from viewshift.reports.tables.model import ABSENT, Notes, Table, texts
@@ -37,14 +44,14 @@ def suite_tables(
     if gains := gain_tables(group, bootstrap):
         tables += gains
     else:
-        controls = control_variants(group) or control_variants(group, "label_free_score")
+        controls = control_variants(group) or control_variants(group, LABEL_FREE)
         tables[0].notes.add(*controls_run(controls))
     return [domain_table(group, domains), *tables] if domains and not group.id.options else tables
 
 
-def accuracy_table(group: Group, variants: Sequence[Variant], title: str) -> Table:
+def metric_table(group: Group, variants: Sequence[Variant], title: str) -> Table:
     balanced = shows_balanced(group)
-    return _task_table(group, variants, group.tasks_of(variants), title, "accuracy", balanced)
+    return _task_table(group, variants, group.tasks_of(variants), title, group.metric, balanced)
 
 
 def _task_table(
@@ -72,18 +79,18 @@ def paper_layout(group: Group) -> list[Table]:
     if not group.defaults(group.suite.paper_methods):
         return []
     variants = group.defaults([*CONTROLS, *group.suite.paper_methods])
-    table = accuracy_table(group, variants, _mirrored_title(group))
+    table = metric_table(group, variants, _mirrored_title(group))
     return [table.transposed("Task") if group.suite.name in _TASKS_DOWN else table]
 
 
 def _benchmark_tables(group: Group) -> list[Table]:
-    title = f"{group.id.name}: accuracy (%)"
-    if group.id.options:
-        return [accuracy_table(group, group.variants, title)]
+    title = f"{group.id.name}: {group.measure.label}"
+    if group.id.options or group.metric != ACCURACY:
+        return [metric_table(group, group.variants, title)]
     if group.suite.name not in _TASKS_DOWN or not (tables := paper_layout(group)):
-        return [accuracy_table(group, group.variants, _mirrored_title(group))]
+        return [metric_table(group, group.variants, _mirrored_title(group))]
     if len(tables[0].header) - 1 < len(group.variants):
-        tables.append(accuracy_table(group, group.variants, f"{title} of every method"))
+        tables.append(metric_table(group, group.variants, f"{title} of every method"))
     return tables
 
 
@@ -97,9 +104,9 @@ def _users_tables(group: Group) -> list[Table]:
     unlabelled = unlabelled_tasks(group.variants, group.tasks)
     tables = []
     if labelled := [task for task in group.tasks if task not in unlabelled]:
-        tables.append(_ranking(group, labelled, "accuracy", "accuracy (%)"))
+        tables.append(_ranking(group, labelled, group.metric, group.measure.label))
     if unlabelled:
-        table = _ranking(group, unlabelled, "label_free_score", "label-free score (× 100)")
+        table = _ranking(group, unlabelled, LABEL_FREE, "label-free score (× 100)")
         table.notes.add(
             "The target has no labels, so methods are ranked by the label-free score. "
             "It is an estimate from the source's labels, not a measured accuracy.",
@@ -111,14 +118,14 @@ def _users_tables(group: Group) -> list[Table]:
 
 def _ranking(group: Group, tasks: list[str], metric: str, measure: str) -> Table:
     scored = [variant for variant in group.variants if score(variant, tasks, metric)]
-    means = level_means(scored, tasks, metric)
+    means, sign = level_means(scored, tasks, metric), shown_as(metric).sign
 
     def place(variant: Variant) -> tuple[bool, bool, float]:
-        return variant not in scored, not variant.is_ranked, -means.get(variant, 0.0)
+        return variant not in scored, not variant.is_ranked, -sign * means.get(variant, 0.0)
 
     variants = sorted(group.variants, key=place)
     title = f"{group.id.name}: {measure}"
-    return _task_table(group, variants, tasks, title, metric, balanced=metric == "accuracy")
+    return _task_table(group, variants, tasks, title, metric, balanced=metric == ACCURACY)
 
 
 def domain_table(group: Group, domains: Sequence[dict[str, Any]]) -> Table:

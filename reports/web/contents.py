@@ -96,7 +96,7 @@ def _paper(document: Document, name: str, paper: Mapping[str, Any]) -> Paper:
 def _groups(document: Document, item: Mapping[str, Any]) -> list[Group]:
     return [
         group
-        for group in document.groups
+        for group in document.in_accuracy.values()
         if group.built_in and not group.id.options and group.study == item.get("study", "")
         if group.suite.name in (*item.get("suites", ()), *item.get("substitutes", ()))
     ]
@@ -167,7 +167,7 @@ def chapters(document: Document, papers: Sequence[Paper]) -> list[Chapter]:
 
 def _suite(document: Document, group: Group, anchor: str, is_open: bool) -> Entry:
     answer = suite_answer(group, document.bootstrap)
-    tables = [*document.tables_of(group), *published_tables(group)]
+    tables = [*document.tables_of(group), *published_tables(document.in_accuracy[group])]
     tables.insert(len(tables) if group.built_in else 0, size_table(group, document.bootstrap))
     extent = f"{counted(len(group.variants), 'method')}, {counted(len(group.tasks), 'task')}"
     aside = f"{group.suite.description} ({extent})" if group.suite.description else extent

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from tests.reports.generated import cell, document, seeds
-from viewshift.reports.bootstrap import MAX_GROUPS, Difference
+from viewshift.reports.bootstrap import Difference
 from viewshift.reports.results import UNSCORED
 
 
@@ -20,14 +20,13 @@ def pair(task, first, second, seed=0, **columns):
     ]
 
 
-@pytest.mark.parametrize("rows", [400, 5 * MAX_GROUPS])
+@pytest.mark.parametrize("rows", [25, 400, 10_000])
 def test_the_standard_error_is_that_of_the_paired_rows(rows):
-    rng = np.random.default_rng(0)
-    first = rng.random(rows) < 0.6
-    second = first ^ (rng.random(rows) < 0.1)
-    found = difference(pair("x->y", first, second))
+    first, flips = np.random.default_rng(0).random((2, 60, rows))
+    first, second = first < 0.6, (first < 0.6) ^ (flips < 0.1)
+    found = difference([c for n in range(60) for c in pair(f"x->{n}", first[n], second[n])])
     assert found.estimate == pytest.approx(100 * (first.mean() - second.mean()))
-    assert found.stderr == pytest.approx(100 * stats.sem(first * 1.0 - second), rel=0.08)
+    assert found.stderr == pytest.approx(100 * stats.sem((first * 1.0 - second).ravel()), rel=0.04)
 
 
 def test_tasks_with_one_target_share_its_rows():

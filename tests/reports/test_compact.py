@@ -9,6 +9,7 @@ from viewshift.benchmarks.api import load_results
 from viewshift.errors import InputError
 from viewshift.reports import render
 from viewshift.reports.results import Results
+from viewshift.reports.tables.paper import paper_table
 
 
 @pytest.fixture(scope="module")
@@ -42,14 +43,14 @@ def test_a_plain_export_of_it_has_results_csv_and_keeps_the_intervals(whole, fol
     assert len(set(tables)) == 1
 
 
-def test_a_comparison_that_it_lacks_is_refused_rather_than_left_blank(folder):
-    loaded = load_results(folder)
-    assert loaded.table("controls").to_frame()["low"].count() == 3
-    with pytest.raises(InputError, match=r"no interval for .* compact export"):
-        loaded.table("tca")
+@pytest.mark.parametrize("rival", ["controls", "tca", "jda"])
+def test_any_two_methods_are_tested_as_in_the_whole_results(whole, folder, rival):
+    found = load_results(folder).table(rival).to_frame()
+    assert found["low"].count() == 3
+    assert found.equals(paper_table(whole, CATALOGUE, against=rival).to_frame())
 
 
 def test_a_later_format_is_refused(folder):
-    (folder / "results.csv.gz").write_bytes(gzip.compress(b"format\n4\n"))
+    (folder / "results.csv.gz").write_bytes(gzip.compress(b"format\n5\n"))
     with pytest.raises(InputError, match="later viewshift"):
         Results.read(folder)
