@@ -8,6 +8,7 @@ from enum import Enum
 from statistics import fmean
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtr, stdtrit
 
 from viewshift.hashing import short_hash
@@ -15,7 +16,8 @@ from viewshift.metrics import ACCURACY, METRICS, find_metric
 from viewshift.reports.groups import ResultRow, Variant, sides_and_horizon
 from viewshift.reports.jackknife import from_outcomes, influences
 from viewshift.reports.results import INTERVAL_COLUMNS, Results, Shape, unpack
-from viewshift.reports.scores import paired_cells
+from viewshift.reports.row_bootstrap import RowBootstrap
+from viewshift.reports.scores import Pairs, paired_cells
 from viewshift.types import Floats
 
 CONFIDENCE = 0.95
@@ -25,7 +27,6 @@ LEAST_SEEDS = 3
 TOO_FEW_SEEDS = "too few seeds"
 MORE_SEEDS = f"Too few seeds to judge a difference: an interval needs {LEAST_SEEDS} or more."
 
-Pairs = list[tuple[ResultRow, ResultRow]]
 Variance = tuple[float, float]
 """A variance, and its degrees of freedom."""
 
@@ -35,7 +36,7 @@ class Basis(Enum):
 
     JACKKNIFE = "jackknife t-test over target rows and seeds"
     BOOTSTRAP = "bootstrap t-test over target rows and seeds"
-    """An interval that an export of format 3 stored."""
+    """For accuracy, between cells that were stored without a jackknife."""
     TASKS = "t-test over tasks and seeds"
 
 
@@ -110,6 +111,7 @@ class Bootstrap:
         self._packed_units = dict(zip(results.draws["draw"], results.draws["units"], strict=True))
         stored = results.intervals[list(INTERVAL_COLUMNS)].itertuples(index=False)
         self._stored = {name: (stderr, freedom) for name, stderr, freedom in stored}
+        self._rows = RowBootstrap(self._packed_units)
         self._derived: dict[ResultRow, str] = {}
 
     def difference(
@@ -131,10 +133,10 @@ class Bootstrap:
         estimate = measure.sign * measure.scale * float(np.mean([each.mean() for each in observed]))
         seeds = [len(pairs) for pairs in by_task.values() if not all(c.once for c in pairs[0])]
         found = Difference(estimate, 0.0, 1.0, len(by_task), min(seeds, default=0), metric)
-        if metric == ACCURACY and (stored := self._stored.get(_comparison_name(by_task))):
-            stderr, freedom = stored
-            return replace(found, stderr=stderr, degrees_of_freedom=freedom, basis=Basis.BOOTSTRAP)
         terms = [_variance_of_mean(each, len(observed)) for each in observed if len(each) > 1]
+        if metric == ACCURACY and (spread := self._by_bootstrap(by_task, terms)):
+            stderr, freedom = spread
+            return replace(found, stderr=stderr, degrees_of_freedom=freedom, basis=Basis.BOOTSTRAP)
         if over_units := self._over_units(by_task, metric):
             # Adding the two, rather than nesting them, counts their interaction twice, not thrice.
             terms += over_units
@@ -151,16 +153,36 @@ class Bootstrap:
 
     def jackknife(self, cell: ResultRow) -> str:
         """What the cell holds for paired tests, or else what its rows' outcomes give."""
-        if cell.jackknife or not (cell.outcomes and cell.draw in self._packed_units):
+        if cell.jackknife or not self._has_rows(cell):
             return cell.jackknife
         if cell not in self._derived:
             units = unpack(self._packed_units[cell.draw])
             self._derived[cell] = from_outcomes(unpack(cell.outcomes), units)
         return self._derived[cell]
 
+    def intervals(self) -> pd.DataFrame:
+        """What the bootstrap has found, for an export that leaves out the rows' outcomes."""
+        rows = [(name, *spread) for name, spread in sorted(self._stored.items())]
+        return pd.DataFrame(rows, columns=list(INTERVAL_COLUMNS)).astype(INTERVAL_COLUMNS)
+
     def target_rows(self, cell: ResultRow) -> int | None:
         packed = self._packed_units.get(cell.draw)
         return len(unpack(packed)) if packed else Shape.parse(cell.shape).target_rows
+
+    def _has_rows(self, cell: ResultRow) -> bool:
+        return bool(cell.outcomes) and cell.draw in self._packed_units
+
+    def _by_bootstrap(
+        self, by_task: Mapping[str, Pairs], over_seeds: Sequence[Variance]
+    ) -> tuple[float, float] | None:
+        """The standard error in points and its degrees of freedom, if stored or to be had."""
+        name = _comparison_name(by_task)
+        cells = (cell for pairs in by_task.values() for pair in pairs for cell in pair)
+        if name not in self._stored and all(self._has_rows(c) and not c.jackknife for c in cells):
+            variance, n_groups = self._rows.variance(by_task)
+            over_units = max(0.0, variance - sum(v for v, _ in over_seeds)), max(1, n_groups - 1)
+            self._stored[name] = 100 * variance**0.5, _satterthwaite([*over_seeds, over_units])
+        return self._stored.get(name)
 
     def _over_units(self, by_task: Mapping[str, Pairs], metric: str) -> list[Variance]:
         """Each target domain's part of the variance. There is none if a cell lacks its share."""

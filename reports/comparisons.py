@@ -111,13 +111,16 @@ class Pool:
     @cached_property
     def measure(self) -> Metric:
         """The one metric that its means and gains are in."""
+        self._require_one_metric()
+        return self.comparisons[0].group.measure
+
+    def _require_one_metric(self) -> None:
         first, *others = dict.fromkeys(comparison.group.measure for comparison in self.comparisons)
         if others:
             titles = listed(measure.title for measure in (first, *others))
             raise InputError(
                 f"These suites are judged by {titles}; choose one metric for them all."
             )
-        return first
 
     def alike(self) -> "Pool":
         """The comparisons that may be averaged: those in the metric that most data sets have."""
@@ -180,7 +183,7 @@ class Pool:
         return replace(mean_difference(by_dataset, independent=True), metric=self.measure.name)
 
     def average(self, value: Callable[[Comparison], float]) -> float:
-        _ = self.measure  # Unlike metrics have no mean.
+        self._require_one_metric()
         return fmean(fmean(map(value, pool.comparisons)) for pool in self.datasets.values())
 
     def _in_all(self, side: Callable[[Comparison], Mapping[str, Variant]]) -> dict[str, Variant]:

@@ -131,7 +131,7 @@ def write_compact_report(
     document = Document(results, catalogue, metric)
     written = _write_document(document, folder)
     cells = results.cells.assign(shape=_shapes(document), jackknife=_jackknives(document))
-    replace(results, cells=cells).write_compact(folder)
+    replace(results, cells=cells, intervals=document.bootstrap.intervals()).write_compact(folder)
     return written
 
 

@@ -125,7 +125,7 @@ LEFT_OUT_COLUMNS: dict[str, type] = {
     **dict.fromkeys((*GroupId._fields, "variant", "cause"), str),
     "cells": int,
 }
-# What format 3 kept of a comparison in accuracy, which a hash of its cells names.
+# What the bootstrap found for a comparison, which a hash of its cells names.
 INTERVAL_COLUMNS: dict[str, type] = {
     "comparison": str,
     "stderr": float,
@@ -148,7 +148,7 @@ class Results:
         How many stored cells are superseded, by table, variant and cause.
     intervals : pandas.DataFrame
         The standard errors of the report's comparisons. It is empty unless the results come from
-        a compact export whose cells hold nothing for paired tests.
+        a compact export of cells that were stored without a jackknife.
     """
 
     cells: pd.DataFrame

@@ -12,6 +12,8 @@ from viewshift.reports.groups import LABEL_FREE, Group, ResultRow, Variant, make
 from viewshift.reports.results import Results
 from viewshift.wording import capital
 
+Pairs = list[tuple[ResultRow, ResultRow]]
+
 
 def shown_as(metric: str) -> Metric:
     """How a column's figures are read and written. A label-free score estimates an accuracy."""
@@ -49,7 +51,7 @@ def at_seed(run: Mapping[int, ResultRow], seed: int) -> ResultRow:
     return run.get(seed) or next(iter(run.values()))
 
 
-def paired_cells(first: Variant, second: Variant, task: str) -> list[tuple[ResultRow, ResultRow]]:
+def paired_cells(first: Variant, second: Variant, task: str) -> Pairs:
     """The two variants' cells at each seed that both finished."""
     runs = first.finished(task), second.finished(task)
     if (seeds := common_seeds(runs)) is None:

@@ -32,12 +32,9 @@ class Scorer:
 
     def fields(self, predictions: Labels) -> dict[str, Any]:
         """The fields of a record that need the truth. Its "metrics" join those of the fit."""
-        scores, rows = self._checked_scores(), self.scored
+        scores = self._checked_scores()
         lack, usable = (scores, None) if isinstance(scores, str) else ("", scores)
-        groups = groups_of(np.arange(len(rows)) if self.units is None else self.units)[rows]
-        metrics, kept = measure(
-            Answers(self.truth[rows], predictions[rows], groups, N_GROUPS, usable)
-        )
+        metrics, kept = measure(self._answers(predictions, usable))
         return {
             "metrics": metrics,
             "jackknife": "" if self.units is None else kept,
@@ -53,6 +50,15 @@ class Scorer:
 
     def outcomes(self, predictions: Labels) -> Integers:
         return np.where(self.scored, np.where(predictions == self.truth, RIGHT, WRONG), UNSCORED)
+
+    def metrics(self, predictions: Labels) -> dict[str, float]:
+        """Those that need no class scores."""
+        return measure(self._answers(predictions, None))[0]
+
+    def _answers(self, predictions: Labels, scores: ClassScores | None) -> Answers:
+        rows = self.scored
+        groups = groups_of(np.arange(len(rows)) if self.units is None else self.units)[rows]
+        return Answers(self.truth[rows], predictions[rows], groups, N_GROUPS, scores)
 
     def _checked_scores(self) -> ClassScores | str:
         """The scored rows' class scores, or why there are none. Predictions never stand in."""

@@ -16,7 +16,7 @@ from viewshift.benchmarks.floors.floors import read_floors, write_floors
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import Tracker
-from viewshift.reports.results import Results
+from viewshift.reports.results import FORMAT_VERSION, Results
 
 STATUSES, N_SUPERSEDED = Counter(ok=50, failed=2, skipped=2), 2
 FIGURE = r"[+−-]?\d+\.\d+(?: ± \d+\.\d)?"
@@ -50,6 +50,8 @@ def test_the_tables_hold_what_they_held(stored, out, file, tmp_path):
     Results.read(stored / "export").write(tmp_path / "again")
     released = pd.read_csv(stored / "results" / file)
     assert len(released)
+    if "format" in released:
+        released["format"] = FORMAT_VERSION
     for folder in (out, tmp_path / "again"):
         pd.testing.assert_frame_equal(pd.read_csv(folder / file)[released.columns], released)
 

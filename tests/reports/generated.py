@@ -14,6 +14,7 @@ from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.benchmarks.suites.lookup import catalogue
 from viewshift.reports.document import Document
+from viewshift.reports.jackknife import from_outcomes
 from viewshift.reports.ranks import rank_methods, rankable_groups
 from viewshift.reports.results import COLUMNS, DRAW_COLUMNS, Results, pack
 
@@ -34,13 +35,14 @@ def cell(suite, task, method, accuracy, seed=0, *, rows=1000, setting=None, **co
     shown += [f"select={columns['selection']}"] if columns.get("selection") else []
     blank = {name: {str: "", int: 0, float: np.nan}[kind] for name, kind in COLUMNS.items()}
     scored = {"accuracy": accuracy, "balanced_accuracy": accuracy and accuracy / 2}
+    kept = {"outcomes": pack(outcomes), "jackknife": from_outcomes(outcomes, units)}
     return (
         blank
         | {"suite": suite, "task": task, "method": method, "seed": seed, "status": "ok"}
         | {"variant": f"{method} [{', '.join(shown)}]" if shown else method}
         | {"setting": json.dumps(setting or {}), "params": "{}", "format": 2, "device": "cpu"}
         | {"draw": str(zlib.crc32(units.tobytes())), "units": units}
-        | ({} if accuracy is None else scored | {"outcomes": pack(outcomes)})
+        | ({} if accuracy is None else scored | kept)
         | columns
     )
 

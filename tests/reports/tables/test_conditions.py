@@ -136,7 +136,7 @@ def test_the_brief_form_is_the_results_and_what_changes_their_reading():
     for source in (
         "Kwok",
         "that of",
-        "paired bootstrap",
+        "paired jackknife",
         "Scaling:",
         "Bonferroni",
         "No result from",

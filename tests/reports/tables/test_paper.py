@@ -51,7 +51,7 @@ def test_only_a_significant_difference_is_marked_and_the_test_is_named():
     text = str(paper(methods=["tca", "MyMethod [strength=0.5]"], against="meda"))
     assert "+10.0†" in text
     assert "+0.3 " in text
-    assert "paired bootstrap t-test" in text
+    assert "paired jackknife t-test" in text
     assert "Holm's correction for this table's 2 comparisons" in text
     assert "†" not in str(paper())
 
