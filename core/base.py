@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from viewshift.errors import DomainWarning, InputError
 from viewshift.numerics.fingerprints import Fingerprints, row_fingerprints
 from viewshift.parameters import check_parameters
-from viewshift.problem import Callback, Problem
+from viewshift.problem import Callback, Problem, decode_labels
 from viewshift.types import Integers, Labels, Side, ViewsLike
 from viewshift.views import Views, column_means, conform, layout_of
 
@@ -157,7 +157,7 @@ class TransferClassifier(DomainClassifier, ABC):
             One of `classes_` for each row.
         """
         codes = self._in_blocks(self._predict, X, domain)
-        return np.asarray(self.classes_[codes])
+        return decode_labels(codes, self.classes_)
 
     @abstractmethod
     def _fit(self, problem: Problem) -> None: ...

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from viewshift.base import TransferClassifier
+from viewshift.errors import ViewshiftError
 from viewshift.numerics.fingerprints import find_rows, row_fingerprints
 from viewshift.numerics.neighbours import nearest_labels
 from viewshift.problem import Problem
@@ -141,7 +142,10 @@ class ProbabilisticClassifier(TransferClassifier):
     def _probabilities(self, views: Views, domain: Side) -> Floats: ...
 
     def _predict(self, views: Views, domain: Side) -> Integers:
-        return np.asarray(self._probabilities(views, domain).argmax(axis=1))
+        probabilities = self._probabilities(views, domain)
+        if np.isnan(probabilities).any():
+            raise ViewshiftError(f"{type(self).__name__} gave NaN for a probability.")
+        return np.asarray(probabilities.argmax(axis=1))
 
 
 class TransductiveClassifier(TransferClassifier):

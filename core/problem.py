@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+import numpy as np
+
+from viewshift.errors import ViewshiftError
 from viewshift.types import Integers, Labels
 from viewshift.views import Views
 
@@ -121,5 +124,16 @@ class Problem:
         """
         if self.callback is not None:
             started = time.perf_counter()
-            predictions = self.classes[predict_target()]
+            predictions = decode_labels(predict_target(), self.classes)
             self.callback(Stage(step, self.target_rows, predictions, time.perf_counter() - started))
+
+
+def decode_labels(codes: Integers, classes: Labels) -> Labels:
+    """The classes at these positions. Plain indexing would read -1 as the last class."""
+    codes = np.asarray(codes)
+    if not (is_position := np.isin(codes, np.arange(len(classes)))).all():
+        raise ViewshiftError(
+            f"The method gave the labels {np.unique(codes[~is_position])[:5].tolist()}, but must "
+            f"give a class's position, from 0 to {len(classes) - 1}."
+        )
+    return np.asarray(classes[codes.astype(np.intp)])

@@ -9,6 +9,7 @@ from typing import Any
 from viewshift.benchmarks.planning.live_code import LiveCode, is_importable
 from viewshift.benchmarks.planning.provenance import own_source_digest, source_digest
 from viewshift.benchmarks.suites.suite import derive_seed
+from viewshift.catalogue.methods import BUILT_IN
 from viewshift.catalogue.registry import build_estimator, find_method
 from viewshift.hashing import short_hash
 
@@ -68,6 +69,8 @@ class Cell:
     """For a user's instance: the "module:Class" that rebuilds it, or None if nothing can."""
     fixed: list[str] = field(default_factory=list)
     """The parameters that the user chose, which selection leaves alone."""
+    revision: int = 0
+    """Tells apart the versions of a user's method that have the same hashes but behave unalike."""
     # The rest say which cells belong together. They are renewed when a cell is reused.
     release: str = ""
     suite_hash: str = ""
@@ -79,6 +82,8 @@ class Cell:
     scaling: str = ""
     shape: str = ""
     """JSON, for reports: the source's and the target's rows, and each view's columns."""
+    script: str = ""
+    """The path of the script that asked for the cell, if no name can rebuild it or its suite."""
     prototype: bytes | None = field(default=None, repr=False, compare=False)
     """The estimator, pickled, if its name and plain values cannot rebuild it. Never stored."""
 
@@ -92,12 +97,24 @@ class Cell:
             inputs += [self.protocol, self.stream]
         if self.fixed:
             inputs.append(self.fixed)
+        if self.revision:
+            inputs.append(self.revision)
         return short_hash(as_json([place, inputs]), 24)
 
     @property
     def is_supplied(self) -> bool:
         """Whether this is a control whose predictions come with the data."""
         return not (self.modules or self.live_code)
+
+    @property
+    def is_users(self) -> bool:
+        """Whether it runs any code but the built-in methods'."""
+        return not self.is_supplied and (self.method not in BUILT_IN or self.location != "")
+
+    @property
+    def known_code(self) -> tuple[str, str, str]:
+        """All that names and hashes can tell of the method."""
+        return self.method, self.code, self.live_code
 
     def seed_for(self, purpose: str) -> int:
         return derive_seed(purpose, self.stream or self.task, self.seed)

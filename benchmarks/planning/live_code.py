@@ -21,6 +21,7 @@ from viewshift.hashing import short_hash
 _BOOKKEEPING = {
     *("__dict__", "__weakref__", "__doc__", "__module__", "__firstlineno__", "__slotnames__"),
     *("__annotations__", "__dataclass_fields__", "__dataclass_params__", "_abc_impl"),
+    *("__annotate__", "__annotate_func__", "__annotations_cache__"),
 }
 
 
@@ -80,6 +81,8 @@ class LiveCode:
         enclosed = [cell.cell_contents for cell in function.__closure__ or ()]
         arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         defaults = function.__defaults__, function.__kwdefaults__
+        for module in _modules_imported(code):
+            self._imported(module, "")
         return self._describe([code, arguments, defaults, used, enclosed])
 
     def _imported(self, module: str, name: str) -> str:
@@ -130,6 +133,14 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
             yield step._replace(argval=sum(other.offset < step.argval for other in steps))
         else:
             yield step
+
+
+def _modules_imported(code: CodeType) -> Iterator[str]:
+    for step in dis.get_instructions(code):
+        if step.opname == "IMPORT_NAME" and step.argval:
+            yield step.argval
+        elif isinstance(step.argval, CodeType):
+            yield from _modules_imported(step.argval)
 
 
 def _globals_read(code: CodeType) -> Iterator[str]:

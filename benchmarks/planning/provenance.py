@@ -7,7 +7,7 @@ import platform
 import site
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from functools import cache
 from importlib import import_module, invalidate_caches, metadata
 from importlib.util import find_spec, resolve_name
@@ -42,6 +42,22 @@ def source_digest(modules: Iterable[str]) -> str:
     Comments, docstrings and layout do not count.
     """
     return _source_digest(frozenset(modules))
+
+
+def users_modules(modules: Iterable[str]) -> list[str]:
+    """The user's own files among these modules, all that they import, and their packages."""
+    theirs = frozenset(name for name in modules if _is_users(name))
+    paths = [name.split(".") for name in _reached(theirs)]
+    names = {".".join(path[:end]) for path in paths for end in range(1, len(path) + 1)}
+    return sorted(name for name in names if _is_users(name) and _source_file(name))
+
+
+def running_script() -> str:
+    """The path of the script that Python was started with. A notebook has none."""
+    main = sys.modules["__main__"]
+    path = getattr(main, "__file__", None) or ""
+    is_script = path.endswith(".py") and getattr(main, "__spec__", None) is None
+    return str(Path(path).resolve()) if is_script else ""
 
 
 def own_source_digest(modules: Iterable[str]) -> str:
@@ -84,15 +100,25 @@ def is_library(module: str) -> bool:
     return any(map(path.is_relative_to, folders))
 
 
+def _is_users(module: str) -> bool:
+    return module.partition(".")[0] != PROJECT and not is_library(module)
+
+
 @cache
 def _source_digest(modules: frozenset[str]) -> str:
+    return own_source_digest(_reached(modules))
+
+
+def _reached(modules: frozenset[str]) -> set[str]:
     packages = frozenset(module.partition(".")[0] for module in modules).difference(_BY_VERSION)
     reached: set[str] = set()
     waiting = set(modules)
-    while waiting:
-        reached.add(module := waiting.pop())
-        waiting |= set(_imports(module, packages)) - reached
-    return own_source_digest(reached)
+    # Finding a module imports its package, and standard output belongs to the tables.
+    with redirect_stdout(sys.stderr):
+        while waiting:
+            reached.add(module := waiting.pop())
+            waiting |= set(_imports(module, packages)) - reached
+    return reached
 
 
 def _code(module: str) -> str:

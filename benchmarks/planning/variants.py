@@ -5,8 +5,11 @@ them, and names the code that it will run.
 """
 
 import json
+import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from inspect import signature
 from typing import Any
 
@@ -139,6 +142,7 @@ def _variants(item: Any, suite: SuiteInfo) -> Iterator[Variant]:
 
 def _of_instance(estimator: Any, name: str) -> Variant:
     check_is_estimator(estimator, name or getattr(estimator, "__name__", type(estimator).__name__))
+    _check_survives_copying(estimator)
     location, title = _location(estimator), name or type(estimator).__name__
     registered = [
         m for m in known_methods().values() if m.location == location and not m.parameters
@@ -161,7 +165,9 @@ def resolve(variant: Variant, suite: Suite, task: str, device: str, in_study: bo
     if method.location is None:
         _check_changes(variant, changes, {})
         return Resolved(Variant(method, alias=variant.alias), {}, {}, {}, [])
-    estimator = build_estimator(method) if instance is None else _unfitted_copy(instance)
+    # The user's module may print as it loads, and standard output belongs to the tables.
+    with redirect_stdout(sys.stderr):
+        estimator = build_estimator(method) if instance is None else _unfitted_copy(instance)
     _check_runnable(estimator, variant.name)
     defaults = estimator.get_params()
     search = _search_settings(variant, estimator)
@@ -263,6 +269,31 @@ def _unfitted_copy(instance: Any) -> Any:
             f"{type(instance).__name__} cannot be copied ({error}). Its constructor must store "
             "each argument under that argument's name, and do nothing else."
         ) from None
+
+
+def _check_survives_copying(instance: Any) -> None:
+    """Each cell fits a copy that is made from the parameters, and so lacks whatever else is set."""
+    inner = [part for part in instance.get_params().values() if hasattr(part, "get_params")]
+    for part in (instance, *(part for part in inner if not isinstance(part, type))):
+        own, parameters = getattr(part, "__dict__", {}), part.get_params(deep=False)
+        is_fitted = any(name.endswith("_") and not name.startswith("_") for name in own)
+        for name, value in own.items():
+            is_learnt = name.endswith("_") or (is_fitted and name.startswith("_"))
+            is_cached = isinstance(getattr(type(part), name, None), cached_property)
+            if not (name in parameters or is_learnt or is_cached or _is_copied(part, name, value)):
+                raise InputError(
+                    f"{type(part).__name__}.{name} is set on the instance but is no parameter, so "
+                    "the copies that are fitted would lose it. Make it an argument of the "
+                    "constructor, or set it in a subclass. If `fit` set it, give a new instance."
+                )
+
+
+def _is_copied(estimator: Any, name: str, value: Any) -> bool:
+    first, second = (getattr(_unfitted_copy(estimator), name, NotImplemented) for _ in range(2))
+    # What the constructor makes anew each time, such as a generator, was not set by the user.
+    return LiveCode(first).digest == LiveCode(value).digest or (
+        LiveCode(first).digest != LiveCode(second).digest
+    )
 
 
 def _code_of(estimator: Any, variant: Variant) -> tuple[list[str], str]:

@@ -27,6 +27,7 @@ from viewshift.tasks import Task
 from viewshift.types import Labels, ViewsLike
 
 MAX_CURVE_POINTS = 100
+MAX_LABELS_SHOWN = 5
 SHARED_STAGES = SharedStages()
 """What the cells that this process has run leave for those that follow."""
 
@@ -40,13 +41,25 @@ def run_cell(cell: Cell, task: Task) -> Record:
         with warnings.catch_warnings(record=True) as caught, SHARED_STAGES.in_use():
             record = _compute(cell, task)
     except NotApplicableError as error:
-        return Record(cell, "skipped", str(error))
-    except (Exception, SystemExit) as error:
-        kind = "" if isinstance(error, ViewshiftError) else f"{type(error).__name__}: "
-        return Record(cell, "failed", f"{kind}{error}", traceback.format_exc())
+        return Record(cell, "skipped", _encodable(str(error)))
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        return failure(cell, error)
     # Warnings would break the progress bar; the record keeps them instead.
     notes = dict.fromkeys(f"{note.category.__name__}: {note.message}" for note in caught)
-    return replace(record, traceback="\n".join(notes))
+    return replace(record, traceback=_encodable("\n".join(notes)))
+
+
+def failure(cell: Cell, error: BaseException) -> Record:
+    kind = "" if isinstance(error, ViewshiftError) else f"{type(error).__name__}: "
+    reason, trace = f"{kind}{error}".removesuffix(": "), "".join(traceback.format_exception(error))
+    return Record(cell, "failed", _encodable(reason), _encodable(trace))
+
+
+def _encodable(text: str) -> str:
+    """A file's name that is not UTF-8 holds lone surrogates, which no table can store."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _compute(cell: Cell, task: Task) -> Record:
@@ -118,6 +131,8 @@ def _fit_and_predict(
     if predictions.shape != split.seen.shape:
         n_rows = len(split.seen)
         raise ViewshiftError(f"predict gave shape {predictions.shape} for {n_rows} rows.")
+    told = list(given.keywords.get("known_target_labels", {}).values())
+    _check_labels(predictions, [*np.unique(np.asarray(given.y)).tolist(), *told])
 
     final = model.best_estimator_ if searched else estimator
     if searched and cell.selection != ORACLE:
@@ -140,6 +155,19 @@ def _fit_and_predict(
         changed |= next((trial["params"] for trial in trials if trial["won"]), {})
     record = Record(cell, "ok", metrics=metrics, fitted=changed, curve=curve, trials=trials)
     return predictions, record
+
+
+def _check_labels(predictions: Labels, classes: list[Any]) -> None:
+    known = dict.fromkeys(classes)
+    if foreign := [label for label in dict.fromkeys(predictions.tolist()) if label not in known]:
+        raise ViewshiftError(
+            f"predict gave {_some(foreign)}, but the classes are {_some(list(known))}."
+        )
+
+
+def _some(labels: list[Any]) -> str:
+    shown = list(dict.fromkeys(repr(np.asarray(label).tolist()) for label in labels))
+    return ", ".join(shown[:MAX_LABELS_SHOWN]) + " and more" * (len(shown) > MAX_LABELS_SHOWN)
 
 
 def class_scores(model: Any, X: ViewsLike) -> ClassScores | None:

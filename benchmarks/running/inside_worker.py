@@ -19,6 +19,7 @@ from multiprocessing.context import SpawnContext, SpawnProcess
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+import psutil
 from threadpoolctl import threadpool_limits
 
 
@@ -47,8 +48,10 @@ THREAD_VARIABLES = (
 # From glibc's malloc.h.
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 KEPT_BYTES = 2**28
+SECONDS_TO_END = 1
 
 _latest_draw: dict[int, bytes] = {}
+_values_to_set: list[bytes] = []
 
 
 class _WorkerProcess(SpawnProcess):
@@ -64,6 +67,11 @@ class _WorkerProcess(SpawnProcess):
             finally:
                 sys.modules["__main__"] = script
 
+    def terminate(self) -> None:
+        started = _descendants(self.pid) if self.is_alive() else []
+        super().terminate()
+        _end(started)
+
 
 class WorkerContext(SpawnContext):
     Process = _WorkerProcess
@@ -73,7 +81,7 @@ class RowsNotHereError(Exception):
     """The worker was to have these rows from an earlier cell, but has been replaced since."""
 
 
-def prepare(modules: list[str]) -> None:
+def prepare(modules: list[str], module_values: bytes) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     # The variables reach libraries that are not loaded yet, and threadpoolctl those that are.
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
@@ -86,18 +94,27 @@ def prepare(modules: list[str]) -> None:
             # Importing now keeps it out of the first cell's timeout. That cell reports any fault.
             with suppress(Exception):
                 import_module(module)
+    _values_to_set[:] = filter(None, [module_values])
 
 
 def run_on_draw(cell: "Cell", draw: int, pickled_task: bytes | None) -> "Record":
     """The rows stay pickled, so that each cell has a copy that no earlier method has changed."""
-    from viewshift.benchmarks.running.execution import run_cell
+    from viewshift.benchmarks.running.execution import failure, run_cell
+    from viewshift.benchmarks.running.module_values import set_module_values
 
     if pickled_task is not None:
         _latest_draw.clear()
         _latest_draw[draw] = pickled_task
     if draw not in _latest_draw:
         raise RowsNotHereError
-    return run_cell(cell, pickle.loads(_latest_draw[draw]))
+    try:
+        if _values_to_set and cell.is_users:
+            set_module_values(_values_to_set[0])
+            _values_to_set.clear()
+        return run_cell(cell, pickle.loads(_latest_draw[draw]))
+    # A worker ignores Ctrl-C, so even a KeyboardInterrupt is the method's own.
+    except BaseException as error:
+        return failure(cell, error)
 
 
 def _keep_freed_memory() -> None:
@@ -110,4 +127,21 @@ def _keep_freed_memory() -> None:
 def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
+        _end(_descendants(os.getpid()))
         os._exit(1)
+
+
+def _descendants(pid: int | None) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        return list(psutil.Process(pid).children(recursive=True))
+    return []
+
+
+def _end(processes: list[psutil.Process]) -> None:
+    """End what a method has started, which would otherwise outlive its worker."""
+    for process in processes:
+        with suppress(psutil.Error):
+            process.terminate()
+    for process in psutil.wait_procs(processes, timeout=SECONDS_TO_END)[1]:
+        with suppress(psutil.Error):
+            process.kill()

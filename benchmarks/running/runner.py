@@ -7,21 +7,30 @@ from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from joblib import cpu_count
 
 from viewshift.atomic import write_text
 from viewshift.benchmarks.planning.batches import CellBatch, Workload, first_draw, plan
 from viewshift.benchmarks.planning.cell import Cell, as_json
-from viewshift.benchmarks.planning.provenance import environment, package_digest, reread_sources
+from viewshift.benchmarks.planning.provenance import (
+    environment,
+    package_digest,
+    reread_sources,
+    running_script,
+)
 from viewshift.benchmarks.planning.request import Options
 from viewshift.benchmarks.running.dispatch import dispatch
+from viewshift.benchmarks.running.module_values import module_values
+from viewshift.benchmarks.running.rechecking import recheck
 from viewshift.benchmarks.running.workers import ClusterWorkers, LocalWorker, Workers
 from viewshift.benchmarks.storage.background_sync import BackgroundSync
 from viewshift.benchmarks.storage.record import Record, stored_values
 from viewshift.benchmarks.storage.store import Store
+from viewshift.benchmarks.suites.lookup import has_name_or_recipe
 from viewshift.catalogue.methods import BUILT_IN
 from viewshift.datasets.fetch import DownloadError
 from viewshift.errors import DataUnavailableError
@@ -32,6 +41,10 @@ from viewshift.reports.results import Results, group_ids_of
 logger = logging.getLogger(__name__)
 
 PLANS_FILE = ".plans.json"
+
+DIVERSION: ContextVar[Callable[[Sequence[Workload]], Options] | None]
+DIVERSION = ContextVar("diversion", default=None)
+"""Set while a floor's check runs the user's script. It sees each sweep first, and redirects it."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +80,8 @@ def run_workloads(
     workloads: Sequence[Workload], options: Options, skip_unavailable: bool = False
 ) -> Sweep:
     """With `skip_unavailable`, a suite whose data cannot be had is named, and the rest are run."""
+    if divert := DIVERSION.get():
+        options = divert(workloads)
     batches: list[CellBatch] = []
     unavailable: dict[str, DataUnavailableError] = {}
     plans = PlanCache(store := Store(options.out))
@@ -82,7 +97,7 @@ def run_workloads(
             logger.warning("Skipping the suite %s. %s", workload.suite.info.name, error)
     if not batches:
         raise DataUnavailableError("There is nothing to run: no suite's data could be had.")
-    sweep = run_sweep(batches, options, store)
+    sweep = run_sweep(_with_script(batches), options, store)
     plans.save()
     logger.info("%s Results are in %s.", sweep.summary(), options.out)
     failed = [name for name, error in unavailable.items() if isinstance(error, DownloadError)]
@@ -97,29 +112,35 @@ def run_sweep(batches: Sequence[CellBatch], options: Options, store: Store | Non
     """`store` is that of `options.out`, if some of it has been read already."""
     store, started = store or Store(options.out), time.time()
     store.create()
-    cells = {cell.key: cell for batch in batches for cell in batch.cells}
+    done: set[str] = set()
 
     def is_missing(cell: Cell) -> bool:
         # Asked again just before a cell starts, since another sweep may have finished it.
         record = store.get(cell.key)
-        return record is None or not record.is_final
+        return cell.key not in done and (record is None or not record.is_final)
 
-    n_computed = 0
+    foreseen = [c for batch in batches for c in batch.cells if c.is_users or is_missing(c)]
     sync = BackgroundSync(store)
     try:
-        with closing(compute(_each_cell_once(batches), options, is_missing)) as records:
-            for record in records:
-                sync.add(store.put(replace(record, requested=started)))
-                n_computed += 1
+        with closing(_Crew(options, foreseen)) as crew:
+            batches, rechecked = recheck(_each_cell_once(batches), store, crew.compute)
+            new = [record for record in rechecked if is_missing(record.cell)]
+            with closing(crew.compute(batches, is_missing)) as computed:
+                for record in chain(new, computed):
+                    if record.status == "failed":
+                        logger.warning("%s failed: %s", record.cell.name, record.reason)
+                    sync.add(store.put(replace(record, requested=started)))
+                    done.add(record.cell.key)
     except BaseException:
         sync.abandon()
         with suppress(OSError):
             store.write_results()
         raise
+    cells = {cell.key: cell for batch in batches for cell in batch.cells}
     store.renew(cells.values(), started)
     results = store.write_results()
     sync.finish()
-    return Sweep(list(filter(None, map(store.get, cells))), n_computed, results)
+    return Sweep(list(filter(None, map(store.get, cells))), len(done), results)
 
 
 def compute(
@@ -128,22 +149,45 @@ def compute(
     is_wanted: Callable[[Cell], bool] = lambda _: True,
 ) -> Generator[Record, None, None]:
     """Yield each wanted cell's record as it ends, showing the progress."""
-    batches = [CellBatch(batch.suite, list(filter(is_wanted, batch.cells))) for batch in batches]
-    if not (cells := [cell for batch in batches for cell in batch.cells]):
-        return
-    workers = _start_workers(options, cells)
-    try:
+    with closing(_Crew(options)) as crew:
+        yield from crew.compute(batches, is_wanted)
+
+
+class _Crew:
+    """The workers of one sweep, which start when it first has something to compute."""
+
+    def __init__(self, options: Options, foreseen: Sequence[Cell] = ()) -> None:
+        """`foreseen` holds the cells that later calls of `compute` may bring."""
+        self._options, self._foreseen, self._workers = options, foreseen, list[Workers]()
+
+    def compute(
+        self, batches: Sequence[CellBatch], is_wanted: Callable[[Cell], bool] = lambda _: True
+    ) -> Generator[Record, None, None]:
+        batches = [CellBatch(b.suite, list(filter(is_wanted, b.cells))) for b in batches]
+        if not (cells := [cell for batch in batches for cell in batch.cells]):
+            return
+        if not self._workers:
+            self._workers = _start_workers(self._options, [*cells, *self._foreseen])
         with step(f"Starting {len(cells)} cells", len(cells)) as progress:
-            for record in dispatch(batches, workers, is_wanted):
+            for record in dispatch(batches, self._workers[: len(cells)], is_wanted):
                 progress.done += 1
                 progress.description = f"{record.cell.suite}: {progress.done} of {len(cells)} cells"
-                if record.status == "failed":
-                    logger.warning("%s failed: %s", record.cell.name, record.reason)
                 yield record
-    finally:
+
+    def close(self) -> None:
         # Each takes a moment to stop, which would add up on a machine with many cores.
-        with ThreadPoolExecutor(len(workers)) as threads:
-            list(threads.map(lambda each: each.close(), workers))
+        with ThreadPoolExecutor(len(self._workers) or 1) as threads:
+            list(threads.map(lambda each: each.close(), self._workers))
+
+
+def _with_script(batches: Sequence[CellBatch]) -> list[CellBatch]:
+    script = running_script()
+
+    def marked(cell: Cell) -> Cell:
+        has_name = cell.location is not None and has_name_or_recipe(cell.suite, cell.suite_config)
+        return cell if has_name else replace(cell, script=script)
+
+    return [CellBatch(batch.suite, list(map(marked, batch.cells))) for batch in batches]
 
 
 def _each_cell_once(batches: Sequence[CellBatch]) -> list[CellBatch]:
@@ -157,10 +201,11 @@ def _each_cell_once(batches: Sequence[CellBatch]) -> list[CellBatch]:
 def _start_workers(options: Options, cells: Sequence[Cell]) -> list[Workers]:
     """Each local process has a queue of its own, so that a draw's cells can stay with it."""
     modules = {module for cell in cells for module in cell.modules}
+    values = module_values(modules, other_machine=bool(options.scheduler))
     if options.scheduler:
-        return [ClusterWorkers(options.scheduler, options.timeout, modules)]
+        return [ClusterWorkers(options.scheduler, options.timeout, modules, values)]
     jobs = min(options.jobs or cpu_count(), len(cells))
-    return [LocalWorker(options.timeout, modules) for _ in range(jobs)]
+    return [LocalWorker(options.timeout, modules, values) for _ in range(jobs)]
 
 
 class PlanCache:
@@ -225,4 +270,4 @@ def _request_hash(part: Workload) -> str:
 
 
 def _cells_hash(cells: Sequence[Cell]) -> str:
-    return short_hash(as_json([stored_values(cell) for cell in cells]))
+    return short_hash(as_json([stored_values(cell) | {"script": ""} for cell in cells]))

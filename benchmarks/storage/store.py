@@ -1,7 +1,7 @@
 """The folder of records, one file per cell, and the results table of the current ones."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +18,8 @@ from viewshift.reports.results import CELLS_FILE, COLUMNS, DRAW_COLUMNS, LEFT_OU
 
 logger = logging.getLogger(__name__)
 
+OTHER_REVISION = "their method no longer gives the same results"
+
 
 class Store:
     def __init__(self, folder: Path) -> None:
@@ -26,7 +28,7 @@ class Store:
         self._lock = FileLock(folder / ".cells.lock")
         self._final: dict[str, Record] = {}
         self._table: tuple[list[Record], Results] | None = None
-        self._damaged: set[str] = set()
+        self._warned: set[str] = set()
 
     def exists(self) -> bool:
         return self._cells.is_dir()
@@ -49,9 +51,10 @@ class Store:
         except InputError:
             raise
         except (ValueError, KeyError, TypeError, AttributeError):
-            if key not in self._damaged:
-                self._damaged.add(key)
-                logger.warning("%s is damaged and is left out. A run computes it again.", path)
+            self._warn_once(key, "is damaged and is left out. A run computes it again.")
+            return None
+        if record.cell.key != key:
+            self._warn_once(key, f"is left out, since its cell's file is {record.cell.key}.json.")
             return None
         if record.is_final:
             self._final[key] = record
@@ -111,6 +114,11 @@ class Store:
                 )  # fmt: skip
         return results
 
+    def _warn_once(self, key: str, fault: str) -> None:
+        if key not in self._warned:
+            self._warned.add(key)
+            logger.warning("%s %s", self._path(key), fault)
+
     def _path(self, key: str) -> Path:
         return self._cells / f"{key}.json"
 
@@ -129,6 +137,7 @@ def _table_fields(cell: Cell) -> tuple[str, ...]:
         cell.definition,
         cell.scaling,
         cell.shape,
+        cell.script,
         as_json(cell.suite_config),
     )
 
@@ -148,6 +157,12 @@ def latest_records(records: Iterable[Record]) -> list[Record]:
     return _split_superseded(list(records))[0]
 
 
+def latest_revisions(records: Iterable[Record]) -> list[int]:
+    """The revisions among one method's records, from the one that was last asked for."""
+    newest_first = sorted(records, key=lambda r: (r.requested, r.finished), reverse=True)
+    return list(dict.fromkeys(record.cell.revision for record in newest_first))
+
+
 def current_results(records: Iterable[Record]) -> Results:
     """The table of the current records, with a count of the others by cause."""
     current, left_out = _split_superseded(list(records))
@@ -160,8 +175,23 @@ def current_results(records: Iterable[Record]) -> Results:
     return Results(cells.astype(COLUMNS), draws.astype(DRAW_COLUMNS), frame)
 
 
+def _of_other_revisions(records: list[Record]) -> dict[str, str]:
+    """A method that has changed has done so on every suite."""
+    by_code = defaultdict(list)
+    for record in records:
+        if record.cell.is_users:
+            by_code[record.cell.known_code].append(record)
+    latest = {code: latest_revisions(alike)[0] for code, alike in by_code.items()}
+    return {
+        record.cell.key: OTHER_REVISION
+        for code, alike in by_code.items()
+        for record in alike
+        if record.cell.revision != latest[code]
+    }
+
+
 def _split_superseded(records: list[Record]) -> tuple[list[Record], list[tuple[Record, str]]]:
-    causes = superseded(record.lineage for record in records)
+    causes = superseded(record.lineage for record in records) | _of_other_revisions(records)
     current = [record for record in records if record.cell.key not in causes]
     current.sort(key=lambda r: (r.lineage.group_id, r.cell.variant, r.cell.task, r.cell.seed))
     return current, [(r, causes[r.cell.key]) for r in records if r.cell.key in causes]

@@ -1,6 +1,7 @@
 """A suite of the arrays or data frames that a user has in memory."""
 
 import logging
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
@@ -50,8 +51,9 @@ def own_suite(
     ----------
     domains : dict
         Two or more `(X, y)` pairs by name. `X` is an array, a sparse matrix or a data frame, or a
-        list or dict of these with one for each view; NaN marks a missing value. `y` holds a class
-        for each row, in order. It may be None for a domain that is only a target.
+        list or dict of these with one for each view; NaN marks a missing value. An array of more
+        than two dimensions is flattened, sample by sample. `y` holds a class for each row, in
+        order. It may be None for a domain that is only a target.
     name : str, default="own"
         What tables and options call the suite.
     tasks : list of str or of pairs, default=None
@@ -268,8 +270,17 @@ def _read_views(X: Any, domain: str) -> dict[str, Matrix | UserTable]:
         if isinstance(values, pd.DataFrame):
             views[name] = read_table(values.copy(), frame_name=origin)
         else:
-            views[name] = as_blocks({view: values}, origin)[view].copy()
+            views[name] = as_blocks({view: _flattened(values, origin)}, origin)[view].copy()
     return views
+
+
+def _flattened(values: Any, origin: str) -> Any:
+    """Images and other arrays of more than two dimensions become rows, as those of a file do."""
+    if len(shape := tuple(getattr(values, "shape", ()))) <= 2:
+        return values
+    width = math.prod(shape[1:])
+    logger.warning("%s has the shape %s; each sample is read as %d columns.", origin, shape, width)
+    return np.asarray(values).reshape(shape[0], width)
 
 
 def _read_labels(y: Any, domain: str) -> Labels | None:

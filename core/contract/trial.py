@@ -84,6 +84,7 @@ class Trial:
         with warnings.catch_warnings(record=True) as caught:
             # A filter of its own, because adding one that is already first changes nothing.
             warnings.filterwarnings("always", message=".*")
+            _advance_global_generators()
             before = _snapshot(example)
             model = self.fit(example)
             outputs(model, example)
@@ -132,6 +133,14 @@ def require_sound(model: Any, example: Example) -> None:
         else:
             real = values.dtype.kind in "fiu" and np.isfinite(values).all()
             require(real and values.ndim == 2, f"{name} must return a real, finite matrix.")
+
+
+def _advance_global_generators() -> None:
+    """A fit that seeds one of them would otherwise leave it just where the last fit did."""
+    random.random()
+    np.random.random()  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.rand(1)
 
 
 def _snapshot(example: Example) -> dict[str, Any]:

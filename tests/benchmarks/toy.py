@@ -1,7 +1,10 @@
 """A generated suite, and methods that misbehave on request."""
 
+import asyncio
 import os
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -72,6 +75,14 @@ class Toy(TransferClassifier):
     def _strike(self):
         if self.fault == "die":
             os.kill(os.getpid(), signal.SIGKILL)
+        if self.fault in ("cancel", "interrupt"):
+            raise asyncio.CancelledError if self.fault == "cancel" else KeyboardInterrupt
+        if self.fault == "spawn":
+            child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(120)"])
+            Path(self.once).write_text(str(child.pid))
+            child.wait()
+        if self.fault == "garble":
+            raise OSError("caf\udce9.csv is absent")
         if self.fault == "refuse":
             raise NotApplicableError("Toy cannot run here.")
         raise ZeroDivisionError("a planted fault")

@@ -1,5 +1,7 @@
 """Each check passes a sound method from outside, and fails a deliberately faulty one."""
 
+import importlib
+import random
 import warnings
 
 import numpy as np
@@ -94,6 +96,9 @@ SIDE_EFFECTS = {
     "parameter": lambda model, y, target: setattr(model, "n_components", 2),
     "writes": lambda model, y, target: target[0].fill(0),
     "generator": lambda *_: np.random.random(),  # noqa: NPY002
+    "torch-seed": lambda *_: importlib.import_module("torch").manual_seed(0),
+    "numpy-seed": lambda *_: np.random.seed(0),  # noqa: NPY002
+    "python-seed": lambda *_: random.seed(0),
     "filters": lambda *_: warnings.simplefilter("ignore"),
     "warns": lambda *_: warnings.warn("noise", stacklevel=1),
 }
@@ -134,7 +139,7 @@ FAULTS = [
     (check, Centroids(fault))
     for check, faults in {
         "learned_state_is_marked": "unmarked parameter",
-        "fit_changes_nothing_else": "writes generator filters",
+        "fit_changes_nothing_else": "writes generator torch-seed numpy-seed python-seed filters",
         "no_warnings": "warns",
         "misuse_is_refused": "lenient",
         "either_domain_can_be_asked": "domain",

@@ -14,7 +14,7 @@ def helper(x, power=2):
     return [value**power for value in x if value in {1, 2}] * SCALE
 
 class Base(TCA):
-    depth = 3
+    depth: int = 3
 
 class Mine(Base):
     def __init__(self, strength=0.5):
@@ -46,7 +46,8 @@ def made_of(script):
         ("power=2", "power=3", True),
         ("{1, 2}", "{1, 3}", True),
         ("np.arange(2000)", "np.arange(2000) % 1999", True),
-        ("depth = 3", "depth = 4", True),
+        ("int = 3", "int = 4", True),
+        ("class Base(TCA):", "# Why.\nclass Base(TCA):", False),
         ("2 * self", "3 * self", True),
         ("if problem", "if not problem", True),
         ("UNUSED = 1", "UNUSED = 2", False),
@@ -66,6 +67,13 @@ def test_a_hash_follows_what_the_class_uses_and_nothing_else(before, after, coun
 
 def test_this_projects_modules_are_named_and_libraries_are_not():
     assert made_of(SCRIPT).modules == {"viewshift.baselines.tca"}
+
+
+def test_a_module_that_a_method_imports_as_it_runs_is_named():
+    script = SCRIPT.replace(
+        "        if problem:", "        import helper, json\n        if problem:"
+    )
+    assert made_of(script).modules == {"viewshift.baselines.tca", "helper"}
 
 
 def test_a_lambda_among_the_parameters_is_known_by_its_code():

@@ -11,6 +11,7 @@ import pytest
 from tests.benchmarks.sweeps import N_CELLS, SWEEP, Outcome, stored
 from tests.processes import VIEWSHIFT, environment, free_port, running, viewshift, wait_until
 from viewshift.benchmarks.running.workers import DATA_KEY_PREFIX
+from viewshift.reports.results import Results
 
 distributed = pytest.importorskip("distributed")
 pytestmark = pytest.mark.slow
@@ -78,14 +79,29 @@ def test_the_timeout_holds_on_a_cluster(tmp_path, cluster):
     assert "4 computed, 0 reused; 2 failed" in finished.stderr
 
 
-def test_cells_are_not_timed_under_dask_s_trimming_of_memory(tmp_path, cluster):
+METHOD = """
+import os
+from viewshift.baselines import SourceNN
+
+class Mine(SourceNN):
+    def _predict(self, views, domain):
+        # dask sets this for its workers, and it would slow the fits that are timed.
+        assert "MALLOC_TRIM_THRESHOLD_" not in os.environ
+        return super()._predict(views, domain) * {}
+"""
+
+
+def test_each_sweep_has_children_of_its_own_that_see_an_edit_and_then_close(tmp_path, cluster):
     address, client, _ = cluster
-    options = ["--scheduler", address, "--out", tmp_path / "out", "--seeds", 1]
-    viewshift("run", "--methods", "source-nn", *options).check_returncode()
     workers = [psutil.Process(pid) for pid in client.run(os.getpid).values()]
-    children = [
-        c for w in workers for c in w.children() if "resource_tracker" not in str(c.cmdline())
-    ]
-    assert children
     assert all("MALLOC_TRIM_THRESHOLD_" in worker.environ() for worker in workers)
-    assert not any("MALLOC_TRIM_THRESHOLD_" in child.environ() for child in children)
+    accuracies = []
+    for factor in ("1", "(1 - 1)"):
+        (tmp_path / "mine.py").write_text(METHOD.format(factor))
+        options = ["--methods", "mine:Mine", "--scheduler", address, "--seeds", 2]
+        finished = viewshift("run", *options, cwd=tmp_path)
+        assert "4 computed, 0 reused; 0 failed" in finished.stderr
+        accuracies.append(Results.read(tmp_path / "results").cells["accuracy"].mean())
+        children = [child.cmdline() for worker in workers for child in worker.children()]
+        assert [line for line in children if "resource_tracker" not in str(line)] == []
+    assert accuracies[0] > 0.5 > accuracies[1]

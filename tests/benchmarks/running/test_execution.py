@@ -5,10 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
+from sklearn.base import BaseEstimator
 from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
-from tests.benchmarks.toy import TOY, toy_batches, toy_suite
+from tests.benchmarks.toy import TOY, Toy, toy_batches, toy_suite
+from viewshift import LabelFreeSearch, ProbabilisticClassifier
 from viewshift.baselines import SourceLinear
 from viewshift.baselines.source_only import SourceOnly
 from viewshift.benchmarks.running.execution import class_scores, run_cell, training_curve
@@ -110,6 +112,56 @@ def test_a_method_that_is_meant_to_give_one_class_is_spared_the_warning():
 def test_a_fault_becomes_a_record(fault, status, reason):
     record = run_cell(*first(overrides={TOY: {"fault": fault}}))
     assert (record.status, record.reason) == (status, reason)
+
+
+class Answers(BaseEstimator):
+    def __init__(self, answer=0):
+        self.answer = answer
+
+    def fit(self, X, y, *, X_target):
+        return self
+
+    def predict(self, X):
+        return np.full(len(X["x"]), self.answer)
+
+
+class AnswersInCode(Toy):
+    def _predict(self, views, domain):
+        return np.full(len(views), self.jitter)
+
+
+class Diverged(ProbabilisticClassifier):
+    def _fit(self, problem):
+        pass
+
+    def _probabilities(self, views, domain):
+        return np.full((len(views), 3), np.nan)
+
+
+@pytest.mark.parametrize(
+    ("method", "reason"),
+    [
+        (Answers(1), """predict gave 1, but the classes are '=1+1', "it's", 'plain'."""),
+        (Answers(np.nan), "predict gave nan, but the classes are"),
+        (Answers("other"), "predict gave 'other', but the classes are"),
+        (AnswersInCode(-1), "gave the labels [-1], but must give a class's position, from 0 to 2"),
+        (AnswersInCode(3), "gave the labels [3]"),
+        (AnswersInCode(np.nan), "gave the labels [nan]"),
+        (Diverged(), "gave NaN for a probability"),
+    ],
+)
+def test_labels_that_are_no_classes_fail_the_cell(method, reason):
+    record = run_cell(*first(method))
+    assert record.status == "failed"
+    assert reason in record.reason
+
+
+def test_a_search_that_the_user_gives_records_its_trials_and_its_choice():
+    search = LabelFreeSearch(Toy(50.0), rule="source-cv", search_space={"jitter": [50.0, 0.2]})
+    record = run_cell(*first(search))
+    assert record.fitted == {"jitter": 0.2}
+    trials = {trial["params"]["jitter"]: trial["won"] for trial in record.trials}
+    assert trials == {50.0: False, 0.2: True}
 
 
 def test_a_worker_with_other_code_refuses_the_cell():

@@ -1,9 +1,11 @@
 import os
 import pickle
 
+import psutil
 import pytest
 
 from tests.benchmarks.toy import TOY, toy_batches
+from tests.processes import is_alive
 from viewshift.benchmarks.planning.request import Options
 from viewshift.benchmarks.running import execution
 from viewshift.benchmarks.running.execution import run_cell
@@ -75,6 +77,29 @@ def test_dead_workers_and_late_cells_cost_only_their_own_cells(tmp_path):
     assert "worker died" in deadly.reason
     assert late.reason == "It ran past the timeout of 3 s."
     assert [record.status for record in rest] == ["ok"] * 4
+
+
+def test_a_method_that_cancels_or_interrupts_itself_fails_its_own_cell():
+    batches = one_cell(fault="cancel") + one_cell(fault="interrupt") + one_cell()
+    ends = [(record.status, record.reason) for record in compute(batches, Options(jobs=1))]
+    assert sorted(ends) == [
+        ("failed", "CancelledError"), ("failed", "KeyboardInterrupt"), ("ok", ""),
+    ]  # fmt: skip
+
+
+@pytest.mark.slow
+def test_the_timeout_ends_what_a_method_has_started(tmp_path):
+    batches = one_cell(fault="spawn", once=str(tmp_path / "pid"))
+    (record,) = compute(batches, Options(jobs=1, timeout=2))
+    assert "timeout" in record.reason
+    pid = int((tmp_path / "pid").read_text())
+    assert not (psutil.pid_exists(pid) and is_alive(psutil.Process(pid)))
+
+
+def test_an_error_that_is_not_utf_8_is_stored_and_shown(inline, tmp_path):
+    sweep = run_sweep(one_cell(fault="garble"), Options(tmp_path))
+    assert sweep.failed[0].reason == r"OSError: caf\udce9.csv is absent"
+    assert sweep.failed[0].reason in (tmp_path / "results.csv").read_text()
 
 
 def test_a_cell_that_is_asked_for_twice_is_computed_once(inline, tmp_path):

@@ -24,8 +24,8 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from tests.benchmarks.hidden_edits import EDITS, Project
 from tests.benchmarks.inline import run_inline
-from tests.benchmarks.toy import Toy
 from tests.synthetic import shifted_blobs
 from viewshift.benchmarks import run
 from viewshift.benchmarks.api import load_results
@@ -41,14 +41,6 @@ from viewshift.reports.groups import make_groups
 from viewshift.reports.render import render_tables
 
 TASKS = ("a->b", "a->c")
-
-
-def edited_method(version):
-    class Edited(Toy):
-        def _predict(self, views, domain):
-            return (super()._predict(views, domain) + version * (views.array[:, 0] > 0)) % 3
-
-    return Edited()
 
 
 @cache
@@ -70,11 +62,15 @@ class Histories(RuleBasedStateMachine):
         self.code, self.scoring, self.fixed, self.data = 0, 0, 0, (0, 0)
         self.computed_from = {}
         self.patch = pytest.MonkeyPatch()
+        self.project = Project(self.out / "project")
+        self.project.enter(self.patch)
+        self.hidden, self.store = None, Store(self.out)
         run_inline(self.patch, self.compute)
         for module in (batches, execution):
             self.patch.setattr(module, "scoring_digest", lambda: f"scoring {self.scoring}")
 
     def teardown(self):
+        self.project.forget_imports()
         self.patch.undo()
         shutil.rmtree(self.out)
 
@@ -83,13 +79,22 @@ class Histories(RuleBasedStateMachine):
             raise KeyboardInterrupt
         self.cells_to_live -= 1
         # A domain's data matters only to the task that it is the target of.
-        self.computed_from[cell.key] = {
+        facts = {
             "scoring": self.scoring,
             "data": self.data[TASKS.index(cell.task)],
             "held out": task.held_out is not None,
-            "method": (self.code, cell.params["seconds"]) if cell.method == "ours" else None,
+            "method": (self.behaviour(), cell.params["seconds"]) if cell.method == "ours" else None,
         }
-        return execution.run_cell(cell, task)
+        record = execution.run_cell(cell, task)
+        # A cell that is only checked keeps its old record, so its facts go by the record's time.
+        self.computed_from[record.finished] = facts
+        return record
+
+    def behaviour(self):
+        return self.code, bool(self.hidden)
+
+    def made(self, cell):
+        return self.computed_from[self.store.get(cell.key).finished]
 
     @initialize()
     def run_everything(self):
@@ -105,13 +110,17 @@ class Histories(RuleBasedStateMachine):
     )
     def sweep(self, names, tasks, seeds, jitter, held_out, killed_after):
         self.cells_to_live = killed_after
-        methods = {name: edited_method(self.code) if name == "ours" else name for name in names}
+        methods = {
+            name: self.project.method(self.code) if name == "ours" else name for name in names
+        }
         changes = {"ours.jitter": jitter if "ours" in names else None, "made.held_out": held_out}
         changes = {name: value for name, value in changes.items() if value}
         made = suite(self.data, self.fixed)
         with suppress(KeyboardInterrupt):
             found = run(made, methods, tasks=tasks, seeds=seeds, set=changes, out=self.out)
             assert (found.cells["status"] == "ok").sum() == len(names) * len(tasks) * seeds
+            for cell in found.cells.query("method == 'ours'").itertuples():
+                assert self.made(cell)["method"][0] == self.behaviour()
         # Whatever the sweep left in the latest table is of the data as it now is.
         if self.cells_to_live != 0:
             for group in self.groups():
@@ -120,11 +129,16 @@ class Histories(RuleBasedStateMachine):
                         cell for variant in group.variants for cell in variant.cells(TASKS)
                     ):
                         now = self.data[TASKS.index(cell.task)]
-                        assert self.computed_from[cell.key]["data"] == now
+                        assert self.made(cell)["data"] == now
 
     @rule()
     def edit_the_method_or_undo_that(self):
         self.code = 1 - self.code
+
+    @rule(edit=st.sampled_from(EDITS))
+    def edit_what_no_hash_covers_or_undo_that(self, edit):
+        self.hidden = None if self.hidden else edit
+        self.project.write(self.hidden)
 
     @rule(part=st.sampled_from(["scoring", "fixed"]))
     def edit_the_scoring_or_the_suites_setting(self, part):
@@ -145,7 +159,7 @@ class Histories(RuleBasedStateMachine):
             for variant in group.variants:
                 for task, cells in variant.by_task.items():
                     assert len({cell.seed for cell in cells}) == len(cells)
-                    for made in (self.computed_from[cell.key] for cell in cells):
+                    for made in map(self.made, cells):
                         facts["scoring"].add(made["scoring"])
                         facts["protocol"].add(made["held out"])
                         facts[task].add(made["data"])

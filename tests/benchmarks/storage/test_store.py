@@ -61,6 +61,13 @@ def test_a_damaged_record_counts_as_missing(store):
     assert shown(store) == set(others)
 
 
+def test_a_stray_copy_of_a_record_doubles_no_row(store):
+    keys = fill(store, 1)
+    path = store.folder / "cells" / f"{min(keys)}.json"
+    path.with_stem(f"{path.stem} (copy)").write_bytes(path.read_bytes())
+    assert sorted(Store(store.folder).results().cells["key"]) == sorted(keys)
+
+
 def test_a_finished_cell_is_never_replaced_but_a_failed_one_is(store):
     cell = toy_batches()[0].cells[0]
     statuses = [store.put(Record(cell, status)).status for status in ("failed", "ok", "failed")]

@@ -10,6 +10,7 @@ from tests.user_files import city, save
 from viewshift.benchmarks.suites import from_arrays
 from viewshift.benchmarks.suites.from_arrays import own_suite
 from viewshift.benchmarks.suites.from_files import FileData
+from viewshift.datasets.tables.reading import read_table
 from viewshift.errors import InputError
 
 X = np.random.default_rng(0).normal(5, 2, size=(60, 4))
@@ -31,6 +32,14 @@ def test_arrays_are_scaled_by_the_drawn_source_and_keep_their_labels():
     assert_allclose(task.target.views["all"], expected)
     assert_array_equal(task.target.labels, y[task.target.units])
     assert np.bincount(task.source.labels).tolist() == [16] * 3
+
+
+def test_an_array_of_images_gives_the_columns_that_it_gives_from_a_file(tmp_path):
+    images = X.reshape(60, 2, 2)
+    np.savez(tmp_path / "images.npz", X=images)
+    columns = read_table(tmp_path / "images.npz").frame.to_numpy()
+    from_file, given = (two((rows, y), (rows, y)).draw("a->b", 0) for rows in (columns, images))
+    assert_array_equal(given.target.views["all"], from_file.target.views["all"])
 
 
 def test_an_unlabelled_domain_is_only_a_target():
