@@ -15,10 +15,11 @@ import numpy as np
 from viewshift.baselines.source_only import SourceOnly, takes_target
 from viewshift.benchmarks.planning.cell import Cell, as_json, plain_params, scoring_digest
 from viewshift.benchmarks.planning.provenance import source_digest
-from viewshift.benchmarks.running.scoring import ClassScores, Scorer
+from viewshift.benchmarks.running.scoring import Scorer
 from viewshift.benchmarks.storage.record import Record
 from viewshift.errors import NotApplicableError, ViewshiftError
 from viewshift.fit_arguments import TargetSplit
+from viewshift.metrics import ClassScores
 from viewshift.problem import Stage
 from viewshift.reports.results import pack
 from viewshift.selection.names import DEFAULT_RULE, ORACLE
@@ -64,7 +65,8 @@ def _encodable(text: str) -> str:
 
 def _compute(cell: Cell, task: Task) -> Record:
     split = _split_target(cell, task)
-    scorer = None if task.target.labels is None else Scorer(task.target.labels, split.scored)
+    truth, units = task.target.labels, task.target.resampling_units()
+    scorer = None if truth is None else Scorer(truth, split.scored, units)
     if cell.is_supplied:
         if cell.method not in task.target.controls:
             raise NotApplicableError(f"{cell.suite} has no {cell.method} control.")
@@ -82,7 +84,7 @@ def _compute(cell: Cell, task: Task) -> Record:
         metrics=record.metrics | scored.pop("metrics", {}),
         classes=classes.tolist(),
         predictions=pack(codes),
-        units=pack(task.target.resampling_units()),
+        units=pack(units),
         **scored,
     )
 
