@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS
-from viewshift.benchmarks.outcome import BenchmarkResults
+from viewshift.arguments import DEFAULT_OUT
+from viewshift.benchmarks.outcome import BenchmarkResults, checked_metric
 from viewshift.benchmarks.planning.batches import (
     Workload,
     check_request,
@@ -30,7 +31,15 @@ from viewshift.benchmarks.planning.request import (
 )
 from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.running.runner import run_workloads
-from viewshift.benchmarks.storage.store import Store, open_store
+from viewshift.benchmarks.storage.store import Store
+from viewshift.benchmarks.stored_baselines import (
+    cells_asked_for,
+    fitted_to,
+    open_baselines,
+    read_folder,
+    remember,
+    remembered,
+)
 from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE, catalogue
 from viewshift.benchmarks.suites.suite import Suite
@@ -43,14 +52,16 @@ logger = logging.getLogger(__name__)
 
 def run(
     suites: SuitesLike = DEFAULT_SUITE,
-    methods: Any = "core",
+    methods: Any = None,
     *,
     tasks: str | Iterable[str] | None = None,
-    seeds: int = DEFAULT_SEEDS,
+    seeds: int | None = None,
     set: Settings = None,
     grid: Settings = None,
     select: str | None = None,
     trials: int | None = None,
+    metric: str | None = None,
+    baselines: PathLike | None = None,
     device: str = "cpu",
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -68,13 +79,16 @@ def run(
     ----------
     suites : str, path, suite, or a list of them, default="digits-offline"
         The data to run on: names from `viewshift list`, TOML files, or what `own_suite` returns.
-    methods : str, estimator, list or dict, default="core"
+    methods : str, estimator, list or dict, default=None
         Names of methods and groups, "package.module:Class", and instances, whose class may come
-        from a script or a notebook. A dict gives each a name for the tables.
+        from a script or a notebook. A dict gives each a name for the tables. None means the group
+        "core" or, with `baselines`, that nothing is run and they are shown alone.
     tasks : str or list of str, default=None
-        The tasks to run, as names or globs such as `"C->*"`. None means all.
-    seeds : int, default=5
-        How many seeds to run, counting from 0. They replace an instance's `random_state`.
+        The tasks to run, as names or globs such as `"C->*"`. None means all, or all that
+        `baselines` has.
+    seeds : int, default=None
+        How many seeds to run, counting from 0. They replace an instance's `random_state`. None
+        means 5, or as many as `baselines` has.
     set : dict, default=None
         Changes to methods and suites, as in `{"dlrc.n_layers": 3, "corel.held_out": 0.3}`.
     grid : dict, default=None
@@ -85,6 +99,13 @@ def run(
     trials : int, default=None
         How many settings of each method the rule tries, by random search. Alone, it selects by the
         default rule. `set={"tca.search_space": {...}}` replaces a method's search space.
+    metric : str, default=None
+        What the tables show and rank by: "accuracy", "balanced_accuracy", "macro_f1", "roc_auc" or
+        "average_precision". None means each suite's own. It changes no cell.
+    baselines : str or path, default=None
+        Stored results to put beside these without computing them: "published", or the folder of
+        any results or export. They stand in `leaderboard` and `table`, wherever they had the same
+        rows. The folder `out` remembers where they are.
     device : str, default="cpu"
         Where the methods on torch and pretrained encoders run: "cpu", "cuda" or "cuda:N".
     jobs : int, default=None
@@ -110,11 +131,24 @@ def run(
     >>> run("digits-offline", ["source-nn", "tca"], seeds=3).n_computed  # doctest: +SKIP
     4
     """
+    metric = checked_metric(metric)
+    stored = None if baselines is None else open_baselines(baselines)
+    if methods is None and stored is None:
+        methods = "core"
     request = as_request(methods, tasks, seeds, set, grid, select, device, trials)
     with extracting_on(device):
         options, chosen = Options(Path(out), jobs, scheduler, timeout), as_suites(suites)
-    sweep = run_workloads(requested_workloads(chosen, request), options)
-    return BenchmarkResults.of_sweep(sweep, catalogue(chosen))
+    workloads = requested_workloads(chosen, request)
+    if stored:
+        workloads = fitted_to(stored, workloads, any_tasks=not tasks, any_seeds=seeds is None)
+        if not request.methods:
+            alone = cells_asked_for(stored, workloads)
+            return BenchmarkResults(alone, catalogue(chosen), None, stored, metric)
+    sweep = run_workloads(workloads, options)
+    if stored:
+        remember(stored, options.out)
+    outcome = BenchmarkResults.of_sweep(sweep, catalogue(chosen))
+    return replace(outcome, baselines=stored, metric=metric)
 
 
 def run_studies(names: Iterable[str], request: Request, options: Options) -> BenchmarkResults:
@@ -161,13 +195,21 @@ def _run_available(
     return BenchmarkResults.of_sweep(sweep, catalogue(suites))
 
 
-def load_results(out: PathLike = DEFAULT_OUT) -> BenchmarkResults:
+def load_results(
+    out: PathLike = DEFAULT_OUT, *, baselines: PathLike | None = None, metric: str | None = None
+) -> BenchmarkResults:
     """Open the results of earlier runs, without computing or writing anything.
 
     Parameters
     ----------
     out : str or path, default="results"
         A folder that `run` or the command line filled, or that `viewshift report --export` wrote.
+        "published" gives the published results, unless a folder of that name holds others.
+    baselines : str or path, default=None
+        Stored results to put beside these, as for `run`. None means those that the folder was last
+        run with, if any.
+    metric : str, default=None
+        What the tables show and rank by, as for `run`.
 
     Returns
     -------
@@ -182,23 +224,26 @@ def load_results(out: PathLike = DEFAULT_OUT) -> BenchmarkResults:
     >>> load_results("digits").cells["method"].value_counts().to_dict()  # doctest: +SKIP
     {'source-nn': 2, 'tca': 2}
     """
-    folder = Path(out)
-    is_export = Results.exist_in(folder) and not Store(folder).exists()
-    return _loaded(folder, Results.read(folder) if is_export else open_store(folder).results())
+    return _loaded(Path(out), read_folder(Path(out)), baselines, metric)
 
 
-def refresh_results(folder: Path) -> BenchmarkResults:
+def refresh_results(
+    folder: Path, *, baselines: PathLike | None = None, metric: str | None = None
+) -> BenchmarkResults:
     """Like `load_results`, but also rewrite the folder's results table where that is possible."""
     if not (store := Store(folder)).exists():
-        return load_results(folder)
+        return load_results(folder, baselines=baselines, metric=metric)
     try:
         store.write_results()
     except OSError as error:
         logger.warning("%s was not refreshed: %s.", folder / CELLS_FILE, error.strerror)
-    return _loaded(folder, store.results())
+    return _loaded(folder, store.results(), baselines, metric)
 
 
-def _loaded(folder: Path, results: Results) -> BenchmarkResults:
+def _loaded(
+    folder: Path, results: Results, baselines: PathLike | None, metric: str | None
+) -> BenchmarkResults:
     if results.cells.empty:
         raise InputError(f"No cell in {folder} has finished yet.")
-    return BenchmarkResults(results, catalogue())
+    stored = remembered(folder) if baselines is None else open_baselines(baselines)
+    return BenchmarkResults(results, catalogue(), None, stored, checked_metric(metric))

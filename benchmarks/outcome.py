@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import pandas as pd
@@ -9,7 +10,9 @@ import pandas as pd
 from viewshift.arguments import split_names
 from viewshift.benchmarks.running.runner import Sweep
 from viewshift.catalogue import Catalogue
+from viewshift.metrics import find_metric
 from viewshift.reports import render
+from viewshift.reports.beside import Baselines, Joined, join
 from viewshift.reports.results import CELL_COLUMNS, Results
 from viewshift.reports.tables.paper import PaperTable, paper_table
 
@@ -47,6 +50,8 @@ class BenchmarkResults:
     results: Results
     catalogue: Catalogue
     sweep: Sweep | None = None
+    baselines: Baselines | None = None
+    metric: str | None = None
 
     @classmethod
     def of_sweep(cls, sweep: Sweep, catalogue: Catalogue) -> Self:
@@ -103,7 +108,8 @@ class BenchmarkResults:
         PaperTable
             The table, which has `to_latex`, `to_markdown`, `to_csv` and `to_frame`.
         """
-        return paper_table(self.results, self.catalogue, suite, _names(methods), against)
+        results, catalogue = self._joined.results, self._joined.catalogue
+        return paper_table(results, catalogue, suite, _names(methods), against, self.metric)
 
     def plot(self, setting: str) -> "Figure":
         """Plot mean accuracy along one axis of a grid.
@@ -120,7 +126,7 @@ class BenchmarkResults:
         """
         from viewshift.reports.figures.grids import grid_figure
 
-        return grid_figure(self.results, self.catalogue, setting)
+        return grid_figure(self.results, self.catalogue, setting, self.metric)
 
     def critical_difference(self, methods: Names = None) -> "Figure":
         """Draw the methods' mean ranks over the suites.
@@ -137,13 +143,31 @@ class BenchmarkResults:
         """
         from viewshift.reports.figures.critical_difference import critical_difference_figure
 
-        return critical_difference_figure(self.results, self.catalogue, _names(methods))
+        results, catalogue = self._joined.results, self._joined.catalogue
+        return critical_difference_figure(results, catalogue, _names(methods), self.metric)
+
+    @cached_property
+    def _joined(self) -> Joined:
+        return join(self.results, self.baselines, self.catalogue)
 
     def __repr__(self) -> str:
-        return render.render_tables(self.results, self.catalogue, "md", brief=True)
+        return render.render_tables(self.results, self.catalogue, "md", True, self.metric)
 
     def _repr_markdown_(self) -> str:
         return repr(self)
+
+
+def printed(outcome: BenchmarkResults, format: str) -> str:
+    """What a command shows: after a sweep, all cells on its tasks, without the long notes."""
+    sweep, catalogue = outcome.sweep, outcome.catalogue
+    results = outcome.results if sweep is None else sweep.on_its_tasks()
+    if format == "html":
+        return render.render_page(results, catalogue, outcome.metric)
+    return render.render_tables(results, catalogue, format, sweep is not None, outcome.metric)
+
+
+def checked_metric(metric: str | None) -> str | None:
+    return None if metric is None else find_metric(metric).name
 
 
 def _names(methods: Names) -> list[str] | None:

@@ -53,7 +53,8 @@ def compare(
         account = [*describe(pair), "", *shift_of(data.inputs(*data.tasks)).lines()]
     _say(account, output_format)
     if is_unlabelled := pair.target.labels is None:
-        cells = replace(cells, methods=f"{cells.methods},controls,{DEFAULT_METHOD}")
+        chosen = "core" if cells.methods is None else cells.methods
+        cells = replace(cells, methods=f"{chosen},controls,{DEFAULT_METHOD}")
     outcome = api.run(suite, **vars(cells), **vars(workers))
     print_tables(outcome, output_format, workers.out)
 

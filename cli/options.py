@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from viewshift.arguments import DEFAULT_OUT, DEFAULT_SEEDS, MAX_SEEDS
+from viewshift.metrics import METRICS
 from viewshift.selection.names import MAX_TRIALS, RULES
 
 
@@ -34,6 +35,14 @@ Device = Annotated[str, Option(help="For torch methods and encoders: cpu or cuda
 Select = Annotated[
     str | None, Option(help=f"Choose each method's settings by: {', '.join(RULES)}.")
 ]
+Metric = Annotated[
+    str | None,
+    Option(help=f"Show and rank by: {', '.join(METRICS)}.", show_default="each suite's own"),
+]
+Baselines = Annotated[
+    str | None,
+    Option(help="Stored results to rank beside these: published, or a results folder or export."),
+]
 Out = Annotated[Path, Option(help="The folder that holds the results.")]
 Format = Annotated[
     OutputFormat, Option("--format", help="Tables go to standard output; html to OUT/report.html.")
@@ -46,13 +55,22 @@ class CellFlags:
     """Which cells to run, as keywords of `benchmarks.run`."""
 
     methods: Annotated[
-        str,
+        str | None,
         Option(
             help="Comma-separated names, groups (controls, core, paper, all) or "
-            "package.module:Class."
+            "package.module:Class.",
+            show_default="core; with --baselines, none",
         ),
-    ] = "core"
-    seeds: Seeds = DEFAULT_SEEDS
+    ] = None
+    seeds: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=MAX_SEEDS,
+            help="How many seeds to run.",
+            show_default=f"{DEFAULT_SEEDS}; with --baselines, theirs",
+        ),
+    ] = None
     set: Sets = None
     grid: Annotated[
         list[str] | None,
@@ -63,6 +81,8 @@ class CellFlags:
         int | None,
         Option(min=1, max=MAX_TRIALS, help="How many settings of each method to try, at random."),
     ] = None
+    metric: Metric = None
+    baselines: Baselines = None
     device: Device = "cpu"
 
 

@@ -110,16 +110,15 @@ def reproduce(
 
 def print_tables(outcome: "BenchmarkResults", output_format: OutputFormat, out: Path) -> None:
     """Print the tables of the tasks that were run; after a sweep, without the long notes."""
-    from viewshift.reports import render
+    from viewshift.benchmarks.outcome import printed
 
-    sweep, catalogue = outcome.sweep, outcome.catalogue
-    results = outcome.results if sweep is None else sweep.on_its_tasks()
+    text = printed(outcome, output_format.value)
     if output_format is OutputFormat.HTML:
-        write_text(out / "report.html", render.render_page(results, catalogue))
+        out.mkdir(parents=True, exist_ok=True)
+        write_text(out / "report.html", text)
         print(out / "report.html")
     else:
-        brief = sweep is not None
-        sys.stdout.write(render.render_tables(results, catalogue, output_format.value, brief))
+        sys.stdout.write(text)
 
 
 def exit_if_failed(outcome: "BenchmarkResults") -> None:

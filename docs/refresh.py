@@ -1,6 +1,6 @@
 """Render again everything that is made from results or the catalogue.
 
-    python -m docs.refresh            # from the cells in docs/results
+    python -m docs.refresh            # from the cells that ship in the package
     python -m docs.refresh results    # first replace those cells with this folder's
 
 A page takes a block by having `<!-- generated: NAME -->` and `<!-- end generated -->` on lines of
@@ -16,6 +16,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from viewshift.benchmarks.api import load_results
+from viewshift.benchmarks.stored_baselines import PUBLISHED_FOLDER
 from viewshift.catalogue.methods import BUILT_IN
 from viewshift.cli.listing import method_note
 from viewshift.reports.claims.verdicts import tallies
@@ -27,7 +28,7 @@ from viewshift.reports.tables.model import Table
 
 DOCS = Path(__file__).parent
 PUBLISHED = DOCS / "results"
-MOST_BYTES = 5_000_000
+MOST_BYTES = 8_000_000
 STUB_HEADER = "# Made from the catalogue by `python -m docs.refresh`.\n"
 BLOCK = re.compile(r"^(<!-- generated: (\S+) -->\n).*?^(<!-- end generated -->)$", re.S | re.M)
 
@@ -37,7 +38,7 @@ def pages() -> list[Path]:
 
 
 def published() -> Document:
-    loaded = load_results(PUBLISHED)
+    loaded = load_results(PUBLISHED_FOLDER)
     return Document(loaded.results, loaded.catalogue)
 
 
@@ -93,15 +94,20 @@ def stubs() -> dict[Path, str]:
     return texts
 
 
-def size_of(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+def published_bytes() -> int:
+    """The size of the cells and of their report."""
+    paths = [*PUBLISHED_FOLDER.iterdir(), *PUBLISHED.rglob("*")]
+    return sum(path.stat().st_size for path in paths if path.is_file())
 
 
-def refresh(source: Path = PUBLISHED) -> None:
+def refresh(source: Path = PUBLISHED_FOLDER) -> None:
     for path, text in stubs().items():
         path.write_text(text, "utf-8", newline="\n")
     loaded = load_results(source)
     written = write_compact_report(loaded.results, loaded.catalogue, PUBLISHED)
+    # The cells are kept once, where an installed package has them too.
+    for table in list(PUBLISHED.glob("*.csv*")):
+        table.replace(PUBLISHED_FOLDER / table.name)
     for stale in set(PUBLISHED.glob("figures/*")).difference(written):
         stale.unlink()
     by_name = blocks(published())
@@ -109,7 +115,7 @@ def refresh(source: Path = PUBLISHED) -> None:
         if (text := filled(old := page.read_text("utf-8"), by_name)) != old:
             page.write_text(text, "utf-8", newline="\n")
             print(f"Refreshed {page}")
-    print(f"{PUBLISHED} holds {size_of(PUBLISHED):,} bytes, of {MOST_BYTES:,} allowed.")
+    print(f"The published results take {published_bytes():,} bytes, of {MOST_BYTES:,} allowed.")
 
 
 if __name__ == "__main__":

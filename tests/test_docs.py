@@ -42,7 +42,7 @@ def test_so_do_the_page_and_the_figures(published):
 
 
 def test_the_published_results_are_small():
-    assert refresh.size_of(PUBLISHED) < refresh.MOST_BYTES
+    assert refresh.published_bytes() < refresh.MOST_BYTES
 
 
 def test_a_block_is_filled_in_place_and_a_broken_one_is_refused():

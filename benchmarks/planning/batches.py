@@ -102,8 +102,6 @@ def study_workloads(study: str, request: Request, reproducing: bool = False) -> 
 
 
 def check_request(suites: Sequence[Suite], request: Request) -> None:
-    if not request.methods:
-        raise InputError("--methods names no method. `viewshift list` shows them.")
     if request.selection:
         check_rule(request.selection)
     if request.device != "cpu":

@@ -96,26 +96,31 @@ def as_suites(given: SuitesLike) -> list[Suite]:
 def as_request(
     methods: Any,
     tasks: str | Iterable[str] | None,
-    seeds: int,
+    seeds: int | None,
     changes: Settings,
     grid: Settings,
     select: str | None,
     device: str,
     trials: int | None = None,
 ) -> Request:
+    """With None for `methods`, the request names tasks and seeds alone."""
     reread_sources()
+    seeds = DEFAULT_SEEDS if seeds is None else seeds
     if not is_count(seeds) or seeds > MAX_SEEDS:
         raise InputError(f"seeds is how many to run, from 1 to {MAX_SEEDS:,}, not {seeds!r}.")
     if trials is not None and not (is_count(trials) and trials <= MAX_TRIALS):
         raise InputError(f"trials is how many to try, from 1 to {MAX_TRIALS:,}, not {trials!r}.")
     if isinstance(methods, Mapping):
         methods = [Named(str(name), method) for name, method in methods.items()]
+    named = split_names(methods) if isinstance(methods, str) else tuple(_list(methods))
+    if methods is not None and not named:
+        raise InputError("--methods names no method. `viewshift list` shows them.")
     overrides = (
         by_owner(changes) if isinstance(changes, Mapping) else parse_overrides(_list(changes))
     )
     axes = grid if isinstance(grid, Mapping) else parse_grid(_list(grid))
     return Request(
-        split_names(methods) if isinstance(methods, str) else tuple(_list(methods)),
+        named,
         split_names(tasks) if isinstance(tasks, str) else tuple(_list(tasks)),
         int(seeds),
         overrides,
