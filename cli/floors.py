@@ -14,9 +14,7 @@ from viewshift.errors import InputError
 
 logger = logging.getLogger(__name__)
 
-floors_app = Typer(
-    help="Keep accuracies from falling.", no_args_is_help=True, rich_markup_mode=None
-)
+floors_app = Typer(help="Keep scores from falling.", no_args_is_help=True, rich_markup_mode=None)
 
 FloorsFile = Annotated[Path, Argument(help="The floors, as CSV.")]
 
@@ -27,10 +25,13 @@ def write(
     out: flag.Out = DEFAULT_OUT,
     margin: Annotated[
         float | None,
-        Option(min=0, max=100, help="The points that a mean may fall.", show_default="1 to 3"),
+        Option(min=0, help="The points by which a mean may worsen.", show_default="1 to 3"),
+    ] = None,
+    metric: Annotated[
+        str | None, Option(help="What the floors judge.", show_default="each suite's own")
     ] = None,
 ) -> None:
-    """Write a floor under each method's accuracy in OUT."""
+    """Write a floor under each method's score in OUT."""
     from viewshift.benchmarks.floors.floors import floors_from, read_floors, write_floors
 
     if file.exists() and file.stat().st_size:
@@ -40,31 +41,29 @@ def write(
             raise InputError(
                 f"{file} is left as it is, since it holds no floors: {error}"
             ) from None
-    floors = floors_from(out, file.parent, margin)
+    floors = floors_from(out, file.parent, margin, metric)
     write_floors(file, floors)
     logger.info("Wrote %d floors to %s.", len(floors), file)
-    if stored := dict.fromkeys(floor.stored for floor in floors if floor.stored):
-        logger.warning(
-            "Only your script or notebook can run %s, so run it before each check, which judges "
-            "the cells that it stored.", ", ".join(stored),
-        )  # fmt: skip
 
 
 @floors_app.command()
-@takes_flags()
-def check(file: FloorsFile, workers: WorkerFlags) -> None:
-    """Measure each floor with today's code. Exit with status 1 if one does not hold."""
+@takes_flags(only=["jobs", "scheduler", "timeout"])
+def check(
+    file: FloorsFile,
+    workers: WorkerFlags,
+    # Users' commands hold it, though a check reads no results folder.
+    _: Annotated[Path | None, Option("--out", hidden=True)] = None,
+) -> None:
+    """Compute each floor's cells anew. Exit with status 1 unless every floor is seen to hold."""
     from viewshift.benchmarks.floors.checking import check_floor
     from viewshift.benchmarks.floors.floors import read_floors
     from viewshift.benchmarks.planning.request import Options
 
     counts: Counter[str] = Counter()
     for floor in read_floors(file):
-        found = check_floor(floor, file.parent, workers.out, Options(**vars(workers)))
+        found = check_floor(floor, file.parent, Options(**vars(workers)))
         print(found, flush=True)
         counts[found.status] += 1
-    print(", ".join(f"{counts[status]} {status}" for status in ("passed", "failed", "skipped")))
+    print(f"{counts['passed']} passed, {counts['failed']} failed")
     if counts["failed"]:
         raise Exit(1)
-    if not counts["passed"]:
-        raise InputError("No floor could be checked; the reasons are above.")

@@ -1,7 +1,9 @@
 """Measuring floors again, with today's code."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -10,24 +12,18 @@ from threadpoolctl import threadpool_limits
 
 from viewshift.arguments import split_names
 from viewshift.benchmarks.floors.floors import Floor, with_paths
-from viewshift.benchmarks.planning.batches import (
-    CellBatch,
-    matching_tasks,
-    plan,
-    requested_workloads,
-)
+from viewshift.benchmarks.floors.replay import replayed_records
+from viewshift.benchmarks.planning.batches import CellBatch, plan, requested_workloads
 from viewshift.benchmarks.planning.provenance import reread_sources
 from viewshift.benchmarks.planning.request import Options, Request
 from viewshift.benchmarks.running.execution import run_cell
 from viewshift.benchmarks.running.runner import compute
 from viewshift.benchmarks.storage.record import Record
-from viewshift.benchmarks.storage.store import Store, latest_records
+from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.suites.lookup import suite_of
-from viewshift.datasets.fetch import DownloadError
-from viewshift.errors import DataUnavailableError, ViewshiftError
-
-# The file holds two decimals, so a margin of 0 must allow for their rounding.
-ROUNDING = 0.005
+from viewshift.errors import ViewshiftError
+from viewshift.metrics import ACCURACY
+from viewshift.wording import capital
 
 
 @dataclass(frozen=True)
@@ -40,23 +36,23 @@ class FloorCheck:
         return f"{self.floor.name} {self.status}: {self.reason}"
 
 
-def check_floor(
-    floor: Floor, beside: Path, out: Path | None = None, workers: Options | None = None
-) -> FloorCheck:
-    """Run the floor's cells and judge their mean. Nothing is written.
+def check_floor(floor: Floor, beside: Path, workers: Options | None = None) -> FloorCheck:
+    """Compute all the floor's cells and judge their mean. Nothing is reused or written.
 
-    Cells in `out` are reused where their keys still match. The others are computed in this
-    process, unless `workers` says where.
+    A floor that cannot be checked fails. The cells are computed in this process, unless `workers`
+    says where or only a script can ask for them.
     """
+    if floor.emptiness:
+        return FloorCheck(floor, "failed", floor.emptiness)
     try:
         if floor.stored:
-            records = _stored(floor, out)
+            records = replayed_records(floor, beside, workers or Options(jobs=1))
         else:
-            records = records_of(floor_batches(floor, beside), out, workers)
+            records = records_of(floor_batches(floor, beside), workers=workers)
     except ViewshiftError as error:
-        is_absent = isinstance(error, DataUnavailableError) and not isinstance(error, DownloadError)
-        return FloorCheck(floor, "skipped" if is_absent else "failed", str(error))
-    return judge(floor, records)
+        return FloorCheck(floor, "failed", f"It was not checked. {error}")
+    check = judge(floor, records)
+    return replace(check, status="failed") if check.status == "skipped" else check
 
 
 def floor_batches(floor: Floor, beside: Path) -> list[CellBatch]:
@@ -71,8 +67,9 @@ def floor_batches(floor: Floor, beside: Path) -> list[CellBatch]:
 def records_of(
     batches: Sequence[CellBatch], out: Path | None = None, workers: Options | None = None
 ) -> list[Record]:
+    """With `out`, built-in methods reuse its cells."""
     cells = [cell for batch in batches for cell in batch.cells]
-    stored = (Store(out).get(cell.key) for cell in cells) if out else ()
+    stored = (Store(out).get(cell.key) for cell in cells if not cell.is_users) if out else ()
     found = {record.cell.key: record for record in stored if record and record.is_final}
     if workers is not None:
         computed = list(compute(batches, workers, lambda cell: cell.key not in found))
@@ -90,36 +87,25 @@ def records_of(
 
 
 def judge(floor: Floor, records: Sequence[Record]) -> FloorCheck:
+    """Records of other data than the floor's are not judged."""
+    metric = floor.measure
     for record in records:
         if record.cell.data_note != floor.data:
-            return FloorCheck(
-                floor, "skipped", f"It holds for other data: {floor.data or 'the usual'}."
-            )
-        if "accuracy" not in record.metrics:
-            why = record.reason if record.status != "ok" else "Its target has no labels."
-            return FloorCheck(floor, "failed", f"{record.cell.name} has no accuracy. {why}")
-    mean = 100 * fmean(record.metrics["accuracy"] for record in records)
-    holds = mean >= floor.lowest - ROUNDING
-    reason = f"{mean:.2f}% against a floor of {floor.lowest:.2f}% (it was {floor.measured:.2f}%)."
+            then, now = (note or "the usual" for note in (floor.data, record.cell.data_note))
+            reason = f"It was not checked. It holds for other data ({then}) than this ({now})."
+            return FloorCheck(floor, "skipped", reason)
+        if not math.isfinite(record.metrics.get(metric.name, math.nan)):
+            lack = capital(record.no_scores or "its target has no labels") + "."
+            why = lack if record.status == "ok" else record.reason
+            return FloorCheck(floor, "failed", f"{record.cell.name} has no {metric.title}. {why}")
+    by_task = defaultdict(list)
+    for record in records:
+        by_task[record.cell.task].append(record.metrics[metric.name])
+    mean = metric.scale * fmean(map(fmean, by_task.values()))
+    # The file's figure is rounded, which a margin of 0 must allow for.
+    holds = metric.sign * (mean - floor.bound) >= -0.5 * 10**-floor.decimals
+    now, bound, then = (floor.text(value) for value in (mean, floor.bound, floor.measured))
+    named = "" if metric.name == ACCURACY else f" in {metric.title}"
+    side = "floor" if metric.higher_is_better else "ceiling"
+    reason = f"{now}{named} against a {side} of {bound} (it was {then})."
     return FloorCheck(floor, "passed" if holds else "failed", reason)
-
-
-def _stored(floor: Floor, out: Path | None) -> list[Record]:
-    current = latest_records(Store(out).records()) if out else []
-    records = [
-        record
-        for record in current
-        if (record.cell.suite, record.cell.variant) == (floor.suite, floor.stored)
-        and not (record.cell.study or record.lineage.group_id.is_earlier)
-        and record.cell.seed < floor.seeds
-        and matching_tasks([record.cell.task], split_names(floor.tasks))
-    ]
-    tasks = sorted({record.cell.task for record in records})
-    n_needed = sum(floor.seeds if r.cell.once else 1 for r in records)
-    lacks_task = not all(matching_tasks(tasks, [glob]) for glob in split_names(floor.tasks))
-    if lacks_task or n_needed < len(tasks) * floor.seeds:
-        raise ViewshiftError(
-            f"{out or 'The results folder'} lacks some of its cells, and only the script or "
-            "notebook that defines its method or suite can compute them. Run that first."
-        )
-    return records

@@ -1,11 +1,12 @@
-"""Floors: the accuracies that must not fall. Their file, and making them from a results folder."""
+"""Floors: the scores that must not worsen. Their file, and making them from a results folder."""
 
 import glob
 import json
+import logging
 import math
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -18,19 +19,25 @@ from viewshift.benchmarks.planning.variants import SET_BY_HARNESS
 from viewshift.benchmarks.storage.store import open_store
 from viewshift.benchmarks.suites.lookup import catalogue, has_name_or_recipe
 from viewshift.errors import InputError, nearest_match
+from viewshift.metrics import ACCURACY, METRICS, Metric
 from viewshift.reports.groups import Group, Variant, make_groups
 from viewshift.reports.results import FORMULA_START
-from viewshift.reports.scores import at_seed, common_seeds, score
+from viewshift.reports.scores import common_seeds, score
 
-FORMAT_VERSION = 1
+logger = logging.getLogger(__name__)
+
+FORMAT_VERSION = 2
+# Format 1 lacks these. A file that uses neither is written in it.
+NEW_COLUMNS = ["metric", "script"]
 REQUIRED = ("suite", "method", "measured", "margin")
-# In points. Another processor rounds differently, which training by gradient steps amplifies.
+# In points, or in percent of a value that is no share.
+# Another processor rounds differently, which training by gradient steps amplifies.
 MARGIN, STOCHASTIC_MARGIN = 1.0, 3.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Floor:
-    """A method's mean accuracy on some tasks, and how far under it a later run may come."""
+    """A method's mean score on some tasks, and how much worse a later run may be."""
 
     check: str = ""
     """Any word, which becomes part of the test's name."""
@@ -39,11 +46,12 @@ class Floor:
     tasks: str = "*"
     """Names or globs, separated by commas."""
     method: str
+    metric: str = ACCURACY
     measured: float
-    """In percent."""
+    """As tables show it: a share is in percent."""
     margin: float
     data: str = ""
-    """The note on the data that was measured. On other data, the floor is skipped."""
+    """The note on the data that was measured. Other data cannot check the floor."""
     seeds: int = 1
     parameters: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
@@ -52,11 +60,41 @@ class Floor:
     recipe: dict[str, Any] = field(default_factory=dict)
     """For a suite of the user's own files: how to read them, with paths from the floors file."""
     stored: str = ""
-    """The variant whose stored cells are judged, if only a script or a notebook can run it."""
+    """The variant's name in the tables, if only a script can run it."""
+    script: str = ""
+    """That script's path from the floors file."""
 
     @property
-    def lowest(self) -> float:
-        return self.measured - self.margin
+    def measure(self) -> Metric:
+        return METRICS[self.metric]
+
+    @property
+    def bound(self) -> float:
+        """The worst mean that passes."""
+        return self.measured - self.measure.sign * self.margin
+
+    @property
+    def decimals(self) -> int:
+        """Two for a percentage, and otherwise enough for four digits."""
+        if self.measure.is_share or not self.measured:
+            return 2
+        return 3 - math.floor(math.log10(abs(self.measured)))
+
+    @property
+    def emptiness(self) -> str:
+        """Why it would guard nothing, if so."""
+        if not self.measure.is_share:
+            return ""
+        if self.measure.higher_is_better and 0 < self.measured <= 1:
+            return (
+                f"`measured` is in percent, so {self.measured:g} guards nothing. For "
+                f"{self.measured:.0%}, write {100 * self.measured:g}."
+            )
+        is_open = self.bound <= 0 if self.measure.higher_is_better else self.bound >= 100
+        return f"No result could be worse than its bound of {self.text(self.bound)}." * is_open
+
+    def text(self, value: float) -> str:
+        return f"{value:.{max(0, self.decimals)}f}" + "%" * self.measure.is_share
 
     @property
     def name(self) -> str:
@@ -65,7 +103,8 @@ class Floor:
         )
         said = ",".join(f"{name}={value}" for name, value in changes.items())
         method = f"stored-{self.stored}" if self.stored else self.method + f"[{said}]" * bool(said)
-        return "-".join(filter(None, [self.check, self.suite, method]))
+        metric = "" if self.metric == ACCURACY else self.metric
+        return "-".join(filter(None, [self.check, self.suite, method, metric]))
 
 
 _KINDS = {column.name: column.type for column in fields(Floor)}
@@ -98,8 +137,13 @@ def read_floors(path: Path) -> list[Floor]:
 def write_floors(path: Path, floors: Iterable[Floor]) -> None:
     """A column that no row uses is left out."""
     table = pd.DataFrame([{name: _text(v) for name, v in vars(floor).items()} for floor in floors])
-    used = table.loc[:, (table != "").any()].replace(FORMULA_START, "'", regex=True)
-    write_text(path, used.assign(format=FORMAT_VERSION).to_csv(index=False, lineterminator="\n"))
+    if set(table["metric"]) == {ACCURACY}:
+        table["metric"] = ""
+    used = table.loc[:, (table != "").any()].copy()
+    texts = [name for name in used if _KINDS[name] not in (int, float)]
+    used[texts] = used[texts].replace(FORMULA_START, "'", regex=True)
+    version = FORMAT_VERSION if used.columns.isin(NEW_COLUMNS).any() else 1
+    write_text(path, used.assign(format=version).to_csv(index=False, lineterminator="\n"))
 
 
 def _text(value: Any) -> str:
@@ -117,7 +161,11 @@ def _floor(row: dict[str, str], place: str) -> Floor:
     if missing := [name for name in REQUIRED if name not in row]:
         raise InputError(f"{place} has no {missing[0]}. Each needs: {', '.join(REQUIRED)}.")
     floor = Floor(**{name: _value(row[name], _KINDS[name], f"{place}: {name}") for name in row})
-    if not (0 <= floor.measured <= 100 and 0 <= floor.margin < math.inf and floor.seeds >= 1):
+    if floor.metric not in METRICS:
+        hint = nearest_match(floor.metric, METRICS)
+        raise InputError(f"{place}: there is no metric {floor.metric!r}. {hint}")
+    fits = 0 <= floor.measured <= 100 if floor.measure.is_share else math.isfinite(floor.measured)
+    if not (fits and 0 <= floor.margin < math.inf and floor.seeds >= 1):
         raise InputError(
             f"{place}: measured is in percent, margin is 0 or more points, and seeds is 1 or more."
         )
@@ -134,50 +182,88 @@ def _value(text: str, kind: Any, place: str) -> Any:
         raise InputError(f"{place} must be {form}, not {text!r}.") from None
 
 
-def floors_from(out: Path, beside: Path, margin: float | None = None) -> list[Floor]:
-    """A floor for each variant with an accuracy, studies aside. Paths lead from `beside`."""
+def floors_from(
+    out: Path, beside: Path, margin: float | None = None, metric: str | None = None
+) -> list[Floor]:
+    """A floor for each variant that has the metric, which is by default its suite's own.
+
+    Studies get none. Paths lead from `beside`.
+    """
     store = open_store(out)
-    floors: dict[tuple[str, ...], Floor] = {}
+    found: dict[tuple[str, ...], Floor] = {}
     # The running release's tables come first, and so are preferred.
-    for group in make_groups(store.results(), catalogue()):
+    for group in make_groups(store.results(), catalogue(), metric):
         for variant in () if group.study else group.variants:
             record = store.get(variant.first.key)
             if record and (floor := _measured_floor(group, variant, record.cell, beside, margin)):
-                floors.setdefault((group.suite.name, group.protocol, variant.first.variant), floor)
+                found.setdefault((group.suite.name, group.protocol, variant.first.variant), floor)
+            elif any(cell.lacks(group.metric) for cell in variant.cells(group.tasks)):
+                name, title = variant.first.variant, group.measure.title
+                logger.warning("%s gets no floor on %s: it has no %s.", name, group.id.name, title)
+    floors = []
+    for floor in found.values():
+        if floor.stored and not floor.script:
+            logger.warning(
+                "%s gets no floor on %s, since no check could compute it again. Put a notebook's "
+                "class in a module, or run it from a script.", floor.stored, floor.suite,
+            )  # fmt: skip
+        elif floor.emptiness:
+            logger.warning(
+                "%s gets no floor: at %s, none would guard it.", floor.name, floor.measured
+            )
+        else:
+            floors.append(floor)
     if not floors:
-        raise InputError(f"{out} holds no accuracy to make a floor of.")
-    return list(floors.values())
+        raise InputError(f"{out} holds no score to make a floor of.")
+    return floors
 
 
 def _measured_floor(
     group: Group, variant: Variant, cell: Cell, beside: Path, margin: float | None
 ) -> Floor | None:
     tasks = [task for task in group.tasks if score(variant, [task])]
-    runs = [variant.finished(task) for task in tasks]
-    if (shared := common_seeds(runs)) is None:
+    if (shared := common_seeds(variant.finished(task) for task in tasks)) is None:
         return None
-    if not (seeds := list(takewhile((shared or (0,)).__contains__, count()))):
+    seeds = tuple(takewhile((shared or (0,)).__contains__, count()))
+    if not (found := seeds and score(variant, tasks, seeds=seeds)):
         return None
-    accuracies = [at_seed(run, seed).accuracy for run in runs for seed in seeds]
-    is_stochastic = any(name.endswith("random_state") for name in cell.assigned)
     can_be_run = cell.location is not None and has_name_or_recipe(cell.suite, cell.suite_config)
-    own = {name: value for name, value in cell.params.items() if name not in SET_BY_HARNESS}
-    return Floor(
+
+    def from_floors(path: str) -> str:
+        return Path(os.path.relpath(path, beside)).as_posix()
+
+    floor = Floor(
         suite=cell.suite,
         tasks="*" if tuple(tasks) == group.suite.tasks else ",".join(map(glob.escape, tasks)),
         method=cell.location or cell.method,
-        measured=round(100 * sum(accuracies) / len(accuracies), 2),
-        margin=usual_margin(is_stochastic, len(seeds)) if margin is None else margin,
+        metric=group.metric,
+        measured=found.mean,
+        margin=0,
         data=cell.data_note,
         seeds=len(seeds),
-        parameters=own if cell.location else variant.setting,
+        parameters=_parameters(variant, cell),
         options=cell.suite_options,
         select=cell.selection,
-        recipe=with_paths(
-            cell.suite_config or {}, lambda p: Path(os.path.relpath(p, beside)).as_posix()
-        ),
+        recipe=with_paths(cell.suite_config or {}, from_floors),
         stored="" if can_be_run else cell.variant,
+        script=from_floors(cell.script) if cell.script and not can_be_run else "",
     )
+    if margin is None:
+        is_stochastic = any(name.endswith("random_state") for name in cell.assigned)
+        unit = 1 if floor.measure.is_share else abs(found.mean) / 100
+        margin = round(unit * usual_margin(is_stochastic, len(seeds)), floor.decimals)
+    return replace(floor, measured=round(found.mean, floor.decimals), margin=margin)
+
+
+def _parameters(variant: Variant, cell: Cell) -> dict[str, Any]:
+    """What makes the variant of its method's name or, for an instance, of its class."""
+    if not cell.location:
+        return variant.setting
+    own = {name: value for name, value in cell.params.items() if name not in SET_BY_HARNESS}
+    if not cell.selection:
+        return own
+    # A rule leaves alone whatever is set, so only what the user chose may be.
+    return {name: own[name] for name in cell.fixed if name in own} | variant.setting
 
 
 def with_paths(config: Any, change: Callable[[str], str]) -> Any:

@@ -6,6 +6,7 @@ and loads under old versions of pytest too.
 
 from __future__ import annotations
 
+from argparse import SUPPRESS
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,14 +24,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="Test each accuracy floor in this file. May be repeated.",
+        help="Test each floor in this file. May be repeated.",
     )
-    group.addoption(
-        "--viewshift-out",
-        default="results",
-        metavar="FOLDER",
-        help="Reuse this folder's cells where their keys still match (default: results).",
-    )
+    # Users' commands hold it, though a check reads no results folder.
+    group.addoption("--viewshift-out", help=SUPPRESS)
 
 
 # `wrapper=True` would stop every pytest run under pluggy before 1.2.
@@ -66,13 +63,9 @@ class FloorTest(pytest.Item):
         from viewshift.benchmarks.floors.checking import check_floor
         from viewshift.catalogue.registry import find_methods_in
 
-        start = self.config.invocation_params.dir
-        find_methods_in(start)
-        out = start / self.config.getoption("viewshift_out")
-        check = check_floor(self.floor, self.path.parent, out)
-        if check.status == "skipped":
-            pytest.skip(check.reason)
-        if check.status == "failed":
+        find_methods_in(self.config.invocation_params.dir)
+        check = check_floor(self.floor, self.path.parent)
+        if check.status != "passed":
             pytest.fail(check.reason, pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -2,23 +2,28 @@
 
 import runpy
 import shutil
-import subprocess
 import sys
-from importlib.metadata import entry_points
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import loguniform, randint
 
-from tests.benchmarks.toy import Toy, toy_suite
+from tests.benchmarks.floors.users_pytest import guard
+from tests.benchmarks.toy import Toy, toy_batches, toy_suite
 from viewshift import InputError
 from viewshift.benchmarks import run
 from viewshift.benchmarks.floors import plugin
-from viewshift.benchmarks.floors.floors import read_floors
+from viewshift.benchmarks.floors.checking import floor_batches, judge, records_of
+from viewshift.benchmarks.floors.floors import Floor, floors_from, read_floors, write_floors
+from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
+from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.lookup import suite_of
 from viewshift.cli import main
+from viewshift.metrics import METRICS
 
 METHOD = """
 from viewshift.baselines import SourceNN
@@ -103,18 +108,14 @@ def test_floors_run_todays_code_in_a_copy_with_no_results(project, monkeypatch, 
     assert call("floors", "check", "copy/floors.csv") == 1
     printed = capsys.readouterr().out
     assert "98.00% against a floor of 99.00%" in printed
-    assert printed.endswith("1 passed, 1 failed, 0 skipped\n")
+    assert printed.endswith("1 passed, 1 failed\n")
 
 
 def test_each_row_is_a_test_in_the_users_own_pytest(project):
     assert call("floors", "write", "floors.csv") == 0
     Path("test_theirs.py").write_text("def test_theirs():\n    pass\n")
     spoil(2)
-    # A checkout that is not installed has no entry point.
-    installed = entry_points(group="pytest11", name="viewshift")
-    load = [] if installed else ["-p", "viewshift.benchmarks.floors.plugin"]
-    command = [sys.executable, "-P", "-m", "pytest", *load, "--viewshift-floors", "floors.csv"]
-    finished = subprocess.run(command, capture_output=True, text=True)
+    finished = guard(project)
     assert finished.returncode == 1
     assert "1 failed, 2 passed" in finished.stdout
     assert "FAILED floors.csv::cities-users_own:Mine" in finished.stdout
@@ -129,13 +130,99 @@ def test_the_plug_in_loads_under_pluggy_1_0_and_pytest_6(monkeypatch):
     assert "pytest_addoption" in runpy.run_path(plugin.__file__)
 
 
-def test_a_floor_that_only_a_script_can_run_judges_its_stored_cells(inline):
-    run(toy_suite(noise=0.5), {"ours": Toy()}, seeds=2)
-    assert call("floors", "write", "floors.csv") == 0
-    assert call("floors", "check", "floors.csv") == 0
-    assert call("floors", "check", "floors.csv", "--out", "elsewhere") == 1
-    run(toy_suite(noise=0.5), {"ours": Toy(jitter=9.0)}, seeds=2)
+def test_a_guard_reuses_no_cell(project, capsys):
+    Path("n_rows").write_text("0")
+    spoil("int(__import__('pathlib').Path('n_rows').read_text())")
+    assert call(*RUN) == call("floors", "write", "floors.csv") == 0
+    Path("n_rows").write_text("50")
     assert call("floors", "check", "floors.csv") == 1
+    assert "50.00% against a floor of 99.00%" in capsys.readouterr().out
+
+
+def test_a_notebooks_class_gets_no_floor(inline, capsys):
+    run(toy_suite(noise=0.5), {"ours": Toy()}, seeds=2)
+    assert call("floors", "write", "floors.csv") == 2
+    assert "ours gets no floor on toy, since no check could compute it" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("row", "reason"),
+    [
+        ({"suite": "heart"}, "It was not checked. "),
+        ({"data": "a sample"}, "It holds for other data (a sample) than this (the usual)."),
+        ({"stored": "ours"}, "Only a script can compute its cells"),
+        ({"stored": "ours", "script": "gone.py"}, "gone.py, is not there"),
+        ({"measured": 0.99}, "For 99%, write 99."),
+        ({"measured": 0.99, "margin": 0.01}, "For 99%, write 99."),
+        ({"margin": 50}, "No result could be worse than its bound of 0.00%."),
+        ({"method": "source-nn", "metric": "roc_auc"}, "has no ROC AUC. The method gives labels"),
+    ],
+)
+def test_a_floor_that_checks_nothing_fails_beside_one_that_holds(
+    project, monkeypatch, capsys, row, reason
+):
+    for name in ("VIEWSHIFT_DATA", "VIEWSHIFT_CACHE"):
+        monkeypatch.setenv(name, str(project))
+    sound = {"suite": "cities.toml", "method": "majority", "measured": 50, "margin": 1}
+    pd.DataFrame([sound, sound | row]).to_csv("floors.csv", index=False)
+    assert call("floors", "check", "floors.csv") == 1
+    printed = capsys.readouterr().out
+    assert reason in printed
+    assert printed.endswith("1 passed, 1 failed\n")
+
+
+def test_floors_judge_the_metric_that_is_asked_for(project, capsys):
+    assert call("floors", "write", "floors.csv", "--metric", "macro_f1") == 0
+    floors = {floor.method: floor for floor in read_floors(Path("floors.csv"))}
+    assert (floors["majority"].metric, floors["majority"].measured) == ("macro_f1", 33.33)
+    assert call("floors", "check", "floors.csv") == 0
+    assert "33.33% in macro F1 against a floor of 32.33%" in capsys.readouterr().out
+
+
+def test_floors_take_the_suites_own_metric(inline, monkeypatch):
+    usual = SUITES["digits-offline"]
+    judged = replace(usual, info=replace(usual.info, metric="balanced_accuracy"))
+    monkeypatch.setitem(SUITES, "digits-offline", judged)
+    run(methods="majority", seeds=1)
+    (floor,) = floors_from(Path("results"), Path())
+    assert (floor.metric, floor.measured) == ("balanced_accuracy", 10)
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [(0, "passed"), (0.0129, "passed"), (0.0131, "failed")]
+)
+def test_a_metric_that_is_better_when_lower_has_a_ceiling(monkeypatch, tmp_path, error, status):
+    lower = replace(METRICS["accuracy"], name="mae", higher_is_better=False, is_share=False)
+    monkeypatch.setitem(METRICS, "mae", lower)
+    written = Floor(suite="toy", method="m", metric="mae", measured=0.012, margin=0.001)
+    write_floors(tmp_path / "floors.csv", [written])
+    record = Record(toy_batches()[0].cells[0], "ok", metrics={"mae": error})
+    check = judge(*read_floors(tmp_path / "floors.csv"), [record])
+    assert check.status == status
+    assert "against a ceiling of 0.01300" in check.reason
+
+
+class Tuned(Toy):
+    search_space = {"jitter": loguniform(0.01, 100), "seconds": (0.0, 1e-9)}
+
+
+@pytest.mark.parametrize(
+    ("method", "changes"),
+    [
+        ("tca", {"tca.search_space": {"n_components": randint(1, 20)}}),
+        ({"ours": Tuned(seconds=2e-9)}, {}),
+    ],
+)
+def test_a_floor_repeats_a_random_search(inline, method, changes):
+    sample = {"digits-offline.source_rows": 60, "digits-offline.target_rows": 60}
+    options = {"tasks": "MNIST*", "seeds": 1, "select": "source-cv", "trials": 3}
+    (stored,) = run(methods=method, set=changes | sample, **options).sweep.records
+    assert call("floors", "write", "floors.csv", "--margin", 0) == 0
+    (floor,) = read_floors(Path("floors.csv"))
+    (again,) = records_of(floor_batches(floor, Path()))
+    assert len(stored.trials) == 3
+    assert (again.trials, again.predictions) == (stored.trials, stored.predictions)
+    assert judge(floor, [again]).status == "passed"
 
 
 def test_writing_floors_replaces_no_other_file(project):
@@ -155,7 +242,7 @@ def test_writing_floors_replaces_no_other_file(project):
 def test_a_floors_file_is_read_as_a_spreadsheet_saves_it(tmp_path, text):
     (tmp_path / "floors.csv").write_bytes(text.encode())
     (floor,) = read_floors(tmp_path / "floors.csv")
-    assert (floor.suite, floor.method, floor.lowest, floor.seeds) == ("corel", "tca", 79.5, 1)
+    assert (floor.suite, floor.method, floor.bound, floor.seeds) == ("corel", "tca", 79.5, 1)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +252,8 @@ def test_a_floors_file_is_read_as_a_spreadsheet_saves_it(tmp_path, text):
         ("suite,method,measured,margn\ncorel,tca,80,1\n", "Did you mean 'margin'"),
         ("suite;method;measured;margin\ncorel;tca;80,5;1\n", "such as 81.5, not '80,5'"),
         ("suite,method,measured,margin\ncorel,tca,nan,1\n", "in percent"),
-        ("suite,method,measured,margin,format\ncorel,tca,80,1,2\n", "later viewshift"),
+        ("suite,method,measured,margin,format\ncorel,tca,80,1,3\n", "later viewshift"),
+        ("suite,method,measured,margin,metric\ncorel,tca,80,1,rocauc\n", "mean 'roc_auc'"),
         ("suite,method,measured,margin\n", "holds no floor"),
     ],
 )
