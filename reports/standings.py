@@ -21,6 +21,7 @@ from viewshift.reports.scores import (
     scored_tasks,
     tasks_with_scores,
 )
+from viewshift.reports.tables.scoring import why_lacking
 from viewshift.types import Floats
 from viewshift.wording import counted
 
@@ -59,6 +60,16 @@ class Standings:
         """The comparisons that means and gains are over: unlike metrics have no mean."""
         return Pool(self.comparisons).alike() if self.comparisons else None
 
+    @property
+    def mark(self) -> str:
+        """For a title: the release of all the suites, if it is an earlier one."""
+        marks = {group.id._replace(protocol="").mark for group in self.groups}
+        return marks.pop() if len(marks) == 1 else ""
+
+    def name_of(self, group: Group) -> str:
+        """Without what `mark` says."""
+        return group.id.name.removesuffix(self.mark)
+
     def why_unranked(self, name: str) -> str:
         """Empty if it has a rank."""
         if name in self.ranking.ranks:
@@ -92,24 +103,18 @@ def chosen_suites(groups: Sequence[Group], suites: Sequence[str] | None) -> list
             raise InputError("No suite was chosen; name some, or leave the choice out to have all.")
         return list(dict.fromkeys(choose_group(groups, suite) for suite in suites))
     if not (rankable := rankable_groups(groups)):
-        raise InputError(
-            "These results hold no score to rank by. That needs a suite whose target has labels, "
-            "and a finished cell that has the metric."
-        )
+        lacks = dict.fromkeys(why for g in groups for why in why_lacking(g.cells, g.metric))
+        cause = " ".join(lacks) or "That needs a finished cell on a target that has labels."
+        raise InputError(f"These results hold no score to rank by. {cause}")
     return rankable[0]
 
 
 def standings(groups: Sequence[Group]) -> Standings:
-    """The tasks are those that compare the most methods, so failing a hard task never helps."""
     entries: dict[str, dict[Group, Variant]] = defaultdict(dict)
     for group in groups:
         for variant in group.variants:
             entries[variant.full_name][group] = variant
-    places = {group: tasks for group, tasks in rank_methods(groups).tasks.items() if tasks} or {
-        group: widely_run(group.variants, tasks, ())
-        for group in groups
-        if (tasks := tasks_with_scores(group.variants, group.tasks))
-    }
+    places = _places(groups)
     incomplete = {name: cause for name, entry in entries.items() if (cause := _gap(entry, places))}
     return Standings(groups, entries, places, incomplete)
 
@@ -117,6 +122,30 @@ def standings(groups: Sequence[Group]) -> Standings:
 def shared_seeds(comparison: Comparison) -> tuple[int, ...]:
     """Empty if no seed could change any of its scores."""
     return max((found.seeds for found in comparison.scores.values()), default=())
+
+
+def _places(groups: Sequence[Group]) -> Places:
+    """The tasks that compare the most methods, and those that only a few of them failed.
+
+    So a method that fails on a hard task loses its rank, and does not take the task with it.
+    """
+    usual, places = rank_methods(groups), {}
+    for group in groups:
+        tasks = tasks_with_scores(group.variants, group.tasks)
+        if usual.ranks:
+            ranked = [usual.variants[name].get(group) for name in usual.ranks]
+            tasks = [task for task in tasks if _is_fair(task, ranked)]
+        elif tasks:
+            tasks = widely_run(group.variants, tasks, ())
+        if tasks:
+            places[group] = tasks
+    return places
+
+
+def _is_fair(task: str, variants: Sequence[Variant | None]) -> bool:
+    """Whether all of them were run on it, and at least half have a score."""
+    run = [variant for variant in variants if variant and task in variant.by_task]
+    return len(run) == len(variants) <= 2 * sum(bool(score(variant, [task])) for variant in run)
 
 
 def _gap(entry: Entry, places: Places) -> str:

@@ -1,6 +1,7 @@
 """Every method in the order of its mean rank, with its gain over the best control and its cost."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -56,8 +57,8 @@ class Leaderboard(Printable):
     --------
     >>> from viewshift.benchmarks import run
     >>> board = run("digits-offline", baselines="published").leaderboard()
-    >>> board.to_frame().loc["Majority class", ["rank", "results"]].tolist()
-    [31.0, 'published 0.2.0']
+    >>> board.to_frame().index[:3].tolist()
+    ['Auto', 'MEDA', 'SHOT']
     """
 
     standings: Standings
@@ -66,7 +67,8 @@ class Leaderboard(Printable):
 
     @property
     def tasks(self) -> dict[str, list[str]]:
-        return {c.group.id.name: list(c.tasks) for c in self.standings.comparisons}
+        found = self.standings
+        return {found.name_of(c.group): list(c.tasks) for c in found.comparisons}
 
     def to_frame(self) -> pd.DataFrame:
         """Give the numbers alone, unrounded and as the table shows them, such as in percent.
@@ -180,14 +182,12 @@ class Leaderboard(Printable):
             "Seconds: one fit and its predictions, on average. Tuned on: the data sets whose "
             "target scores shaped its defaults or settings, so expect less elsewhere; ? is unknown."
         )
+        notes.add(*["Bold: your own."] * any(row[0].bold for row in rows))
         notes.add(*self.joined.notes(found.groups, map(self._variant, self._order)))
-        for group in found.groups:
-            notes.add(
-                *protocol_notes(group), *(f"{group.id.name}: {n}" for n in left_out_notes(group))
-            )
+        notes.add(*by_suite(found, lambda group: [*protocol_notes(group), *left_out_notes(group)]))
         if others := listed((group.id.name for group in self.not_shown), most=4):
             notes.add(f"Not shown: {others}. Name them as the suites to rank them.")
-        title = f"Leaderboard on {listed((group.id.name for group in found.groups), most=6)}"
+        title = f"Leaderboard on {listed(map(found.name_of, found.groups), most=6)}{found.mark}"
         return Table(title, header, rows, notes)
 
     def _name_cell(self, name: str, notes: Notes) -> Text:
@@ -234,15 +234,15 @@ class Leaderboard(Printable):
     def _gain_notes(self) -> list[str]:
         if (pool := self._pool) is None:
             return []
-        notes = []
+        notes, name_of = [], self.standings.name_of
         if len(pool.comparisons) < len(self.standings.comparisons):
-            names = listed(c.group.id.name for c in pool.comparisons)
+            names = listed(name_of(c.group) for c in pool.comparisons)
             notes.append(f"Means, gains and seconds are over {names}; the rest have other metrics.")
-        if bare := listed(c.group.id.name for c in pool.comparisons if not c.controls):
+        if bare := listed(name_of(c.group) for c in pool.comparisons if not c.controls):
             return [*notes, f"No gains: no control has a result on {bare}. Run `controls` too."]
         if not self._tests:
             return notes
-        best = listed(map(_best_control, pool.comparisons))
+        best = listed(f"{c.control.label} on {name_of(c.group)}" for c in pool.comparisons)
         notes.append(
             f"Gains are in {pool.measure.unit} over the best control, picked in hindsight: {best}."
         )
@@ -283,11 +283,25 @@ def rank_notes(found: Standings) -> list[str]:
         return []
     notes = [
         f"Ranks are among {counted(len(found.ranking.ranks), 'method')}; 1 is best. They are over "
-        f"{listed(map(_extent, found.comparisons))}. Each data set weighs the same."
+        f"{listed(f'{found.name_of(c.group)} ({_extent(c)})' for c in found.comparisons)}."
+        + " Each data set weighs the same."
+        * (len(found.ranking.datasets) > 1)
     ]
-    if unused := listed(group.id.name for group in found.groups if group not in found.places):
+    if unused := listed(
+        found.name_of(group) for group in found.groups if group not in found.places
+    ):
         notes.append(f"Not in the ranks, since too few of these methods have results: {unused}.")
     return notes
+
+
+def by_suite(found: Standings, notes_of: Callable[[Group], Iterable[str]]) -> list[str]:
+    """Each note once, after the suites that it is true of, unless it is true of all."""
+    suites = defaultdict(list)
+    for group in found.groups:
+        for note in notes_of(group):
+            suites[note].append(found.name_of(group))
+    n_suites = len(found.groups)
+    return [note if len(on) == n_suites else f"{listed(on)}: {note}" for note, on in suites.items()]
 
 
 def caveat_marks(test: Tested, tests: Sequence[Tested], notes: Notes) -> tuple[int, ...]:
@@ -303,11 +317,7 @@ def _extent(comparison: Comparison) -> str:
     group, n_seeds = comparison.group, len(shared_seeds(comparison))
     tasks = f"{len(comparison.tasks)} of {counted(group.n_possible_tasks, 'task')}"
     seeds = f", {counted(n_seeds, 'seed')}" + " that all share" * bool(comparison.cut_to)
-    return f"{group.id.name} ({tasks}{seeds if n_seeds else ''})"
-
-
-def _best_control(comparison: Comparison) -> str:
-    return f"{comparison.control.label} on {comparison.group.id.name}"
+    return tasks + seeds if n_seeds else tasks
 
 
 def _was_shaped(group: Group, variant: Variant) -> bool:

@@ -1,6 +1,5 @@
 """A paper's main table: methods down, suites across, each tested against one rival."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,18 +7,20 @@ import pandas as pd
 
 from viewshift.errors import InputError
 from viewshift.reports.beside import Joined
-from viewshift.reports.bootstrap import MORE_SEEDS, Basis, Bootstrap
+from viewshift.reports.bootstrap import LEAST_SEEDS, Basis, Bootstrap
 from viewshift.reports.choosing import CONTROL_GROUP, as_names, check_names, choose_variants
 from viewshift.reports.groups import Group, Variant, make_groups, widely_run
 from viewshift.reports.scores import best_control, heading, score, tasks_with_scores
 from viewshift.reports.significance import LEVEL
 from viewshift.reports.standings import Standings, chosen_suites, standings
 from viewshift.reports.tables.for_papers import TEST_COLUMNS, Printable, Tested, corrected
-from viewshift.reports.tables.leaderboard import caveat_marks, rank_cell, rank_notes
+from viewshift.reports.tables.leaderboard import by_suite, caveat_marks, rank_cell, rank_notes
 from viewshift.reports.tables.model import ABSENT, Notes, Routine, Table, Text, texts
 from viewshift.reports.tables.notes import conditions, variant_label
-from viewshift.reports.tables.scoring import rival_cells
+from viewshift.reports.tables.scoring import rival_cells, why_lacking
 from viewshift.wording import counted, listed
+
+_UNTESTED = f"Not tested: that needs {LEAST_SEEDS} seeds or, if no seed matters, as many tasks."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -53,7 +54,7 @@ class MainTable(Printable):
 
     @property
     def tasks(self) -> dict[str, list[str]]:
-        return {group.id.name: list(tasks) for group, tasks in self.columns.items()}
+        return {self.standings.name_of(group): list(tasks) for group, tasks in self.columns.items()}
 
     def to_frame(self) -> pd.DataFrame:
         """Give the numbers alone, unrounded and as the table shows them, such as in percent.
@@ -81,8 +82,8 @@ class MainTable(Printable):
                 beside |= dict.fromkeys(("difference", *TEST_COLUMNS))
             if variant and (test := self.tests.get((group, variant))):
                 beside |= {"difference": test.difference.estimate, **test.numbers}
-            numbers[group.id.name] = found.mean if found else None
-            numbers |= {f"{group.id.name} {part}": value for part, value in beside.items()}
+            numbers[suite := self.standings.name_of(group)] = found.mean if found else None
+            numbers |= {f"{suite} {part}": value for part, value in beside.items()}
         return numbers | {"Mean rank": self.standings.ranking.ranks.get(name)}
 
     def _build(self) -> Table:
@@ -93,15 +94,8 @@ class MainTable(Printable):
         if self.standings.ranking.ranks:
             header += texts("Mean rank")
             columns.append([rank_cell(self.standings, name, notes) for name in self.rows])
-        notes.add(*[MORE_SEEDS] * any(test.p_holm is None for test in self.tests.values()))
         notes.add(*rank_notes(self.standings), *self.joined.notes(list(self.columns), variants))
-        suites = defaultdict(list)
-        for group in self.columns:
-            for note in conditions(group, group.variants):
-                suites[note].append(group.id.name)
-        for note, where in suites.items():
-            if not isinstance(note, Routine):
-                notes.add(note if len(where) == len(self.columns) else f"{listed(where)}: {note}")
+        notes.add(*by_suite(self.standings, _conditions))
         return Table(self._caption(), header, list(zip(names, *columns, strict=True)), notes)
 
     @property
@@ -115,7 +109,7 @@ class MainTable(Printable):
             footnotes.append(f"Over {len(tasks)} of its {total} tasks: {listed(tasks, most=5)}.")
         if self.rivals and group not in self.rivals:
             footnotes.append("Not tested: the rival has no result here.")
-        return Text(group.id.name, marks=notes.mark(*footnotes))
+        return Text(self.standings.name_of(group), marks=notes.mark(*footnotes))
 
     def _cells(self, group: Group, notes: Notes) -> list[Text]:
         cells = rival_cells(group.variants, self.columns[group], notes)
@@ -123,19 +117,23 @@ class MainTable(Printable):
         for variant, cell in zip(group.variants, cells, strict=True):
             if test := self.tests.get((group, variant)):
                 marks = cell.marks + caveat_marks(test, list(self.tests.values()), notes)
+                marks += notes.mark(*[_UNTESTED] * (test.p_holm is None))
                 cell = replace(cell, text=cell.text + test.dagger, marks=tuple(sorted(marks)))
             by_name[variant.full_name] = cell
         return [by_name.get(name, Text(ABSENT)) for name in self.rows]
 
     def _caption(self) -> str:
         measured = heading(self._metrics[0]) if len(self._metrics) == 1 else "Each suite's metric"
-        caption = f"{measured}, averaged over each suite's tasks. Bold: the best mean."
+        caption = f"{measured}, averaged over each suite's tasks{self.standings.mark}."
+        caption += " Bold: the best mean."
         judged = [test for test in self.tests.values() if test.p_holm is not None]
         if not judged:
             return caption
         rival = listed(variant.label for variant in self.rivals.values())
         if self.is_against_controls:
-            best = listed(f"{v.label} on {group.id.name}" for group, v in self.rivals.items())
+            best = listed(
+                f"{v.label} on {self.standings.name_of(g)}" for g, v in self.rivals.items()
+            )
             rival = f"the best control, picked by these results ({best})"
         basis = min((test.difference.basis for test in judged), key=list(Basis).index)
         return (
@@ -154,38 +152,53 @@ def main_table(
 ) -> MainTable:
     whole = chosen_suites(make_groups(joined.results, joined.catalogue, metric), suites)
     names = [] if methods is None else as_names(methods)
-    check_names(whole, [*names, *[against] * (against is not None)])  # type: ignore[list-item]
+    check_names(whole, names if against is None else [*names, against])
     rows = _rows(whole, names) if names else [v.full_name for g in whole for v in g.variants]
-    rival_name = _rival_name(whole, against)
-    columns, rivals = {}, {}
-    for group in whole:
-        shown = [v for v in group.variants if v.full_name in (*rows, rival_name)]
-        if not (tasks := tasks_with_scores(shown, group.tasks)):
-            raise InputError(
-                f"None of these methods has a figure in {group.measure.title} on {group.id.name}."
-            )
-        tasks = widely_run(shown, tasks, shown if names else ())
-        rival = next((variant for variant in shown if variant.full_name == rival_name), None)
-        if against == CONTROL_GROUP:
-            rival = best_control(choose_variants(group, [against]), tasks)
-        part = replace(group, variants=list(dict.fromkeys([*shown, *filter(None, [rival])])))
-        columns[part] = tasks
-        if rival and score(rival, tasks):
-            rivals[part] = rival
-    if against is not None and not rivals:
-        raise InputError(f"Nothing can be tested against {against!r}: it has no mean on any suite.")
+    candidates = [] if against is None else _rival_names(whole, against)
+    tasks = {group: _tasks(group, [*rows, *candidates], bool(names)) for group in whole}
+    best = {
+        group: rival
+        for group in whole
+        if (rival := best_control(_named(group, candidates), tasks[group]))
+        and score(rival, tasks[group])
+    }
+    if against is not None and not best:
+        lacks = [why for g in whole for why in _why_lacking(g, _named(g, candidates))]
+        raise InputError(" ".join([f"Nothing can be tested against {against!r}.", *lacks[:1]]))
+    rows = list(dict.fromkeys([*rows, *(rival.full_name for rival in best.values())]))
+    parts = {group: replace(group, variants=_named(group, rows)) for group in whole}
+    columns = {part: tasks[group] for group, part in parts.items()}
+    rivals = {parts[group]: rival for group, rival in best.items()}
     bootstrap = Bootstrap(joined.results)
-    tests = corrected(
-        {
-            (group, variant): bootstrap.difference(variant, rival, columns[group])
-            for group, rival in rivals.items()
-            for variant in group.variants
-            if variant is not rival and variant.is_ranked and score(variant, columns[group])
-        }
-    )
-    rows = list(dict.fromkeys([*rows, *(v.full_name for g in columns for v in g.variants)]))
-    found = standings(list(columns))
+    differences = {
+        (group, variant): bootstrap.difference(variant, rival, columns[group])
+        for group, rival in rivals.items()
+        for variant in group.variants
+        if variant is not rival and variant.is_ranked and score(variant, columns[group])
+    }
+    found, tests = standings(list(columns)), corrected(differences)
     return MainTable(found, joined, rows, columns, rivals, tests, against == CONTROL_GROUP)
+
+
+def _conditions(group: Group) -> list[str]:
+    return [note for note in conditions(group, group.variants) if not isinstance(note, Routine)]
+
+
+def _named(group: Group, full_names: Sequence[str]) -> list[Variant]:
+    return [variant for variant in group.variants if variant.full_name in full_names]
+
+
+def _tasks(group: Group, full_names: Sequence[str], are_chosen: bool) -> list[str]:
+    """Those that every chosen method was run on, or else nearly every method."""
+    shown = _named(group, full_names)
+    if not (tasks := tasks_with_scores(shown, group.tasks)):
+        lack = f"None of these methods has a figure in {group.measure.title} on {group.id.name}."
+        raise InputError(" ".join([lack, *_why_lacking(group, shown)]))
+    return widely_run(shown, tasks, shown if are_chosen else ())
+
+
+def _why_lacking(group: Group, variants: Sequence[Variant]) -> list[str]:
+    return why_lacking((cell for v in variants for cell in v.cells(group.tasks)), group.metric)
 
 
 def _rows(groups: Sequence[Group], names: Sequence[str]) -> list[str]:
@@ -199,10 +212,9 @@ def _rows(groups: Sequence[Group], names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(rows))
 
 
-def _rival_name(groups: Sequence[Group], against: str | None) -> str | None:
-    if against is None or against == CONTROL_GROUP:
-        return None
-    if len(found := _rows(groups, [against])) > 1:
+def _rival_names(groups: Sequence[Group], against: str) -> list[str]:
+    """The one rival, or else the controls, of which each suite takes its best."""
+    if len(found := _rows(groups, [against])) > 1 and against != CONTROL_GROUP:
         choices = ", ".join(map(repr, found))
         raise InputError(f"{against!r} has several variants; test against one of {choices}.")
-    return found[0]
+    return found
