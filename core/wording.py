@@ -47,3 +47,8 @@ def listed(names: Iterable[str], most: int | None = None) -> str:
     if most is not None and len(shown) > most + 1:
         shown[most:] = [f"{len(shown) - most} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def encodable(text: str) -> str:
+    """Escape the lone surrogates that stand for the bytes of a file's name that is not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()

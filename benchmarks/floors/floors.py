@@ -23,6 +23,7 @@ from viewshift.metrics import ACCURACY, METRICS, Metric
 from viewshift.reports.groups import Group, Variant, make_groups
 from viewshift.reports.results import FORMULA_START
 from viewshift.reports.scores import common_seeds, score
+from viewshift.wording import encodable
 
 logger = logging.getLogger(__name__)
 
@@ -148,7 +149,7 @@ def write_floors(path: Path, floors: Iterable[Floor]) -> None:
 
 def _text(value: Any) -> str:
     if isinstance(value, dict):
-        return json.dumps(value, ensure_ascii=False) if value else ""
+        return encodable(json.dumps(value, ensure_ascii=False)) if value else ""
     return str(value)
 
 

@@ -26,6 +26,7 @@ from viewshift.selection.names import DEFAULT_RULE, ORACLE
 from viewshift.sharing import SharedStages, unshared_clock
 from viewshift.tasks import Task
 from viewshift.types import Labels, ViewsLike
+from viewshift.wording import encodable
 
 MAX_CURVE_POINTS = 100
 MAX_LABELS_SHOWN = 5
@@ -42,25 +43,20 @@ def run_cell(cell: Cell, task: Task) -> Record:
         with warnings.catch_warnings(record=True) as caught, SHARED_STAGES.in_use():
             record = _compute(cell, task)
     except NotApplicableError as error:
-        return Record(cell, "skipped", _encodable(str(error)))
+        return Record(cell, "skipped", encodable(str(error)))
     except KeyboardInterrupt:
         raise
     except BaseException as error:
         return failure(cell, error)
     # Warnings would break the progress bar; the record keeps them instead.
     notes = dict.fromkeys(f"{note.category.__name__}: {note.message}" for note in caught)
-    return replace(record, traceback=_encodable("\n".join(notes)))
+    return replace(record, traceback=encodable("\n".join(notes)))
 
 
 def failure(cell: Cell, error: BaseException) -> Record:
     kind = "" if isinstance(error, ViewshiftError) else f"{type(error).__name__}: "
     reason, trace = f"{kind}{error}".removesuffix(": "), "".join(traceback.format_exception(error))
-    return Record(cell, "failed", _encodable(reason), _encodable(trace))
-
-
-def _encodable(text: str) -> str:
-    """A file's name that is not UTF-8 holds lone surrogates, which no table can store."""
-    return text.encode(errors="backslashreplace").decode()
+    return Record(cell, "failed", encodable(reason), encodable(trace))
 
 
 def _compute(cell: Cell, task: Task) -> Record:

@@ -15,6 +15,7 @@ from viewshift.benchmarks.storage.record import Record
 from viewshift.errors import InputError
 from viewshift.reports.comparable import superseded
 from viewshift.reports.results import CELLS_FILE, COLUMNS, DRAW_COLUMNS, LEFT_OUT_COLUMNS, Results
+from viewshift.wording import encodable
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +57,9 @@ class Store:
         if record.cell.key != key:
             self._warn_once(key, f"is left out, since its cell's file is {record.cell.key}.json.")
             return None
+        if not (record.reason + record.traceback).isascii():
+            reason, traceback = encodable(record.reason), encodable(record.traceback)
+            record = replace(record, reason=reason, traceback=traceback)
         if record.is_final:
             self._final[key] = record
         return record

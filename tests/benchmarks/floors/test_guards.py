@@ -225,6 +225,12 @@ def test_a_floor_repeats_a_random_search(inline, method, changes):
     assert judge(floor, [again]).status == "passed"
 
 
+def test_a_file_s_name_that_is_not_utf_8_survives_in_a_floor(tmp_path):
+    floor = Floor(suite="own", method="tca", measured=80, margin=1, recipe={"file": "caf\udce9"})
+    write_floors(tmp_path / "floors.csv", [floor])
+    assert read_floors(tmp_path / "floors.csv") == [floor]
+
+
 def test_writing_floors_replaces_no_other_file(project):
     before = Path("a.csv").read_bytes()
     assert call("floors", "write", "a.csv") == 2

@@ -68,6 +68,11 @@ def test_a_stray_copy_of_a_record_doubles_no_row(store):
     assert sorted(Store(store.folder).results().cells["key"]) == sorted(keys)
 
 
+def test_a_stored_error_that_is_not_utf_8_is_reported(store):
+    store.put(Record(toy_batches()[0].cells[0], "failed", "caf\udce9"))
+    assert Store(store.folder).write_results().cells["reason"].item() == r"caf\udce9"
+
+
 def test_a_finished_cell_is_never_replaced_but_a_failed_one_is(store):
     cell = toy_batches()[0].cells[0]
     statuses = [store.put(Record(cell, status)).status for status in ("failed", "ok", "failed")]
