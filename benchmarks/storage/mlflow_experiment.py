@@ -33,7 +33,7 @@ from viewshift.benchmarks.storage.mlflow_runs import (
 from viewshift.benchmarks.storage.record import Record
 from viewshift.hashing import short_hash
 
-SIGNATURE_TAG, ARTIFACTS_TAG = "signature", "artifacts"
+SIGNATURE_TAG, ARTIFACTS_TAG, NAME_TAG = "signature", "artifacts", "mlflow.runName"
 RUN_STATUS = {"ok": "FINISHED", "failed": "FAILED", "skipped": "KILLED"}
 # The stamps of a run whose logging was cut short, and of a summary with no metrics yet.
 HALF_LOGGED, BLANK = "half-logged", "blank"
@@ -133,16 +133,29 @@ class ExperimentWriter:
         is_summary = name != contents.SUPERSEDED_CELLS.identity
         has_lost_cells = parent is None or not beneath <= set(parent.keys)
         if is_summary and has_lost_cells and entry.stamp not in (BLANK, HALF_LOGGED):
-            self._log(entry.run_id, {"kind": EARLIER_SUMMARY, "current": "false"})
+            run = self._client.get_run(entry.run_id)
+            dated = contents.earlier_name(run.data.tags["summary.variant"], run.info.start_time)
+            self._log(entry.run_id, {"kind": EARLIER_SUMMARY, "current": "false", NAME_TAG: dated})
             self._entries[_earlier(name, entry.stamp)] = self._entries.pop(name)
-        elif not (parent and entry.stamp.startswith(parent.metrics_hash)):
+        elif not (parent and self._gains_metrics(entry, parent)):
             self._remove(name)
+
+    def _gains_metrics(self, entry: Entry, parent: ParentRun) -> bool:
+        """Give the run those of the parent's metrics that it lacks, unless it holds any other."""
+        if entry.stamp.startswith(parent.metrics_hash):
+            return True
+        held = self._client.get_run(entry.run_id).data.metrics
+        if entry.stamp == HALF_LOGGED or not held or not held.items() <= parent.metrics.items():
+            return False
+        points = [(name, value, 0) for name, value in parent.metrics.items() if name not in held]
+        self._log(entry.run_id, {}, points=points, when=_now())
+        return True
 
     def _restore_earlier(self, parent: ParentRun) -> None:
         """When an edit is undone, its summary from before becomes current again."""
         if entry := self._entries.pop(_earlier(parent.identity, parent.stamp), None):
             self._remove(parent.identity)
-            self._log(entry.run_id, parent.tags())
+            self._log(entry.run_id, parent.tags() | {NAME_TAG: parent.name})
             self._entries[parent.identity] = entry
 
     def _parent_id(self, parent: ParentRun) -> str:
@@ -282,6 +295,10 @@ def _is_run_of(run: Any, record: Record) -> bool:
     # A cell that fails again in the same way gets a later record, but keeps its run.
     is_retried = not record.is_final and run.info.end_time < _end_time(record)
     return bool(is_retried or run.info.end_time == _end_time(record))
+
+
+def has_earlier_version(parent: ParentRun, entries: Iterable[str]) -> bool:
+    return any(name.startswith(_earlier(parent.identity, "")) for name in entries)
 
 
 def _earlier(identity: str, stamp: str) -> str:

@@ -7,6 +7,7 @@ of those finds no summary. Nothing here calls MLflow.
 import csv
 import io
 import re
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,16 +18,18 @@ from urllib.parse import urlencode
 from viewshift.benchmarks.planning.cell import as_json
 from viewshift.benchmarks.storage.record import FORMAT_VERSION, Record
 from viewshift.hashing import short_hash
+from viewshift.metrics import ACCURACY
 from viewshift.reports.comparable import GroupId
+from viewshift.reports.groups import LABEL_FREE
 from viewshift.reports.results import FORMULA_START, unpack
-from viewshift.reports.scores import Summary
+from viewshift.reports.scores import Summary, shown_as
 
 # Layout 1 had cells alone, and no tag to say so.
 LAYOUT_VERSION = 2
 KEY_TAG, STAMP_TAG, PARENT_TAG = "key", "stamp", "mlflow.parentRunId"
 ID_TAG, SUMMARY_STAMP_TAG, FOLDER_TAG = "summary.id", "summary.stamp", "summary.folder"
 SUPERSEDED, EARLIER_SUMMARY = "superseded", "earlier-summary"
-ACCURACY, LABEL_FREE = "mean_accuracy", "mean_label_free_score"
+VERSION_TAG = "summary.code_version"
 MAX_VALUE_LENGTH = 5000
 # A saved view must fit in a tag.
 MAX_TASK_COLUMNS, MAX_COLUMN_NAME = 12, 80
@@ -86,6 +89,8 @@ def cell_artifacts(record: Record) -> dict[str, str]:
         files["predictions.json"] = as_json(table)
     if record.confusion:
         files["confusion.csv"] = _confusion_table(record)
+    if record.trials:
+        files["trials.json"] = _trials_table(record)
     if record.traceback:
         files["messages.txt"] = record.traceback
     return files
@@ -103,6 +108,8 @@ class ParentRun:
     """The cells beneath it."""
     params: dict[str, str] = field(default_factory=dict)
     code_version: str = ""
+    metric: str = ACCURACY
+    """What its table is ordered by."""
 
     @cached_property
     def identity(self) -> str:
@@ -121,8 +128,13 @@ class ParentRun:
     def tags(self) -> dict[str, str]:
         row = {"summary.method": self.method, "summary.variant": self.name} if self.method else {}
         kind = "summary" if self.method else SUPERSEDED
-        version = {"summary.code_version": self.code_version} if self.code_version else {}
-        return self._shared_tags() | row | version | {ID_TAG: self.identity, "kind": kind}
+        version = {VERSION_TAG: self.code_version, "summary.metric": self.metric}
+        return (
+            self._shared_tags()
+            | row
+            | (version if self.code_version else {})
+            | {ID_TAG: self.identity, "kind": kind}
+        )
 
     def child_tags(self, run_id: str) -> dict[str, str]:
         return self._shared_tags() | {"kind": "cell", PARENT_TAG: run_id}
@@ -155,6 +167,16 @@ def parent_runs(rows: Sequence[Summary], records: Mapping[str, Record]) -> list[
     return parents
 
 
+def earlier_name(variant: str, started: int) -> str:
+    """A chart labels its bars by the runs' names, so no two versions may share one."""
+    return f"{variant} ({time.strftime('%d %b %H:%M:%S', time.localtime(started / 1000))})"
+
+
+def versions_name(table: str) -> str:
+    """The name of the view that has a table's earlier summaries too."""
+    return f"{table}, every version"
+
+
 def table_page(experiment_id: str, table: str) -> str:
     """The path at which MLflow's UI shows the table's saved view."""
     # Without the workflow, the UI leads to traces.
@@ -170,22 +192,34 @@ def saved_views(parents: Iterable[ParentRun]) -> dict[str, str]:
             tables[parent.table].append(parent)
     for name, table in tables.items():
         metrics = list(dict.fromkeys(key for parent in table for key in parent.metrics))
-        tasks = [key for key in metrics if key.startswith("task_mean/")][:MAX_TASK_COLUMNS]
-        overall = [key for key in metrics if "/" not in key and "balanced" not in key]
-        columns = [f"metrics.`{key}`" for key in overall + tasks if len(key) < MAX_COLUMN_NAME]
-        order = LABEL_FREE if LABEL_FREE in metrics and ACCURACY not in metrics else ACCURACY
-        view = {
-            "searchFilter": f"tags.kind = 'summary' and tags.table = '{name}'",
-            "orderByKey": f"metrics.`{order}`",
-            "orderByAsc": False,
-            "selectedColumns": columns,
-            "columnOrder": columns,
-            "columnWidths": {column: 8 * len(column) - 50 for column in columns},
-            "runsHiddenMode": "SHOW_ALL",
-            "chartsSearchFilter": "mean_",
-        }
-        views[f"mlflow.sharedViewState.{_view_key(name)}"] = as_json(view)
+        own = table[0].metric
+        is_estimated = f"mean_{LABEL_FREE}" in metrics and f"mean_{own}" not in metrics
+        order = LABEL_FREE if is_estimated else own
+        overall = [f"{part}_{m}" for m in (own, LABEL_FREE) for part in ("mean", "stderr")]
+        shown = [key for key in (*overall, "n_seeds") if key in metrics]
+        shown += [key for key in metrics if key.startswith("task_mean/")][:MAX_TASK_COLUMNS]
+        columns = [f"metrics.`{key}`" for key in shown if len(key) < MAX_COLUMN_NAME]
+        in_table = f"tags.table = '{name}'"
+        views |= _view(name, f"tags.kind = 'summary' and {in_table}", order, columns)
+        columns = ["tags.`current`", f"tags.`{VERSION_TAG}`", *columns]
+        views |= _view(
+            versions_name(name), f"tags.kind LIKE '%summary' and {in_table}", order, columns
+        )
     return views
+
+
+def _view(name: str, search: str, order: str, columns: list[str]) -> dict[str, str]:
+    view = {
+        "searchFilter": search,
+        "orderByKey": f"metrics.`mean_{order}`",
+        "orderByAsc": not shown_as(order).higher_is_better,
+        "selectedColumns": columns,
+        "columnOrder": columns,
+        "columnWidths": {column: max(8 * len(column) - 50, 100) for column in columns},
+        "runsHiddenMode": "SHOW_ALL",
+        "chartsSearchFilter": f"mean_{order}",
+    }
+    return {f"mlflow.sharedViewState.{_view_key(name)}": as_json(view)}
 
 
 def under_prefix(prefix: str, values: Mapping[str, float]) -> dict[str, float]:
@@ -215,7 +249,7 @@ def _summary_run(row: Summary, records: Sequence[Record]) -> ParentRun:
         if name != "random_state" and all(r.cell.params.get(name) == value for r in records)
     }
     table, params, version = table_name(row.group_id), _as_params(shared), _code_version(records[0])
-    return ParentRun(table, row.variant, row.method, metrics, row.keys, params, version)
+    return ParentRun(table, row.variant, row.method, metrics, row.keys, params, version, row.metric)
 
 
 def _code_version(record: Record) -> str:
@@ -231,6 +265,14 @@ def _recalls(record: Record) -> dict[str, float]:
     classes, counts = (record.confusion.get(part, []) for part in ("classes", "counts"))
     rows = enumerate(zip(classes, counts, strict=True))
     return {str(name): row[position] / sum(row) for position, (name, row) in rows if sum(row)}
+
+
+def _trials_table(record: Record) -> str:
+    """In the form that MLflow's UI shows as a table."""
+    names = list(dict.fromkeys(name for trial in record.trials for name in trial["params"]))
+    rest = ["score", "won", "error"]
+    rows = [[*map(t["params"].get, names), *map(t.get, rest)] for t in record.trials]
+    return as_json({"columns": [*(f"param_{name}" for name in names), *rest], "data": rows})
 
 
 def _confusion_table(record: Record) -> str:

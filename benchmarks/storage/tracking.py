@@ -21,13 +21,19 @@ from filelock import FileLock
 from viewshift.atomic import write_text
 from viewshift.benchmarks.planning.cell import as_json
 from viewshift.benchmarks.storage import mlflow_database as database
-from viewshift.benchmarks.storage.mlflow_experiment import Entry, ExperimentWriter
+from viewshift.benchmarks.storage.mlflow_experiment import (
+    Entry,
+    ExperimentWriter,
+    has_earlier_version,
+)
 from viewshift.benchmarks.storage.mlflow_runs import (
+    ParentRun,
     expected_parent,
     parent_runs,
     stamp,
     table_name,
     table_page,
+    versions_name,
 )
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store, open_store
@@ -96,11 +102,20 @@ class Tracker:
             raise ViewshiftError(f"it has every metric, but artifacts were refused ({error})")
 
     def table_pages(self, store: Store) -> dict[str, str]:
-        """By table: its path in the UI. Studies come last."""
-        groups = dict.fromkeys(row.group_id for row in summaries(store.results(), catalogue()))
+        """By table: its path in the UI. Studies come last.
+
+        A table in which some method has an earlier summary has a second, with every version.
+        """
+        suites = {}
         with self._session():
-            ids = {group: self._experiment(group.suite).experiment_id for group in groups}
-        return {table_name(group): table_page(ids[group], table_name(group)) for group in groups}
+            for row in summaries(store.results(), catalogue()):
+                name, suite = table_name(row.group_id), row.group_id.suite
+                suites[name] = suite
+                parent = ParentRun(name, row.variant, row.method)
+                if has_earlier_version(parent, self._runs.get(suite, ())):
+                    suites[versions_name(name)] = suite
+            ids = {suite: self._experiment(suite).experiment_id for suite in {*suites.values()}}
+        return {name: table_page(ids[suite], name) for name, suite in suites.items()}
 
     @contextmanager
     def _session(self) -> Iterator[None]:

@@ -78,3 +78,51 @@ def test_the_link_shows_the_table_s_numbers_for_120_cells(tmp_path, browser):
         servers = psutil.Process(ui.pid).children(recursive=True)
         ui.terminate()
         wait_until(lambda: not any(map(is_alive, servers)))
+
+
+MINE = """
+from sklearn.neighbors import KNeighborsClassifier
+
+
+class Mine(KNeighborsClassifier):
+    def fit(self, X, y):
+        return super().fit(X[:{rows}], y[:{rows}])
+"""
+
+
+@pytest.mark.slow
+def test_two_versions_of_an_edited_method_are_told_apart_and_charted(tmp_path, browser):
+    for seed, name in enumerate(["north", "south"]):
+        city(80, seed, seed).to_csv(tmp_path / f"{name}.csv", index=False)
+    (tmp_path / "cities.toml").write_text(SUITE + 'north = "north.csv"\nsouth = "south.csv"\n')
+    means = []
+    for rows in (6, 1000):
+        (tmp_path / "mine.py").write_text(MINE.format(rows=rows))
+        flags = "--methods", "mine:Mine,majority", "--seeds", 2, "--jobs", 1
+        printed = next(tables(viewshift("run", "cities.toml", *flags, cwd=tmp_path).stdout))
+        means += [float(row[-1].strip("*").split()[0]) for row in printed if "Mine" in row[0]]
+    assert abs(means[0] - means[1]) > 1
+
+    command = [*VIEWSHIFT, "ui", "--port", free_port()]
+    with running(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as ui:
+        browser.get(next(line for line in ui.stdout if "every version" in line).split()[-1])
+        versions = {}
+        for link in browser.find_elements("xpath", "//*[@row-id]//a[contains(., 'Mine')]"):
+            row = link.find_element("xpath", "ancestor::*[@row-id]").get_attribute("row-id")
+            current, code, mean = (
+                browser.find_element("css selector", f"[row-id='{row}'] [col-id$='{name}`']").text
+                for name in ("current", "code_version", "mean_accuracy")
+            )
+            versions[current] = link.text, code, float(mean)
+        browser.save_screenshot(tmp_path / "table.png")
+        names, codes, shown = zip(versions["false"], versions["true"], strict=True)
+        assert len(set(names)) == len(set(codes)) == 2
+        assert shown == pytest.approx(means, abs=0.06)
+
+        browser.find_element("xpath", "//label[.//input[@value='CHART']]").click()
+        chart = "(//*[contains(@class, 'js-plotly-plot')])[1]"
+        bars = browser.find_elements("xpath", f"{chart}//*[contains(@class, 'bartext')]")
+        heights = [float(bar.get_attribute("textContent")) for bar in bars]
+        browser.save_screenshot(tmp_path / "chart.png")
+        assert len(heights) == 3
+        assert all(any(abs(height - mean) < 0.06 for height in heights) for mean in means)

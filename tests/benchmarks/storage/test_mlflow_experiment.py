@@ -11,6 +11,7 @@ from tests.benchmarks.toy import TOY, Toy, toy_suite
 from tests.benchmarks.tracked import assert_mlflow_shows_the_tables, client_of, runs_of
 from viewshift.benchmarks.storage import mlflow_database
 from viewshift.benchmarks.storage.mlflow_database import local_folder
+from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import Tracker
 
 CELLS, SUMMARIES = "tags.kind = 'cell'", "tags.kind = 'summary'"
@@ -127,6 +128,8 @@ def test_the_summaries_from_before_and_after_an_edit_can_be_compared(tracked, fi
     assert earlier.info.run_id == first.info.run_id
     assert earlier.data.metrics == first.data.metrics != second.data.metrics
     assert earlier.data.tags["current"] == "false"
+    assert earlier.info.run_name.startswith(f"{second.info.run_name} (")
+    assert list(Tracker(tracked).table_pages(Store(tracked))) == ["toy", "toy, every version"]
     assert earlier.data.tags["summary.code_version"] != second.data.tags["summary.code_version"]
     assert earlier.data.params["summary.jitter"] == second.data.params["summary.jitter"] == "0.1"
 
