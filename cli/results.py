@@ -1,5 +1,6 @@
 """The commands that read a results folder: `report`, `ui` and `diff`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from viewshift.cli import options as flag
 from viewshift.cli.options import OutputFormat
 from viewshift.cli.run import print_tables
 from viewshift.errors import InputError
+from viewshift.metrics import find_metric
 
 _WRITERS = {"md": "to_markdown", "latex": "to_latex", "csv": "to_csv"}
 
@@ -24,6 +26,7 @@ def report(
     suite: Annotated[str | None, Option(help="Print this suite's table alone.")] = None,
     methods: Annotated[str | None, Option(help="The table's rows, in order.")] = None,
     against: Annotated[str | None, Option(help="Test every row against this method.")] = None,
+    metric: flag.Metric = None,
 ) -> None:
     """Render the results in OUT: a store, or a folder that --export wrote.
 
@@ -38,7 +41,7 @@ def report(
     from viewshift.benchmarks.api import refresh_results
     from viewshift.benchmarks.export import export_results
 
-    loaded = refresh_results(out)
+    loaded = replace(refresh_results(out), metric=metric and find_metric(metric).name)
     if one_table:
         table = loaded.table(against, suite=suite, methods=methods)
         print(getattr(table, _WRITERS[output_format])().rstrip("\n"))
@@ -65,6 +68,7 @@ def diff(
     tolerance: Annotated[
         float, Option(min=0, max=100, help="The points that a method's mean may fall.")
     ] = 1.0,
+    metric: flag.Metric = None,
 ) -> None:
     """Compare two results folders. Exit with status 1 if a method is worse in NEW, or fails."""
     from viewshift.benchmarks.api import load_results
@@ -72,9 +76,10 @@ def diff(
     from viewshift.reports.tables.formats import markdown
 
     before, after = load_results(old), load_results(new)
-    found = changes(before.results, after.results, after.catalogue, tolerance)
+    found = changes(before.results, after.results, after.catalogue, tolerance, metric)
     if all(change.reading is Reading.NOT_COMPARED for change in found):
-        raise InputError(f"{old} and {new} have no accuracy of one method on one task in common.")
+        titles = " or ".join(dict.fromkeys(change.measure.title for change in found)) or "score"
+        raise InputError(f"{old} and {new} have no {titles} of one method on one task in common.")
     print(markdown([change_table(found, tolerance)]), end="")
     if any(change.is_regression for change in found):
         raise Exit(1)

@@ -48,6 +48,7 @@ class ResultRow:
     shape: str
     trials: str
     no_scores: str
+    metric: str
     jackknife: str
     values: Mapping[str, float]
     """By name, each metric and the label-free score, as stored. NaN where the cell has none."""
@@ -248,7 +249,8 @@ def _group(
     catalogue: Catalogue,
 ) -> Group:
     name = group_id.suite
-    suite = catalogue.suites.get(name) or SuiteInfo(name, "", (), name, seed_draws=None)
+    own = max((cell.metric for cell in cells if cell.metric in METRICS), default=ACCURACY)
+    suite = catalogue.suites.get(name) or SuiteInfo(name, "", (), name, None, metric=own)
     by_variant: dict[tuple[str, str], dict[str, list[ResultRow]]] = defaultdict(dict)
     for cell in cells:
         by_variant[cell.method, cell.variant].setdefault(cell.task, []).append(cell)

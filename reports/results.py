@@ -106,9 +106,10 @@ COLUMNS: dict[str, type] = {
     "shape": str,  # JSON: the data's rows and views; empty if an earlier version stored the cell
     "trials": str,  # JSON: each candidate that selection tried; empty if there was no search
     "no_scores": str,  # why the metrics that judge class scores are empty
+    "metric": str,  # the suite's own, for a suite that the reader does not know
     "jackknife": str,  # what paired tests need of each metric; see jackknife.py
 }
-_OPTIONAL = ("shape", "trials", "no_scores", "jackknife", *(METRICS.keys() - {ACCURACY}))
+_OPTIONAL = ("shape", "trials", "no_scores", "metric", "jackknife", *(METRICS.keys() - {ACCURACY}))
 _ADDED_IN_FORMAT_2 = ("protocol", "scaling", "release", "code")
 # The options that suites had in format 1, where they stood among the method's in `setting`.
 _FORMAT_1_OPTIONS = {

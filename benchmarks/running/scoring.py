@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from viewshift.metrics import Answers
-from viewshift.metrics import ClassScores as ClassScores
+from viewshift.metrics import Answers, ClassScores
 from viewshift.problem import Stage
 from viewshift.reports.jackknife import N_GROUPS, groups_of, measure
 from viewshift.reports.results import RIGHT, UNSCORED, WRONG, pack
@@ -25,7 +24,7 @@ class Scorer:
     scored: Booleans
     """False for the rows whose labels the method was given, or that were not held out."""
     units: Integers | None = None
-    """The rows that vary together. Without them, nothing is kept for paired tests."""
+    """The rows that vary together. None means that each row is a unit."""
     stages: list[dict[str, float]] = field(default_factory=list)
     class_scores: Callable[[], ClassScores | None] = field(default=lambda: None)
     """Asks the fitted model about the whole target, which costs a second prediction."""
@@ -37,7 +36,7 @@ class Scorer:
         metrics, kept = measure(self._answers(predictions, usable))
         return {
             "metrics": metrics,
-            "jackknife": "" if self.units is None else kept,
+            "jackknife": kept,
             "no_scores": lack,
             "outcomes": pack(self.outcomes(predictions)),
             "confusion": self.confusion(predictions),

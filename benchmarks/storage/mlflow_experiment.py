@@ -33,7 +33,7 @@ from viewshift.benchmarks.storage.mlflow_runs import (
 from viewshift.benchmarks.storage.record import Record
 from viewshift.hashing import short_hash
 
-SIGNATURE_TAG, ARTIFACTS_TAG, NAME_TAG = "signature", "artifacts", "mlflow.runName"
+SIGNATURE_TAG, ARTIFACTS_TAG = "signature", "artifacts"
 RUN_STATUS = {"ok": "FINISHED", "failed": "FAILED", "skipped": "KILLED"}
 # The stamps of a run whose logging was cut short, and of a summary with no metrics yet.
 HALF_LOGGED, BLANK = "half-logged", "blank"
@@ -134,8 +134,8 @@ class ExperimentWriter:
         has_lost_cells = parent is None or not beneath <= set(parent.keys)
         if is_summary and has_lost_cells and entry.stamp not in (BLANK, HALF_LOGGED):
             run = self._client.get_run(entry.run_id)
-            dated = contents.earlier_name(run.data.tags["summary.variant"], run.info.start_time)
-            self._log(entry.run_id, {"kind": EARLIER_SUMMARY, "current": "false", NAME_TAG: dated})
+            variant, n = run.data.tags["summary.variant"], count_earlier(name, self._entries)
+            self._log(entry.run_id, contents.earlier_tags(variant, run.info.start_time, n))
             self._entries[_earlier(name, entry.stamp)] = self._entries.pop(name)
         elif not (parent and self._gains_metrics(entry, parent)):
             self._remove(name)
@@ -155,7 +155,7 @@ class ExperimentWriter:
         """When an edit is undone, its summary from before becomes current again."""
         if entry := self._entries.pop(_earlier(parent.identity, parent.stamp), None):
             self._remove(parent.identity)
-            self._log(entry.run_id, parent.tags() | {NAME_TAG: parent.name})
+            self._log(entry.run_id, parent.restored_tags())
             self._entries[parent.identity] = entry
 
     def _parent_id(self, parent: ParentRun) -> str:
@@ -297,8 +297,9 @@ def _is_run_of(run: Any, record: Record) -> bool:
     return bool(is_retried or run.info.end_time == _end_time(record))
 
 
-def has_earlier_version(parent: ParentRun, entries: Iterable[str]) -> bool:
-    return any(name.startswith(_earlier(parent.identity, "")) for name in entries)
+def count_earlier(identity: str, entries: Iterable[str]) -> int:
+    """How many earlier versions of a summary there are."""
+    return sum(name.startswith(_earlier(identity, "")) for name in entries)
 
 
 def _earlier(identity: str, stamp: str) -> str:

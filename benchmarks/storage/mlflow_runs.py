@@ -29,10 +29,13 @@ LAYOUT_VERSION = 2
 KEY_TAG, STAMP_TAG, PARENT_TAG = "key", "stamp", "mlflow.parentRunId"
 ID_TAG, SUMMARY_STAMP_TAG, FOLDER_TAG = "summary.id", "summary.stamp", "summary.folder"
 SUPERSEDED, EARLIER_SUMMARY = "superseded", "earlier-summary"
-VERSION_TAG = "summary.code_version"
+VERSION_TAG, NAME_TAG, COLOUR_TAG = "summary.code_version", "mlflow.runName", "mlflow.runColor"
 MAX_VALUE_LENGTH = 5000
 # A saved view must fit in a tag.
 MAX_TASK_COLUMNS, MAX_COLUMN_NAME = 12, 80
+_WIDE = {f"tags.`{NAME_TAG}`": 280, f"tags.`{VERSION_TAG}`": 240}
+# MLflow picks colours at random, and may give two versions the same.
+_GREYS, _RESTORED = ("#a6a6a6", "#4d4d4d", "#d4d4d4", "#787878"), "#0072b2"
 
 
 def stamp(record: Record) -> str:
@@ -136,6 +139,9 @@ class ParentRun:
             | {ID_TAG: self.identity, "kind": kind}
         )
 
+    def restored_tags(self) -> dict[str, str]:
+        return self.tags() | {NAME_TAG: self.name, COLOUR_TAG: _RESTORED}
+
     def child_tags(self, run_id: str) -> dict[str, str]:
         return self._shared_tags() | {"kind": "cell", PARENT_TAG: run_id}
 
@@ -167,9 +173,11 @@ def parent_runs(rows: Sequence[Summary], records: Mapping[str, Record]) -> list[
     return parents
 
 
-def earlier_name(variant: str, started: int) -> str:
-    """A chart labels its bars by the runs' names, so no two versions may share one."""
-    return f"{variant} ({time.strftime('%d %b %H:%M:%S', time.localtime(started / 1000))})"
+def earlier_tags(variant: str, started: int, n_earlier: int) -> dict[str, str]:
+    """What marks a summary as an earlier version. A chart knows it only by name and colour."""
+    date = time.strftime("%d %b %H:%M:%S", time.localtime(started / 1000))
+    looks = {NAME_TAG: f"{variant} ({date})", COLOUR_TAG: _GREYS[n_earlier % len(_GREYS)]}
+    return {"kind": EARLIER_SUMMARY, "current": "false"} | looks
 
 
 def versions_name(table: str) -> str:
@@ -215,7 +223,7 @@ def _view(name: str, search: str, order: str, columns: list[str]) -> dict[str, s
         "orderByAsc": not shown_as(order).higher_is_better,
         "selectedColumns": columns,
         "columnOrder": columns,
-        "columnWidths": {column: max(8 * len(column) - 50, 100) for column in columns},
+        "columnWidths": {column: max(8 * len(column) - 50, 100) for column in columns} | _WIDE,
         "runsHiddenMode": "SHOW_ALL",
         "chartsSearchFilter": f"mean_{order}",
     }

@@ -118,6 +118,7 @@ class Record:
         }
         return {
             **measured,
+            "metric": "",
             **{name: value for name, value in vars(cell).items() if name in results.COLUMNS},
             "status": self.status,
             "key": cell.key,

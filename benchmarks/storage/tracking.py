@@ -24,7 +24,7 @@ from viewshift.benchmarks.storage import mlflow_database as database
 from viewshift.benchmarks.storage.mlflow_experiment import (
     Entry,
     ExperimentWriter,
-    has_earlier_version,
+    count_earlier,
 )
 from viewshift.benchmarks.storage.mlflow_runs import (
     ParentRun,
@@ -112,7 +112,7 @@ class Tracker:
                 name, suite = table_name(row.group_id), row.group_id.suite
                 suites[name] = suite
                 parent = ParentRun(name, row.variant, row.method)
-                if has_earlier_version(parent, self._runs.get(suite, ())):
+                if count_earlier(parent.identity, self._runs.get(suite, ())):
                     suites[versions_name(name)] = suite
             ids = {suite: self._experiment(suite).experiment_id for suite in {*suites.values()}}
         return {name: table_page(ids[suite], name) for name, suite in suites.items()}

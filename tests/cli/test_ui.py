@@ -80,6 +80,11 @@ def test_the_link_shows_the_table_s_numbers_for_120_cells(tmp_path, browser):
         wait_until(lambda: not any(map(is_alive, servers)))
 
 
+FITS = """
+const box = element => element.getBoundingClientRect().right, text = document.createRange();
+text.selectNodeContents(arguments[0]);
+return box(text) <= box(arguments[0].closest('[col-id]'));
+"""
 MINE = """
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -113,6 +118,7 @@ def test_two_versions_of_an_edited_method_are_told_apart_and_charted(tmp_path, b
                 browser.find_element("css selector", f"[row-id='{row}'] [col-id$='{name}`']").text
                 for name in ("current", "code_version", "mean_accuracy")
             )
+            assert browser.execute_script(FITS, link)
             versions[current] = link.text, code, float(mean)
         browser.save_screenshot(tmp_path / "table.png")
         names, codes, shown = zip(versions["false"], versions["true"], strict=True)

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.reports.generated import cell, document, seeds
-from viewshift.reports.bootstrap import Difference
+from tests.reports.generated import by_name, cell, document, footnotes, seeds, table
+from viewshift.reports.bootstrap import OVER_TASKS, Basis, Difference
 from viewshift.reports.results import UNSCORED
+from viewshift.reports.row_bootstrap import MAX_GROUPS
 
 
 def difference(cells):
@@ -118,3 +119,49 @@ def test_the_p_value_is_students_and_agrees_with_the_interval():
     assert Difference(2.776, 1.0, 4, 1).p_value == pytest.approx(0.05, abs=1e-4)
     assert Difference(2.776, 1.0, 4, 1).interval(1)[0] == pytest.approx(0, abs=1e-3)
     assert (Difference(0, 0, 4, 1).p_value, Difference(1, 0, 4, 1).p_value) == (1, 0)
+
+
+@pytest.mark.parametrize("rows", [400, 5 * MAX_GROUPS])
+def test_cells_with_only_their_outcomes_get_the_bootstrap_s_standard_error(rows):
+    rng = np.random.default_rng(0)
+    first = rng.random(rows) < 0.6
+    second = first ^ (rng.random(rows) < 0.1)
+    found = difference(pair("x->y", first, second, jackknife=""))
+    assert found.basis is Basis.BOOTSTRAP
+    assert found.stderr == pytest.approx(100 * stats.sem(first * 1.0 - second), rel=0.08)
+
+
+def test_a_cell_with_only_its_outcomes_pairs_with_a_fresh_one_by_rows():
+    fresh, other = pair("x->y", *(np.random.default_rng(0).random((2, 300)) < 0.5))
+    assert difference([fresh, other | {"jackknife": ""}]) == difference([fresh, other])
+
+
+def bare(cells):
+    return [row | {"jackknife": ""} | {"outcomes": ""} for row in cells]
+
+
+def test_a_fresh_cell_meets_one_without_rows_over_tasks_and_the_table_says_so():
+    ours = np.array([[0.7, 0.72, 0.71], [0.5, 0.52, 0.5], [0.9, 0.88, 0.9], [0.6, 0.6, 0.63]])
+    theirs = ours - np.array([[0.1], [0.2], [0.05], [0.12]])
+
+    def cells(first, second):
+        fresh = [c for n, row in enumerate(ours) for c in seeds("s", f"x->{n}", first, row)]
+        old = [c for n, row in enumerate(theirs) for c in seeds("s", f"x->{n}", second, row)]
+        return fresh + bare(old)
+
+    expected = stats.ttest_rel(ours.mean(axis=1), theirs.mean(axis=1))
+    assert difference(cells("a", "b")).p_value == pytest.approx(expected.pvalue)
+    gains = table(cells("tca", "source-nn"), "points gained")
+    assert footnotes(gains, by_name(gains)["TCA", "Method"]) == OVER_TASKS
+    assert "paired t-test over tasks and seeds" in " ".join(gains.notes.details)
+
+
+def test_without_rows_one_task_is_compared_over_its_seeds():
+    ours, theirs = [0.7, 0.75, 0.72, 0.8], [0.6, 0.7, 0.71, 0.66]
+    found = difference(bare(seeds("s", "x->t", "a", ours) + seeds("s", "x->t", "b", theirs)))
+    assert found.p_value == pytest.approx(stats.ttest_rel(ours, theirs).pvalue)
+
+
+def test_without_rows_or_seeds_or_tasks_nothing_is_judged():
+    cells = [cell("s", "x->t", name, level, once=1) for name, level in (("a", 0.7), ("b", 0.6))]
+    assert difference(bare(cells)).has_too_few_seeds
