@@ -194,7 +194,8 @@ def table_page(experiment_id: str, table: str) -> str:
 
 def saved_views(parents: Iterable[ParentRun]) -> dict[str, str]:
     """The experiment's tags that make MLflow's UI show each table, as its Share button would."""
-    tables, views = defaultdict(list), {}
+    tables = defaultdict(list)
+    views: dict[str, str] = {}
     for parent in parents:
         if parent.method:
             tables[parent.table].append(parent)

@@ -48,7 +48,7 @@ def test_format_1_opens_whole_and_keeps_its_key():
 
 
 def test_a_later_format_is_refused_rather_than_overwritten(store):
-    (store.folder / "cells" / "k.json").write_text(FORMAT_1.replace('"format":1', '"format":3'))
+    (store.folder / "cells" / "k.json").write_text(FORMAT_1.replace('"format":1', '"format":4'))
     with pytest.raises(InputError, match="later viewshift"):
         store.records()
 

@@ -19,6 +19,7 @@ from viewshift.benchmarks.storage.mlflow_runs import under_prefix
 from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.storage.tracking import Tracker
+from viewshift.metrics import METRICS
 
 CELLS, SUMMARIES = "tags.kind = 'cell'", "tags.kind = 'summary'"
 
@@ -115,11 +116,36 @@ def test_the_saved_view_lists_the_table_s_rows_with_the_best_first(tracked, fill
     Tracker(tracked).update()
     client = client_of(tracked)
     experiment = client.get_experiment_by_name("toy")
-    (view,) = (json.loads(v) for k, v in experiment.tags.items() if "sharedViewState" in k)
+    _, _, key = Tracker(tracked).table_pages(Store(tracked))["toy"].rpartition("=")
+    view = json.loads(experiment.tags[f"mlflow.sharedViewState.{key}"])
     order = [f"{view['orderByKey']} DESC"]
     runs = client.search_runs([experiment.experiment_id], view["searchFilter"], order_by=order)
     assert [run.data.tags["kind"] for run in runs] == ["summary"] * 2
     assert runs[0].info.run_name == "source-nn"
+
+
+def test_a_search_s_trials_are_an_artifact(tracked, fill):
+    fill(seeds=1, select="circular")
+    Tracker(tracked).update()
+    run = runs_of(tracked, CELLS)[0]
+    (path,) = tracked.glob(f"artifacts/{run.info.run_id}/artifacts/trials.json")
+    found = json.loads(path.read_text())
+    trials = Store(tracked).get(run.data.tags["key"]).trials
+    assert found["columns"] == ["param_jitter", "score", "won", "error"]
+    assert found["data"] == [[t["params"]["jitter"], t["score"], t["won"], None] for t in trials]
+    assert len(trials) == 2
+
+
+def test_a_summary_that_gains_a_metric_keeps_its_run(tracked, fill, monkeypatch):
+    fill(seeds=1)
+    with monkeypatch.context() as before:
+        before.setattr("viewshift.reports.scores.METRICS", {"accuracy": METRICS["accuracy"]})
+        Tracker(tracked).update()
+    (old,) = runs_of(tracked, "tags.kind = 'summary'")
+    Tracker(tracked).update()
+    (new,) = runs_of(tracked, "tags.kind = 'summary'")
+    assert new.info.run_id == old.info.run_id
+    assert "mean_macro_f1" in new.data.metrics.keys() - old.data.metrics.keys()
 
 
 def test_with_nothing_to_log_neither_mlflow_nor_the_database_is_opened(tracked, fill, monkeypatch):
