@@ -125,7 +125,7 @@ def test_the_saved_view_lists_the_table_s_rows_with_the_best_first(tracked, fill
 
 
 def test_a_search_s_trials_are_an_artifact(tracked, fill):
-    fill(seeds=1, select="circular")
+    fill(seeds=1, selection="circular")
     Tracker(tracked).update()
     run = runs_of(tracked, CELLS)[0]
     (path,) = tracked.glob(f"artifacts/{run.info.run_id}/artifacts/trials.json")
