@@ -1,0 +1,1 @@
+"""The cells of the published results, as a compact export. `python -m docs.refresh` writes them."""
