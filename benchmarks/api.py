@@ -2,35 +2,19 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from viewshift.arguments import DEFAULT_OUT
+from viewshift.benchmarks.destination import check_results_folder
+from viewshift.benchmarks.experiments.experiment import Experiment
+from viewshift.benchmarks.experiments.file import SHIPPED, read_experiment
+from viewshift.benchmarks.experiments.objects import keeping_objects
 from viewshift.benchmarks.outcome import BenchmarkResults, checked_metric
-from viewshift.benchmarks.planning.batches import (
-    Workload,
-    check_request,
-    requested_workloads,
-    study_workloads,
-)
-from viewshift.benchmarks.planning.publication import (
-    PUBLISHED_SUITES,
-    only_methods,
-    published_studies,
-    published_workloads,
-)
-from viewshift.benchmarks.planning.request import (
-    Options,
-    PathLike,
-    Request,
-    Settings,
-    SuitesLike,
-    as_request,
-    as_suites,
-)
-from viewshift.benchmarks.planning.studies import STUDIES
-from viewshift.benchmarks.running.runner import run_workloads
+from viewshift.benchmarks.planning.batches import Workload, check_request, study_workloads
+from viewshift.benchmarks.planning.request import Options, PathLike, Request, Settings, SuitesLike
+from viewshift.benchmarks.running.runner import DIVERSION, run_workloads
 from viewshift.benchmarks.storage.store import Store
 from viewshift.benchmarks.stored_baselines import (
     cells_asked_for,
@@ -40,9 +24,9 @@ from viewshift.benchmarks.stored_baselines import (
     remember,
     remembered,
 )
-from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
-from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE, catalogue
-from viewshift.benchmarks.suites.suite import Suite
+from viewshift.benchmarks.suites import SUITES
+from viewshift.benchmarks.suites.lookup import catalogue
+from viewshift.catalogue import Catalogue
 from viewshift.datasets.pretrained import extracting_on
 from viewshift.errors import InputError
 from viewshift.reports.results import CELLS_FILE, Results
@@ -51,9 +35,10 @@ logger = logging.getLogger(__name__)
 
 
 def run(
-    suites: SuitesLike = DEFAULT_SUITE,
+    suites: SuitesLike | None = None,
     methods: Any = None,
     *,
+    config: PathLike | None = None,
     tasks: str | Iterable[str] | None = None,
     seeds: int | None = None,
     set: Settings = None,
@@ -77,12 +62,15 @@ def run(
 
     Parameters
     ----------
-    suites : str, path, suite, or a list of them, default="digits-offline"
+    suites : str, path, suite, or a list of them, default=None
         The data to run on: names from `viewshift list`, TOML files, or what `own_suite` returns.
+        None means "digits-offline".
     methods : str, estimator, list or dict, default=None
         Names of methods and groups, "package.module:Class", and instances, whose class may come
         from a script or a notebook. A dict gives each a name for the tables. None means the group
         "core" or, with `baselines`, that nothing is run and they are shown alone.
+    config : str or path, default=None
+        An experiment file, whose keys are these keywords. One that is given here replaces its key.
     tasks : str or list of str, default=None
         The tasks to run, as names or globs such as `"C->*"`. None means all, or all that
         `baselines` has.
@@ -131,23 +119,32 @@ def run(
     >>> run("digits-offline", ["source-nn", "tca"], seeds=3).n_computed  # doctest: +SKIP
     4
     """
-    metric = checked_metric(metric)
+    experiment = experiment_of(
+        config, suites=suites, methods=methods, tasks=tasks, seeds=seeds, set=set, grid=grid,
+        select=select, trials=trials, metric=metric, baselines=baselines,
+    )  # fmt: skip
+    return run_experiment(experiment, device, Options(Path(out), jobs, scheduler, timeout))
+
+
+def experiment_of(config: PathLike | None, **flags: Any) -> Experiment:
+    """The experiment in that file, if there is one, under these keywords of `run`."""
+    return (Experiment() if config is None else read_experiment(config)).with_flags(**flags)
+
+
+def run_experiment(experiment: Experiment, device: str, options: Options) -> BenchmarkResults:
+    metric, baselines = checked_metric(experiment.get("metric")), experiment.get("baselines")
     stored = None if baselines is None else open_baselines(baselines)
-    if methods is None and stored is None:
-        methods = "core"
-    request = as_request(methods, tasks, seeds, set, grid, select, device, trials)
     with extracting_on(device):
-        options, chosen = Options(Path(out), jobs, scheduler, timeout), as_suites(suites)
-    workloads = requested_workloads(chosen, request)
+        workloads = experiment.workloads(device)
     if stored:
-        workloads = fitted_to(stored, workloads, any_tasks=not tasks, any_seeds=seeds is None)
-        if not request.methods:
+        any_tasks, any_seeds = experiment.leaves_open("tasks"), experiment.leaves_open("seeds")
+        workloads = fitted_to(stored, workloads, any_tasks=any_tasks, any_seeds=any_seeds)
+        if not any(workload.variants for workload in workloads):
             alone = cells_asked_for(stored, workloads)
-            return BenchmarkResults(alone, catalogue(chosen), None, stored, metric)
-    sweep = run_workloads(workloads, options)
+            return BenchmarkResults(alone, _catalogue(workloads), None, stored, metric)
+    outcome = _sweep(workloads, options)
     if stored:
         remember(stored, options.out)
-    outcome = BenchmarkResults.of_sweep(sweep, catalogue(chosen))
     return replace(outcome, baselines=stored, metric=metric)
 
 
@@ -159,40 +156,44 @@ def run_studies(names: Iterable[str], request: Request, options: Options) -> Ben
     if not workloads:
         tasks = ",".join(request.tasks)
         raise InputError(f"--tasks {tasks!r} leaves nothing of {', '.join(names)}.")
-    return _run_available(workloads, options)
+    return _sweep(workloads, options, skip_unavailable=True)
 
 
-def reproduce(
-    suites: SuitesLike | None, request: Request, options: Options, studies: bool, published: bool
-) -> BenchmarkResults:
-    """Run these suites, or the two papers', and their studies, wherever the data can be had.
-
-    With `published`, run those cells of the published results that the suites and request leave.
-    """
-    if published and (request.overrides or request.grid or request.selection):
-        raise InputError("--published fixes every setting, so it takes no --set or --select.")
-    chosen = as_suites(suites or (PUBLISHED_SUITES if published else PAPER_SUITES))
-    names = [suite.info.name for suite in chosen]
-    of_studies = [
-        workload
-        for study in (STUDIES if studies else ())
-        for workload in study_workloads(study, request, reproducing=True)
-        if workload.suite.info.name in names
-    ]
+def reproduction(published: bool = False, studies: bool = True, **flags: Any) -> Experiment:
+    """One of the experiments that ship with viewshift, under these keywords of `run`."""
+    experiment = read_experiment(SHIPPED / ("published.toml" if published else "reproduce.toml"))
+    parts = [part for part in experiment.parts if studies or "studies" not in part]
+    experiment = replace(experiment, parts=parts, file=None)
     if not published:
-        return _run_available(requested_workloads(chosen, request) + of_studies, options, chosen)
-    check_request(chosen, request)
-    workloads = [*published_workloads(chosen, request), *published_studies(of_studies)]
-    if not (workloads := only_methods(workloads, request.methods)):
-        raise InputError("The published results hold none of those methods on those tasks.")
-    return _run_available(workloads, options, chosen)
+        # The studies keep their own methods, whichever are named.
+        return experiment.with_top(methods=flags.pop("methods", None)).with_flags(**flags)
+    if flags.get("set") or flags.get("select"):
+        raise InputError("--published fixes every setting, so it takes no --set or --select.")
+    return experiment.with_flags(**flags)
 
 
-def _run_available(
-    workloads: Sequence[Workload], options: Options, suites: Sequence[Suite] = ()
+def reproduce(experiment: Experiment, device: str, options: Options) -> BenchmarkResults:
+    """Run an experiment wherever its data can be had."""
+    return _sweep(experiment.workloads(device), options, skip_unavailable=True)
+
+
+def _sweep(
+    workloads: Sequence[Workload], options: Options, skip_unavailable: bool = False
 ) -> BenchmarkResults:
-    sweep = run_workloads(workloads, options, skip_unavailable=True)
-    return BenchmarkResults.of_sweep(sweep, catalogue(suites))
+    # A floor's check sends the sweep elsewhere, and leaves `out` alone.
+    if not (is_diverted := DIVERSION.get() is not None):
+        check_results_folder(options.out)
+    with keeping_objects([] if is_diverted else workloads, options.out):
+        sweep = run_workloads(workloads, options, skip_unavailable)
+    return BenchmarkResults.of_sweep(sweep, _catalogue(workloads))
+
+
+def _catalogue(workloads: Sequence[Workload]) -> Catalogue:
+    """Each suite is described as it usually is, whatever protocols it ran under."""
+    suites = {workload.suite.info.name: workload.suite for workload in workloads}
+    return catalogue(
+        suite.with_options(suite.defaults) if suite.changed else suite for suite in suites.values()
+    )
 
 
 def load_results(
@@ -227,17 +228,29 @@ def load_results(
     return _loaded(Path(out), read_folder(Path(out)), baselines, metric)
 
 
+@dataclass(frozen=True, repr=False, eq=False)
+class FolderResults(BenchmarkResults):
+    """Results that know their folder, whose records and objects an export takes along."""
+
+    folder: Path = field(kw_only=True)
+
+
 def refresh_results(
     folder: Path, *, baselines: PathLike | None = None, metric: str | None = None
-) -> BenchmarkResults:
+) -> FolderResults:
     """Like `load_results`, but also rewrite the folder's results table where that is possible."""
     if not (store := Store(folder)).exists():
-        return load_results(folder, baselines=baselines, metric=metric)
+        return FolderResults(
+            **vars(load_results(folder, baselines=baselines, metric=metric)), folder=folder
+        )
     try:
+        check_results_folder(folder)
         store.write_results()
+    except InputError as error:
+        logger.warning("%s was not refreshed. %s", folder / CELLS_FILE, error)
     except OSError as error:
         logger.warning("%s was not refreshed: %s.", folder / CELLS_FILE, error.strerror)
-    return _loaded(folder, store.results(), baselines, metric)
+    return FolderResults(**vars(_loaded(folder, store.results(), baselines, metric)), folder=folder)
 
 
 def _loaded(

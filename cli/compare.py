@@ -12,7 +12,7 @@ from viewshift.catalogue import DEFAULT_METHOD
 from viewshift.cli import options as flag
 from viewshift.cli.file_options import FileFlags, Label, Scale, Source, Target
 from viewshift.cli.options import CellFlags, OutputFormat, WorkerFlags, takes_flags
-from viewshift.cli.run import exit_if_failed, print_tables
+from viewshift.cli.run import check_outputs, exit_if_failed, print_tables
 from viewshift.progress import step
 
 logger = logging.getLogger(__name__)
@@ -37,6 +37,7 @@ def compare(
     """
     spec, (for_source, for_target) = flags.spec(label), flags.readings(2)
     from viewshift.benchmarks import api
+    from viewshift.benchmarks.destination import check_results_folder
     from viewshift.benchmarks.recommendation import recommend
     from viewshift.benchmarks.suites.config import config_for_pair
     from viewshift.benchmarks.suites.from_files import FileData
@@ -44,6 +45,8 @@ def compare(
     from viewshift.datasets.tables.pairs import describe
     from viewshift.shift.tables import shift_of
 
+    check_results_folder(workers.out)
+    check_outputs(workers.out, output_format)
     config = config_for_pair(
         (source, target), (for_source, for_target), spec, scale, **flags.domains()
     )

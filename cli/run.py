@@ -1,15 +1,16 @@
 """The commands that run benchmarks: `run`, `study` and `reproduce`."""
 
+import io
 import logging
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from viewshift.arguments import DEFAULT_SEEDS, parse_grid
-from viewshift.atomic import atomic_write, write_text
+from viewshift.arguments import DEFAULT_SEEDS
 from viewshift.cli import options as flag
 from viewshift.cli.options import CellFlags, OutputFormat, WorkerFlags, takes_flags
 from viewshift.errors import InputError
@@ -24,6 +25,9 @@ logger = logging.getLogger(__name__)
 def run(
     suites: flag.Suites = None,
     *,
+    config: Annotated[
+        Path | None, typer.Option(help="An experiment file. A flag beside it replaces its key.")
+    ] = None,
     tasks: flag.Tasks = None,
     cells: CellFlags,
     workers: WorkerFlags,
@@ -34,12 +38,16 @@ def run(
 
     with lasting_imports():
         from viewshift.benchmarks import api
-        from viewshift.benchmarks.suites.lookup import DEFAULT_SUITE
+        from viewshift.benchmarks.planning.request import Options
 
-    outcome = api.run(suites or DEFAULT_SUITE, tasks=tasks, **vars(cells), **vars(workers))
+    flags = {name: value for name, value in vars(cells).items() if name != "device"}
+    experiment = api.experiment_of(config, suites=suites or None, tasks=tasks, **flags)
+    plots = {axis: re.sub(r"[^\w.-]", "_", axis) for axis in experiment.grid_axes()}
+    check_outputs(workers.out, output_format, plots.values())
+    outcome = api.run_experiment(experiment, cells.device, Options(**vars(workers)))
     print_tables(outcome, output_format, workers.out)
-    for setting in parse_grid(cells.grid):
-        _save_plot(outcome, setting, workers.out / "figures")
+    for setting, name in plots.items():
+        _save_plot(outcome, setting, workers.out, name)
     exit_if_failed(outcome)
 
 
@@ -59,11 +67,11 @@ def study(
     from viewshift.reports.render import render_study_figures
 
     request = as_request("core", tasks, seeds, None, None, None, device)
+    check_outputs(workers.out, output_format, names)
     outcome = run_studies(names, request, Options(**vars(workers)))
     print_tables(outcome, output_format, workers.out)
-    folder = workers.out / "figures"
     for name in outcome.cells["study"].unique():
-        for path in render_study_figures(outcome.results, outcome.catalogue, name, folder):
+        for path in render_study_figures(outcome.results, outcome.catalogue, name, workers.out):
             logger.info("Plotted %s", path)
     exit_if_failed(outcome)
 
@@ -96,27 +104,36 @@ def reproduce(
     A suite whose data is absent offline is named and skipped. A failed download gives status 1.
     """
     from viewshift.benchmarks import api
-    from viewshift.benchmarks.planning.request import Options, as_request
+    from viewshift.benchmarks.planning.request import Options
+    from viewshift.benchmarks.planning.studies import STUDIES
+    from viewshift.reports.own_files import check_report_replaceable
     from viewshift.reports.render import write_report
 
-    if methods is None:
-        methods = "all" if published else "paper"
-    request = as_request(methods, tasks, seeds, sets, None, select, device)
-    outcome = api.reproduce(suites, request, Options(**vars(workers)), studies, published)
+    flags = {"methods": methods, "tasks": tasks, "seeds": seeds, "set": sets, "select": select}
+    experiment = api.reproduction(published, studies, suites=suites or None, **flags)
+    check_report_replaceable(workers.out, STUDIES)
+    outcome = api.reproduce(experiment, device, Options(**vars(workers)))
     write_report(outcome.whole_folder, outcome.catalogue, workers.out)
     print(workers.out / "report.html")
     exit_if_failed(outcome)
 
 
+def check_outputs(out: Path, output_format: OutputFormat, figures: Iterable[str] = ()) -> None:
+    """Refuse now, rather than after the work, to replace a file of the user's."""
+    from viewshift.reports.own_files import check_replaceable
+
+    page = ["report.html"] if output_format is OutputFormat.HTML else []
+    check_replaceable(out, [*page, *(f"figures/{name}.svg" for name in figures)])
+
+
 def print_tables(outcome: "BenchmarkResults", output_format: OutputFormat, out: Path) -> None:
     """Print the tables of the tasks that were run; after a sweep, without the long notes."""
     from viewshift.benchmarks.outcome import printed
+    from viewshift.reports.own_files import write_files
 
     text = printed(outcome, output_format.value)
     if output_format is OutputFormat.HTML:
-        out.mkdir(parents=True, exist_ok=True)
-        write_text(out / "report.html", text)
-        print(out / "report.html")
+        print(*write_files(out, {"report.html": text}))
     else:
         sys.stdout.write(text)
 
@@ -126,14 +143,13 @@ def exit_if_failed(outcome: "BenchmarkResults") -> None:
         raise typer.Exit(1)
 
 
-def _save_plot(outcome: "BenchmarkResults", setting: str, folder: Path) -> None:
+def _save_plot(outcome: "BenchmarkResults", setting: str, out: Path, name: str) -> None:
+    from viewshift.reports.own_files import write_files
+
     try:
         figure = outcome.plot(setting)
     except InputError as error:
         logger.warning("%s is not plotted. %s", setting, error)
         return
-    folder.mkdir(exist_ok=True)
-    path = folder / (re.sub(r"[^\w.-]", "_", setting) + ".svg")
-    with atomic_write(path) as file:
-        figure.savefig(file, format="svg")
-    logger.info("Plotted %s", path)
+    figure.savefig(drawing := io.BytesIO(), format="svg")
+    logger.info("Plotted %s", *write_files(out, {f"figures/{name}.svg": drawing.getvalue()}))

@@ -1,15 +1,15 @@
 """A results table in; tables, figures and the report out. The same results give the same text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from viewshift.atomic import write_text
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
 from viewshift.reports.claims.verdicts import claims_markdown
 from viewshift.reports.document import Document
 from viewshift.reports.figures.pictures import Picture
+from viewshift.reports.own_files import TABLE_FILES, check_replaceable, write_files
 from viewshift.reports.results import Results, Shape
 from viewshift.reports.tables import formats
 from viewshift.reports.tables.latex import latex
@@ -72,7 +72,8 @@ def write_report(
     catalogue : Catalogue
         What is known about their methods and suites: `load_results(folder).catalogue`.
     folder : pathlib.Path
-        Where to write. It is made if it is absent.
+        Where to write. It is made if it is absent. If one of these files is there, and viewshift
+        did not write it or it was edited since, nothing is written.
     metric : str, default=None
         What to judge by, such as "roc_auc". By default, each suite's own.
 
@@ -91,7 +92,7 @@ def write_report(
     >>> [path.name for path in paths]  # doctest: +SKIP
     ['tables.md', 'tables.tex', 'claims.md', 'report.html']
     """
-    return _write_document(Document(results, catalogue, metric), folder)
+    return write_files(folder, report_files(Document(results, catalogue, metric)))
 
 
 def write_compact_report(
@@ -128,8 +129,9 @@ def write_compact_report(
     >>> sorted(path.name for path in Path("small").glob("*.csv*"))  # doctest: +SKIP
     ['intervals.csv.gz', 'left_out.csv', 'results.csv.gz']
     """
+    check_replaceable(folder, TABLE_FILES)
     document = Document(results, catalogue, metric)
-    written = _write_document(document, folder)
+    written = write_files(folder, report_files(document))
     cells = results.cells.assign(shape=_shapes(document), jackknife=_jackknives(document))
     replace(results, cells=cells, intervals=document.bootstrap.intervals()).write_compact(folder)
     return written
@@ -138,8 +140,9 @@ def write_compact_report(
 def render_study_figures(
     results: Results, catalogue: Catalogue, study: str, folder: Path, metric: str | None = None
 ) -> list[Path]:
-    """Write one study's figure into `folder`, and give its path; none if it has no results."""
-    return _write_pictures(folder, Document(results, catalogue, metric).study_pictures(study))
+    """Write one study's figure into `folder`/figures, and give its path, if it has results."""
+    pictures = Document(results, catalogue, metric).study_pictures(study)
+    return write_files(folder, _figure_files(pictures))
 
 
 def report_texts(document: Document) -> dict[str, str]:
@@ -152,9 +155,10 @@ def report_texts(document: Document) -> dict[str, str]:
     }
 
 
-def _write_document(document: Document, folder: Path) -> list[Path]:
+def report_files(document: Document) -> dict[str, str]:
+    """By path in its folder, every part of a report."""
     texts = report_texts(document) | {"report.html": page(document)}
-    return _write(folder, texts) + _write_pictures(folder / "figures", document.pictures)
+    return texts | _figure_files(document.pictures)
 
 
 def _jackknives(document: Document) -> list[str]:
@@ -171,12 +175,5 @@ def _shapes(document: Document) -> list[str]:
     return [shape or Shape(target_rows=rows[draw]).text for shape, draw in found]
 
 
-def _write_pictures(folder: Path, pictures: Iterable[Picture]) -> list[Path]:
-    return _write(folder, {f"{picture.name}.svg": picture.svg for picture in pictures})
-
-
-def _write(folder: Path, texts: Mapping[str, str]) -> list[Path]:
-    for name, text in texts.items():
-        folder.mkdir(parents=True, exist_ok=True)
-        write_text(folder / name, text)
-    return [folder / name for name in texts]
+def _figure_files(pictures: Iterable[Picture]) -> dict[str, str]:
+    return {f"figures/{picture.name}.svg": picture.svg for picture in pictures}

@@ -81,11 +81,8 @@ def _under_each_protocol(suites: Sequence[Suite], request: Request) -> Iterator[
             yield suite.with_options(options)
 
 
-def study_workloads(study: str, request: Request, reproducing: bool = False) -> list[Workload]:
-    """The study's workloads, cut down to the request's tasks and seeds.
-
-    `reproducing` also holds each part to its own cap on seeds.
-    """
+def study_workloads(study: str, request: Request) -> list[Workload]:
+    """The study's workloads, cut down to the request's tasks and seeds."""
     if study not in STUDIES:
         raise InputError(f"There is no study {study!r}. {nearest_match(study, STUDIES)}")
     workloads = []
@@ -93,8 +90,7 @@ def study_workloads(study: str, request: Request, reproducing: bool = False) -> 
         suite = SUITES[part.suite].with_options(part.options)
         variants = [Variant(find_method(a.method), a.changes, a.selection) for a in part.variants]
         if tasks := matching_tasks(part.tasks or suite.info.tasks, request.tasks):
-            cap = part.max_reproduced_seeds if reproducing else None
-            seeds, device = min(request.seeds, cap or request.seeds), request.device
+            seeds, device = request.seeds, request.device
             workloads.append(
                 Workload(suite, tasks, variants, seeds, device, study, part.lost_views)
             )
@@ -116,7 +112,11 @@ def check_request(suites: Sequence[Suite], request: Request) -> None:
                 hint = nearest_match(owner, dict.fromkeys(owners))
                 raise InputError(f"{flag} names {owner!r}, which is not part of this run. {hint}")
     tasks = [task for suite in _under_each_protocol(suites, request) for task in suite.info.tasks]
-    for pattern in request.tasks:
+    check_tasks(tasks, request.tasks)
+
+
+def check_tasks(tasks: Sequence[str], patterns: Sequence[str]) -> None:
+    for pattern in patterns:
         if not matching_tasks(tasks, [pattern]):
             hint = nearest_match(pattern, dict.fromkeys(tasks))
             raise InputError(f"No task matches {pattern!r} (quote it, for the shell). {hint}")

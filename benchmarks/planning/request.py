@@ -112,16 +112,16 @@ def as_request(
         raise InputError(f"trials is how many to try, from 1 to {MAX_TRIALS:,}, not {trials!r}.")
     if isinstance(methods, Mapping):
         methods = [Named(str(name), method) for name, method in methods.items()]
-    named = split_names(methods) if isinstance(methods, str) else tuple(_list(methods))
+    named = split_names(methods) if isinstance(methods, str) else tuple(as_list(methods))
     if methods is not None and not named:
         raise InputError("--methods names no method. `viewshift list` shows them.")
     overrides = (
-        by_owner(changes) if isinstance(changes, Mapping) else parse_overrides(_list(changes))
+        by_owner(changes) if isinstance(changes, Mapping) else parse_overrides(as_list(changes))
     )
-    axes = grid if isinstance(grid, Mapping) else parse_grid(_list(grid))
+    axes = grid if isinstance(grid, Mapping) else parse_grid(as_list(grid))
     return Request(
         named,
-        split_names(tasks) if isinstance(tasks, str) else tuple(_list(tasks)),
+        split_names(tasks) if isinstance(tasks, str) else tuple(as_list(tasks)),
         int(seeds),
         overrides,
         select or (DEFAULT_RULE if trials else ""),
@@ -131,7 +131,7 @@ def as_request(
     )
 
 
-def _list(given: Any) -> list[Any]:
+def as_list(given: Any) -> list[Any]:
     """One item stands for a list of it. A pipeline can be iterated over, but is one item."""
     if given is None:
         return []
@@ -140,6 +140,6 @@ def _list(given: Any) -> list[Any]:
 
 
 def _axis(name: str, values: Any) -> list[Any]:
-    if not (listed := [None] if values is None else _list(values)):
+    if not (listed := [None] if values is None else as_list(values)):
         raise InputError(f"The grid gives {name} no value.")
     return listed

@@ -14,6 +14,7 @@ from tests.benchmarks.toy import TOY
 from tests.processes import environment, viewshift
 from tests.user_files import city, save
 from viewshift.benchmarks.storage import store
+from viewshift.benchmarks.storage.record import Record
 from viewshift.benchmarks.suites import SUITES
 from viewshift.catalogue.methods import BUILT_IN
 from viewshift.cli import main
@@ -141,12 +142,14 @@ def test_verify_agrees_with_an_untouched_store(out, capsys):
 
 
 def test_verify_names_what_differs(out, capsys):
-    for path in out.glob("cells/*.json"):
+    for path in list(out.glob("cells/*.json")):
         record = json.loads(path.read_text())
         record["classes"].reverse()
         record["environment"]["numpy"] = "0.9"
         record["cell"] |= {"code": "old-code", "draw": "old-data"}
-        path.write_text(json.dumps(record))
+        path.unlink()
+        text = json.dumps(record)
+        path.with_stem(Record.from_json(text).cell.key).write_text(text)
     assert call("verify", "--out", out, "--sample", 1) == 1
     printed = capsys.readouterr().out
     for part in ("predictions differ", "code was old-code", "data was old-data", "numpy was 0.9"):

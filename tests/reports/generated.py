@@ -7,17 +7,15 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from viewshift.benchmarks.planning.batches import requested_workloads
-from viewshift.benchmarks.planning.publication import PUBLISHED_SUITES, published_workloads
-from viewshift.benchmarks.planning.request import Request
+from viewshift.benchmarks import api
 from viewshift.benchmarks.planning.studies import STUDIES
-from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.benchmarks.suites.lookup import catalogue
 from viewshift.reports.document import Document
 from viewshift.reports.jackknife import from_outcomes
 from viewshift.reports.ranks import rank_methods, rankable_groups
 from viewshift.reports.results import COLUMNS, DRAW_COLUMNS, Results, pack
 
+UNPUBLISHED = ("urban", "urban-nearby")
 CATALOGUE = catalogue()
 AWKWARD = [
     "=1+1", "<b>x</b>", "a_b & 50%", "a|b", "$x$", "_a_ *b* `c`", "[a](b)", r"\input{x} ~^#",
@@ -98,7 +96,7 @@ def whole_grid(methods, n_seeds, rows, n_tasks=None):
                 cells.append(cell(suite.name, task, method, right.mean(), seed, **extra))
 
     for suite in CATALOGUE.suites.values():
-        for method in (*methods, *suite.controls) if suite.name in PUBLISHED_SUITES else ():
+        for method in (*methods, *suite.controls) if suite.name not in UNPUBLISHED else ():
             every = method in ("mvt-dae", "floral", "consensus-svm", "persistence", "source-linear")
             tasks = [t for t in suite.tasks if every or "@" not in t or t.endswith(("@1h", "@24h"))]
             add(suite, tasks, method)
@@ -116,14 +114,12 @@ def whole_grid(methods, n_seeds, rows, n_tasks=None):
 
 def published_run(rows=200, n_seeds=3):
     """The published run's suites, methods and tasks, outside the studies, with made-up results."""
-    suites = [SUITES[name] for name in PUBLISHED_SUITES]
-    return _made_up(published_workloads(suites, Request(seeds=n_seeds)), rows)
+    return _made_up(api.reproduction(True, studies=False, seeds=n_seeds).workloads(), rows)
 
 
 def reproduction(rows=200, n_seeds=3):
     """The same for `viewshift reproduce --no-studies`."""
-    suites = [SUITES[name] for name in PAPER_SUITES]
-    return _made_up(requested_workloads(suites, Request(("paper",), seeds=n_seeds)), rows)
+    return _made_up(api.reproduction(studies=False, seeds=n_seeds).workloads(), rows)
 
 
 def _made_up(groups, rows):

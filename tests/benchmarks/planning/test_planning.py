@@ -131,12 +131,11 @@ def test_lost_views_are_counted_exactly_and_nested(views_lost):
     assert lost(0.9).any(axis=0).all()
 
 
-def test_a_studys_cap_on_seeds_binds_only_a_reproduction():
-    def seeds(study, **how):
-        return {grid.seeds for grid in study_workloads(study, Request(seeds=3), **how)}
+def test_a_study_asked_for_by_name_runs_every_seed():
+    def seeds(study):
+        return {grid.seeds for grid in study_workloads(study, Request(seeds=3))}
 
-    assert seeds("selection", reproducing=True) == {1}
-    assert seeds("selection") == seeds("ablation", reproducing=True) == {3}
+    assert seeds("selection") == seeds("ablation") == {3}
 
 
 @pytest.mark.parametrize("study", STUDIES)

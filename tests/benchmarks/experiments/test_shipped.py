@@ -3,19 +3,12 @@ from collections import defaultdict
 import pytest
 
 from viewshift.benchmarks import api
-from viewshift.benchmarks.planning.batches import study_workloads
-from viewshift.benchmarks.planning.publication import (
-    LEAN_PANEL,
-    only_methods,
-    published_studies,
-    published_workloads,
-    sampled_tasks,
-)
-from viewshift.benchmarks.planning.request import Options, Request
+from viewshift.benchmarks.planning.studies import STUDIES
 from viewshift.benchmarks.suites import SUITES
 from viewshift.catalogue import CONTROLS
 from viewshift.cli import main
 from viewshift.errors import InputError
+from viewshift.hashing import short_hash
 
 TASK_COUNTS = {
     "office-caltech": 9,
@@ -25,6 +18,10 @@ TASK_COUNTS = {
     "corel": 6,
     "urban-cities": 72,
 }
+LEAN_PANEL = (
+    "dlrc", "mvt-dae", "auto", "tca", "dasa", "coral", "ot", "arrls", "meda", "spl", "dann",
+    "importance", "kmm", "em-prior", "bbse", "self-training",
+)  # fmt: skip
 EVERYWHERE = ("mvt-dae", "dlrc", "tca", "gfk", "tjm", "msda", "fine-tune", "consensus-svm")
 
 
@@ -78,32 +75,37 @@ def test_the_paper_s_cities_take_the_place_of_the_others_unless_those_are_named(
         assert [(g.suite.info.name, len(g.tasks)) for g in planned(name)] == [(name, 72)]
 
 
+def published(*suites, **flags):
+    return api.reproduction(True, studies=False, suites=suites, **flags).workloads()
+
+
 def test_the_multi_view_methods_are_published_where_views_go_missing():
-    tasks = tasks_by_method(published_workloads([SUITES["extrasensory"]], Request()))
+    tasks = tasks_by_method(published("extrasensory"))
     assert tasks["mvt-dae"] == tasks["dismute"] == tasks["imt"] == tasks["car"] != []
 
 
 @pytest.mark.parametrize("name", SUITES)
 def test_a_paper_s_methods_get_every_task_and_the_panel_one_sample(name):
-    info = SUITES[name].info
-    tasks = tasks_by_method(published_workloads([SUITES[name]], Request()))
+    info, tasks = SUITES[name].info, tasks_by_method(published(name))
     for method in (*info.paper_methods, *CONTROLS) if info.paper_methods else ():
         assert tasks[method] == sorted(info.tasks)
+    n_tasks = 2 if name in ("office31", "amazon-text", "newsgroups") else 5
+    assert tasks["auto"] == sorted(sorted(info.tasks, key=short_hash)[:n_tasks])
     for method in (*CONTROLS, *LEAN_PANEL):
-        assert tasks[method] in (sorted(sampled_tasks(info)), sorted(info.tasks))
+        assert tasks[method] in (tasks["auto"], sorted(info.tasks))
 
 
-def test_only_the_selection_study_is_sampled():
-    depth, selection = (study_workloads(name, Request()) for name in ("depth", "selection"))
-    assert list(published_studies(depth)) == depth
-    for grid in published_studies(selection):
-        assert len(grid.tasks) == 1
-        assert grid.tasks[0] in sampled_tasks(grid.suite.info)
+def test_every_study_is_run_and_only_selection_is_cut_down(planned):
+    for flags in ((), ("--published",)):
+        seeds = {(grid.study, grid.seeds) for grid in planned(*flags) if grid.study}
+        assert seeds == {(name, 1 if name == "selection" else 5) for name in STUDIES}
+    sizes = [(g.study, len(g.tasks)) for g in planned("--published")]
+    assert [n for study, n in sizes if study == "selection"] == [1] * len(STUDIES["selection"])
+    assert ("depth", 9) in sizes
 
 
 def test_a_request_narrows_the_cells_and_adds_none():
-    grids = published_workloads([SUITES["office-caltech"]], Request(tasks=("C->*",)))
-    assert tasks_by_method(only_methods(grids, ["sgf", "meda", "car"])) == {
+    assert tasks_by_method(published("office-caltech", tasks="C->*", methods="sgf,meda,car")) == {
         "sgf": ["C->A", "C->D", "C->W"],
         "meda": ["C->W"],
     }
@@ -111,11 +113,8 @@ def test_a_request_narrows_the_cells_and_adds_none():
 
 @pytest.mark.parametrize(
     ("asked", "message"),
-    [
-        (Request(("car",)), "hold none of those methods"),
-        (Request(("tca",), overrides={"tca": {"n_components": 3}}), "takes no --set"),
-    ],
+    [({"methods": "car"}, "none of those methods"), ({"set": "tca.n_components=3"}, "no --set")],
 )
-def test_what_was_not_published_is_refused(asked, message, tmp_path):
+def test_what_was_not_published_is_refused(asked, message):
     with pytest.raises(InputError, match=message):
-        api.reproduce("digits-offline", asked, Options(tmp_path), studies=True, published=True)
+        published("digits-offline", **asked)

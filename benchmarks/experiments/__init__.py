@@ -1,0 +1,1 @@
+"""Experiment files, and the exports that carry one with all that it needs."""
