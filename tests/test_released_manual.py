@@ -94,5 +94,5 @@ def test_a_page_runs_as_it_was_printed(docs, pages, tmp_path, monkeypatch):
         for page in pages.split():
             _, names = run_page(docs / f"{page}.md", **given)
     fitted = names.get("model", names.get("search"))
-    if fitted is not None and names["X_target"] is target.views:
+    if pages.startswith(("methods/", "guide/selection")):
         assert fitted.score(target.views, target.labels) > 0.4

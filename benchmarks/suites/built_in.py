@@ -69,6 +69,7 @@ class BuiltIn(TaskMaker):
     """The tasks under the option `splits=all`."""
     no_rest: str = ""
     """Why its domains cannot be pooled as sources, if they cannot."""
+    metric: str = "accuracy"
     reproduced: bool = False
     """Whether `viewshift reproduce` runs it by default."""
     mirrors: str = ""
@@ -102,6 +103,7 @@ class BuiltIn(TaskMaker):
             scaling=in_words(self._rule(options)),
             kind=self.kind,
             shift=self.shift,
+            metric=self.metric,
         )
 
     def __call__(self, task: str, rng: Generator, options: Options, scaled: bool = True) -> "Task":

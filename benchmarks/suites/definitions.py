@@ -353,6 +353,7 @@ ENTRIES = (
         "uci:load_bank",
         shift="another period",
         scaling=Scaling("source", numbers=range(8)),
+        metric="roc_auc",
     ),
     Tabular(
         "gas-drift",
