@@ -39,7 +39,7 @@ def read_experiment(file: PathLike) -> Experiment:
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f'{path} is not TOML: {error}. Text needs straight quotes, as in suites = ["heart"], '
-            "and a path needs / in place of \\."
+            "spaces must be plain ones, and a path needs / in place of \\."
         ) from None
     try:
         return _experiment(values, path)

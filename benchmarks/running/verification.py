@@ -88,6 +88,8 @@ def verify(run: StoredRun, size: int | None, seed: int, options: Options) -> Ver
         f"Cross-checked, with no fit: {counted(len(finished), 'cell')}, {_basis(run, finished)}; "
         f"{counted(n_faults, 'fault') if n_faults else 'no fault'}."
     )
+    if n_earlier := sum(map(_is_earlier, finished)):
+        account.append(f"From another version, so held to the data's labels alone: {n_earlier}.")
     same = "predictions and scores" if run.has_records else "scores"
     n_same = sum(not check.problem for check in checks)
     account.append(f"Recomputed: {n_same} of {len(checks)} cells gave the same {same}.")
@@ -167,7 +169,7 @@ def _cross_check(run: StoredRun, records: Sequence[Record]) -> Iterator[str]:
                 task = _rows(run, cell)
             except (ViewshiftError, ValueError) as error:
                 undone[f"cannot be checked. {error}"] += [record.cell for record in alike]
-            if task and task.digest[:16] != cell.draw:
+            if task and task.digest[:16] != cell.draw and not _is_earlier(alike[0]):
                 task, why = None, f"were computed on other rows than {cell.task} has now."
                 undone[why] += [record.cell for record in alike]
             for record in alike:
@@ -176,6 +178,11 @@ def _cross_check(run: StoredRun, records: Sequence[Record]) -> Iterator[str]:
             progress.done += 1
     for why, cells in undone.items():
         yield f"{listed(cell.suite for cell in cells)}: {len(cells):,} cells {why}"
+
+
+def _is_earlier(record: Record) -> bool:
+    """Another version may encode the same data otherwise. Its predictions can still be scored."""
+    return bool(record.predictions) and record.lineage.group_id.is_earlier
 
 
 def _rows(run: StoredRun, cell: Cell) -> Task:

@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 import os
 import shutil
@@ -7,6 +8,7 @@ import sys
 import venv
 from importlib import metadata
 from pathlib import Path
+from types import SimpleNamespace
 from zipfile import ZipFile
 
 import pandas as pd
@@ -25,6 +27,8 @@ from viewshift.benchmarks import api, export, load_results, run
 from viewshift.benchmarks.experiments.own_code import git_state
 from viewshift.benchmarks.experiments.privacy import holds_secret, scrubbed
 from viewshift.benchmarks.experiments.requirements import requirement_files
+from viewshift.benchmarks.experiments.stored_run import with_files
+from viewshift.benchmarks.suites.from_files import FileData
 
 MADE_UP_TOKEN = "hf_" + "x" * 34
 
@@ -87,6 +91,7 @@ class TestExport:
         run(config="paper/experiment.toml", out="again")
         assert keys_of("again") == keys_of("results")
 
+    @pytest.mark.slow
     @pytest.mark.usefixtures("inline", "forget")
     def test_its_file_gives_cells_of_every_kind_again(self, capsys):
         few = {"digits-offline.source_rows": 60, "digits-offline.target_rows": 60}
@@ -117,6 +122,22 @@ class TestExport:
         assert call("report", "--out", "paper", "--export", "second") == 0
         forget()
         assert call("verify", "--out", "second") == 0
+
+    def test_images_travel_from_a_table_and_from_a_folder(self, project, tmp_path):
+        make_images = pytest.importorskip("PIL.Image").new
+        for name in ("tables/shots/a.png", "shelf/good/b.png", "shelf/bad/c.png"):
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
+            make_images("RGB", (4, 4)).save(project / name)
+        (project / "tables/listed.csv").write_text("image,label\nshots/a.png,good\nno.png,bad\n")
+        domains = {"a": {"file": "tables/listed.csv"}, "b": {"file": "shelf"}}
+        recipe = {"name": "photos", "label": "label", "image": "image", "domains": domains}
+        stored = SimpleNamespace(folder=project)
+        stored.suite = lambda _: FileData(with_files(recipe, lambda p: str(project / p))).suite()
+        parcel = export._Parcel(stored, own_files=True)
+        parcel._add_tables(SimpleNamespace(suite="photos", suite_hash=""), recipe)
+        inside = ["listed.csv", "shots/a.png", "2/shelf/good/b.png", "2/shelf/bad/c.png"]
+        assert set(parcel.own) == {f"data/photos/{name}" for name in inside}
+        assert 'file = "2/shelf"' in parcel.made["data/photos/suite.toml"]
 
     def test_tokens_stay_behind(self, project, capsys):
         with (project / "mine_tools.py").open("a") as file:
@@ -153,9 +174,25 @@ def test_the_commit_and_whether_the_tree_was_dirty(tmp_path):
     assert git_state(results, [results]) == {"commit": commit, "dirty": True}
 
 
-def test_the_requirements_are_pinned_and_viewshift_comes_as_a_wheel(tmp_path):
-    files = requirement_files(["psutil", "os"])
-    (wheel,) = (name for name in files if name.endswith(".whl"))
+@pytest.mark.slow
+def test_the_requirements_are_pinned_and_what_no_index_has_comes_as_a_wheel(tmp_path, monkeypatch):
+    installed = {
+        "lab.py": "",
+        "lab-1.0.dist-info/METADATA": "Metadata-Version: 2.1\nName: lab\nVersion: 1.0\n",
+        "lab-1.0.dist-info/WHEEL": "Tag: py3-none-any\n",
+        "lab-1.0.dist-info/direct_url.json": '{"url": "file:///srv/ann/lab"}',
+    }
+    (tmp_path / "lab-1.0.dist-info").mkdir()
+    record = {"lab-1.0.dist-info/RECORD": "".join(f"{name},,\n" for name in installed)}
+    for name, text in (installed | record).items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    files = requirement_files(["psutil", "os", "lab"])
+    theirs, wheel = sorted(name for name in files if name.endswith(".whl"))
+    assert theirs == "lab-1.0-py3-none-any.whl"
+    inside = {*installed, *record} - {"lab-1.0.dist-info/direct_url.json"}
+    assert set(ZipFile(io.BytesIO(files[theirs])).namelist()) == inside
+    assert "lab==" not in files["requirements.txt"] + files["constraints.txt"]
     wanted = {f"{name}=={metadata.version(name)}" for name in ("numpy", "psutil")}
     assert wanted | {f"./{wheel}"} <= set(files["requirements.txt"].splitlines())
     assert "viewshift==" not in files["requirements.txt"] + files["constraints.txt"]

@@ -1,11 +1,13 @@
 import json
 import shutil
+import tarfile
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from tests.benchmarks.experiments.project import call
+from tests.processes import ROOT
 from viewshift.benchmarks import load_results, run
 from viewshift.metrics import METRICS
 
@@ -86,3 +88,13 @@ def test_an_export_with_no_records_is_checked_by_its_table(capsys, tmp_path):
     status, printed = verified(folder, capsys, "--sample", 1)
     assert status == 1
     assert "by its rows' outcomes" in printed
+
+
+@pytest.mark.usefixtures("inline", "forget")
+def test_a_folder_of_the_first_version_is_cross_checked_where_it_now_lies(capsys, tmp_path):
+    with tarfile.open(ROOT / "tests/released/stored.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    _, printed = verified("results", capsys, "--sample", 1)
+    assert (
+        "36 cells, their scores against their stored predictions and the data; no fault" in printed
+    )
