@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import loguniform
 
-from viewshift.base import TransferClassifier
+from viewshift.heads import ScoringClassifier
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, stack_rows, unit_rows
 from viewshift.numerics.mmd import RegularisedSystem, gaussian_scores, joint_mmd_factor
 from viewshift.numerics.neighbours import nearest_labels
 from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT, POSITIVE, MaxIterMixin, one_of
 from viewshift.problem import Problem
-from viewshift.types import Integers, Matrix, Side
+from viewshift.types import Floats, Integers, Matrix, Side
 from viewshift.views import Views
 
 
 @dataclass(eq=False, repr=False)
-class ARRLS(MaxIterMixin, TransferClassifier):
+class ARRLS(MaxIterMixin, ScoringClassifier):
     """Adaptation-regularised least squares: a kernel classifier that scores both domains alike.
 
     It fits kernel ridge regression to the source's labels, with two more penalties. The domains
@@ -131,8 +131,8 @@ class ARRLS(MaxIterMixin, TransferClassifier):
         )
         return np.asarray(linear_scores(model, target).argmax(axis=1))
 
-    def _predict(self, views: Views, domain: Side) -> Integers:
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
         rows = unit_rows(views.matrix)
         if self.centres_ is None:
-            return np.asarray((rows @ self.coefficients_).argmax(axis=1))
-        return np.asarray(gaussian_scores(rows, self.centres_, self.coefficients_).argmax(axis=1))
+            return np.asarray(rows @ self.coefficients_)
+        return np.asarray(gaussian_scores(rows, self.centres_, self.coefficients_))

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import loguniform
 
-from viewshift.heads import FeatureLearner
+from viewshift.heads import FeatureLearner, ScoringClassifier
 from viewshift.numerics.graphs import directed_graph, laplacian
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import class_means, one_hot, stack_rows, unit_rows
-from viewshift.numerics.neighbours import nearest_centres, nearest_others
+from viewshift.numerics.neighbours import nearest_centres, nearest_others, squared_distances
 from viewshift.numerics.proximal import project_on_simplex
 from viewshift.numerics.subspaces import RowSpan, top_generalised, unit_columns
 from viewshift.parameters import COUNT, NON_NEGATIVE, OPTIONAL_COUNT, POSITIVE, MaxIterMixin
@@ -24,7 +24,7 @@ LEAST_SOFTNESS = 1e-12
 
 
 @dataclass(eq=False, repr=False)
-class CMMS(MaxIterMixin, FeatureLearner):
+class CMMS(MaxIterMixin, FeatureLearner, ScoringClassifier):
     """Class centroid matching: clusters of the target, each tied to one of the source's classes.
 
     It learns a projection in which each target cluster lies near a source class's mean, the
@@ -149,6 +149,9 @@ class CMMS(MaxIterMixin, FeatureLearner):
 
     def _predict(self, views: Views, domain: Side) -> Integers:
         return nearest_centres(self._embed(views, domain), self.centres_[domain])
+
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
+        return -np.sqrt(squared_distances(self._embed(views, domain), self.centres_[domain]))
 
 
 class CentroidMatching:

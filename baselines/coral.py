@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import loguniform
 
-from viewshift.heads import FeatureLearner
+from viewshift.heads import FeatureLearner, ScoringClassifier
 from viewshift.numerics.cost_search import fit_scaled_linear
 from viewshift.numerics.linear_models import linear_scores
 from viewshift.numerics.matrices import squared_row_norms
@@ -13,7 +13,7 @@ from viewshift.numerics.subspaces import principal_axes
 from viewshift.parameters import POSITIVE
 from viewshift.problem import Problem
 from viewshift.resources import require_memory
-from viewshift.types import Floats, Integers, Matrix, Side
+from viewshift.types import Floats, Matrix, Side
 from viewshift.views import Views
 
 # Single precision is used from this many rows and columns, while the ridge bounds the ratio of the
@@ -22,7 +22,7 @@ SINGLE_PRECISION_SIZE, SINGLE_PRECISION_RATIO = 200, 1e4
 
 
 @dataclass(eq=False, repr=False)
-class CORAL(FeatureLearner):
+class CORAL(FeatureLearner, ScoringClassifier):
     """Correlation alignment: gives the source the target's covariance, and fits a linear SVM.
 
     Source rows are whitened, then coloured with the target's covariance. Target rows are left as
@@ -94,9 +94,9 @@ class CORAL(FeatureLearner):
                 rows = rows + (held @ axes * gains) @ axes.T
         return rows
 
-    def _predict(self, views: Views, domain: Side) -> Integers:
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
         rows = views.matrix if domain == "target" else self._embed(views, domain)
-        return np.asarray(linear_scores(self.model_, rows).argmax(axis=1))
+        return np.asarray(linear_scores(self.model_, rows))
 
 
 def covariance_power(X: Matrix, ridge: float, power: float) -> tuple[Floats, Floats]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import loguniform
 
-from viewshift.base import TransferClassifier
-from viewshift.numerics.neighbours import nearest_labels, squared_distances
+from viewshift.heads import ScoringClassifier
+from viewshift.numerics.neighbours import nearest_labels, nearness, squared_distances
 from viewshift.parameters import COUNT, OPTIONAL_COUNT, POSITIVE
 from viewshift.problem import Problem
 from viewshift.resources import require_memory
@@ -19,7 +19,7 @@ TOLERANCE = 1e-7
 
 
 @dataclass(eq=False, repr=False)
-class OT(TransferClassifier):
+class OT(ScoringClassifier):
     """Moves each source row to the mean of the target rows that it is transported to; then 1-NN.
 
     The plan comes from Sinkhorn's algorithm, in POT. Every row sends or receives an equal mass, so
@@ -77,6 +77,9 @@ class OT(TransferClassifier):
 
     def _predict(self, views: Views, domain: Side) -> Integers:
         return nearest_labels(views.matrix, self.rows_[domain], self.source_labels_)
+
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
+        return nearness(views.matrix, self.rows_[domain], self.source_labels_, len(self.classes_))
 
 
 def transport_plan(source: Matrix, target: Matrix, regularisation: float, max_iter: int) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import loguniform, randint
 
-from viewshift.heads import FeatureLearner
+from viewshift.heads import FeatureLearner, ScoringClassifier
 from viewshift.numerics.geodesic import principal_geodesic
 from viewshift.numerics.linear_models import fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, unit_rows
@@ -20,7 +20,7 @@ LEAST_BALANCE = 1e-3
 
 
 @dataclass(eq=False, repr=False)
-class MEDA(MaxIterMixin, FeatureLearner):
+class MEDA(MaxIterMixin, FeatureLearner, ScoringClassifier):
     """Manifold embedded distribution alignment: `ARRLS`, repeated, on the features of `GFK`.
 
     Each pass fits a kernel classifier whose mean scores agree between the domains, and relabels the
@@ -145,9 +145,9 @@ class MEDA(MaxIterMixin, FeatureLearner):
     def _embed(self, views: Views, domain: Side) -> Floats:
         return np.asarray(unit_rows(views.matrix @ self.projection_))
 
-    def _predict(self, views: Views, domain: Side) -> Integers:
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
         scores = gaussian_scores(self._embed(views, domain), self.centres_, self.coefficients_)
-        return np.asarray(scores.argmax(axis=1))
+        return np.asarray(scores)
 
 
 def estimate_balance(

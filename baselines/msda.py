@@ -8,13 +8,18 @@ import numpy as np
 from scipy import linalg
 from scipy.stats import randint, uniform
 
-from viewshift.heads import FeatureLearner
+from viewshift.heads import FeatureLearner, ScoringClassifier
 from viewshift.numerics.cost_search import held_out_scores
 from viewshift.numerics.folds import stratified_folds
 from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_scores
 from viewshift.numerics.linear_path import scores_along_path
 from viewshift.numerics.matrices import dense, squared_row_norms, stack_rows
-from viewshift.numerics.neighbours import nearest_labels, squared_distances, vote_among_nearest
+from viewshift.numerics.neighbours import (
+    nearest_labels,
+    nearness,
+    squared_distances,
+    vote_among_nearest,
+)
 from viewshift.numerics.subspaces import RowSpan
 from viewshift.parameters import COUNT, FLAG, SHARE_BELOW_ONE, one_of
 from viewshift.problem import Problem
@@ -40,7 +45,7 @@ class DenoisingLayer(TypedDict):
 
 
 @dataclass(eq=False, repr=False)
-class MSDA(FeatureLearner):
+class MSDA(FeatureLearner, ScoringClassifier):
     """Marginalised stacked denoising auto-encoders: features that survive the loss of entries.
 
     Each layer is the linear map that best rebuilds a row from a copy with entries zeroed at
@@ -169,6 +174,12 @@ class MSDA(FeatureLearner):
         if self.classifier == "svm":
             return np.asarray(linear_scores(self.svm_, features).argmax(axis=1))
         return nearest_labels(features, self.source_embedding_, self.source_labels_)
+
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
+        features = self._features(views, self.layers_[0]["bias"].dtype)
+        if self.classifier == "svm":
+            return linear_scores(self.svm_, features)
+        return nearness(features, self.source_embedding_, self.source_labels_, len(self.classes_))
 
 
 def fit_layer(X: Floats, corruption: float) -> tuple[DenoisingLayer, Floats]:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from viewshift.base import TransferClassifier
+from viewshift.heads import ScoringClassifier
 from viewshift.numerics.matrices import dense, unit_rows
-from viewshift.numerics.neighbours import TIE_TOLERANCE, row_blocks, vote_among_nearest
+from viewshift.numerics.neighbours import TIE_TOLERANCE, nearness, row_blocks, vote_among_nearest
 from viewshift.problem import Problem
-from viewshift.types import Integers, Side
+from viewshift.types import Floats, Integers, Side
 from viewshift.views import Views
 
 
-class SourceCosine(TransferClassifier):
+class SourceCosine(ScoringClassifier):
     """The control that gives a row the label of the source row at the smallest angle to it.
 
     Many methods scale rows to length 1 before they adapt; this control shows what that gains alone.
@@ -43,3 +43,8 @@ class SourceCosine(TransferClassifier):
         blocks = row_blocks(len(views), len(labels))
         cosines = (dense(queries[rows] @ self.source_rows_.T) for rows in blocks)
         return np.concatenate([vote_among_nearest(-c, labels, TIE_TOLERANCE) for c in cosines])
+
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
+        return nearness(
+            unit_rows(views.matrix), self.source_rows_, self.source_labels_, len(self.classes_)
+        )

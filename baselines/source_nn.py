@@ -1,13 +1,13 @@
 """The nearest-neighbour control."""
 
-from viewshift.base import TransferClassifier
-from viewshift.numerics.neighbours import nearest_labels
+from viewshift.heads import ScoringClassifier
+from viewshift.numerics.neighbours import nearest_labels, nearness
 from viewshift.problem import Problem
-from viewshift.types import Integers, Side
+from viewshift.types import Floats, Integers, Side
 from viewshift.views import Views
 
 
-class SourceNN(TransferClassifier):
+class SourceNN(ScoringClassifier):
     """The control that gives a row the label of the nearest source row.
 
     Distance is Euclidean, on the columns as they are given, and tied rows vote. It ignores the
@@ -37,3 +37,6 @@ class SourceNN(TransferClassifier):
 
     def _predict(self, views: Views, domain: Side) -> Integers:
         return nearest_labels(views.matrix, self.source_rows_, self.source_labels_)
+
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
+        return nearness(views.matrix, self.source_rows_, self.source_labels_, len(self.classes_))

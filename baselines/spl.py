@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 from scipy.stats import randint
 
-from viewshift.heads import FeatureLearner
+from viewshift.heads import FeatureLearner, ScoringClassifier
 from viewshift.numerics.matrices import class_means, one_hot, stack_rows, unit_rows
 from viewshift.numerics.neighbours import refine_centres, squared_distances
 from viewshift.numerics.subspaces import principal_axes, top_generalised
@@ -17,7 +17,7 @@ from viewshift.views import Views
 
 
 @dataclass(eq=False, repr=False)
-class SPL(MaxIterMixin, FeatureLearner):
+class SPL(MaxIterMixin, FeatureLearner, ScoringClassifier):
     """Selective pseudo-labelling: a projection learned from ever more of the target's own labels.
 
     Each pass learns a projection that draws each class together, and labels the target in it. The
@@ -117,9 +117,9 @@ class SPL(MaxIterMixin, FeatureLearner):
         rows = unit_rows(views.matrix @ self.axes_)
         return np.asarray(unit_rows(rows @ self.projection_ - self.mean_))
 
-    def _predict(self, views: Views, domain: Side) -> Integers:
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
         table = confidences(self._embed(views, domain), self.centres_[domain])
-        return np.asarray(table.argmax(axis=1))
+        return np.asarray(table)
 
 
 def class_preserving_projection(X: Floats, members: Floats, k: int) -> Floats:

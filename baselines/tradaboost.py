@@ -9,6 +9,7 @@ import numpy as np
 from viewshift.baselines.labelled_target import LabelledTargetClassifier
 from viewshift.baselines.source_linear import SourceLinear
 from viewshift.errors import NotApplicableError
+from viewshift.heads import ScoringClassifier
 from viewshift.numerics.linear_models import LinearModel, fit_linear, linear_scores
 from viewshift.numerics.matrices import one_hot, stack_rows
 from viewshift.parameters import COUNT, POSITIVE
@@ -23,7 +24,7 @@ ERROR_MARGIN = 1e-3
 
 
 @dataclass(eq=False, repr=False)
-class TrAdaBoost(LabelledTargetClassifier):
+class TrAdaBoost(LabelledTargetClassifier, ScoringClassifier):
     """Boosts logistic regression on the source and a few labelled target rows.
 
     The two domains start with the same total weight. Each round gives more to the target rows that
@@ -92,13 +93,13 @@ class TrAdaBoost(LabelledTargetClassifier):
             self.history_.append({"step": step, "weighted_error": error, "say": vote_weight})
             problem.report(step, lambda: self._predict(problem.target, "target"))
 
-    def _predict(self, views: Views, domain: Side) -> Integers:
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
         voters = list(zip(self.models_, self.history_, strict=True))
         votes = np.zeros((len(views), len(self.classes_)))
         for model, entry in later_half(voters):
             labels = linear_scores(model, views.matrix).argmax(axis=1)
             votes += entry["say"] * one_hot(labels, len(self.classes_))
-        return np.asarray(votes.argmax(axis=1))
+        return np.asarray(votes)
 
 
 def boost_for_target(

@@ -31,6 +31,7 @@ class DomainClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     __metadata_request__fit = {"X_target": True}
     __metadata_request__predict = {"domain": True}
     __metadata_request__predict_proba = {"domain": True}
+    __metadata_request__decision_function = {"domain": True}
     __metadata_request__transform = {"domain": True}
     __metadata_request__score = {"domain": True}
 

@@ -4,11 +4,12 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
 
 from viewshift.base import TransferClassifier
 from viewshift.errors import ViewshiftError
 from viewshift.numerics.fingerprints import find_rows, row_fingerprints
-from viewshift.numerics.neighbours import nearest_labels
+from viewshift.numerics.neighbours import nearest_labels, nearness
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Side, ViewsLike
 from viewshift.views import Views
@@ -57,7 +58,44 @@ class FeatureLearner(TransferClassifier):
     def _embed(self, views: Views, domain: Side) -> Floats: ...
 
 
-class EmbeddingClassifier(FeatureLearner):
+def _scores_explain_labels(method: Any) -> bool:
+    """False for a subclass that labels rows in its own way, but inherits another's scores."""
+    own = (vars(cls).keys() & {"_predict", "_class_scores"} for cls in type(method).__mro__)
+    return "_class_scores" in next(filter(None, own))
+
+
+class ScoringClassifier(TransferClassifier):
+    """A method that scores each class, though not by a probability, and picks the highest."""
+
+    @available_if(_scores_explain_labels)  # type: ignore[untyped-decorator]
+    def decision_function(self, X: ViewsLike, domain: Side | None = None) -> Floats:
+        """Score the classes for rows of one domain, so that rows can be ranked.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            The rows, with the views and columns that the source had in `fit`.
+        domain : "source", "target" or None, default=None
+            The domain that the rows come from. None means the target.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes), or (n_rows,) for two classes
+            Each class's score less the row's mean; of two classes, the second's lead.
+        """
+        scores = self._in_blocks(self._class_scores, X, domain)
+        if len(self.classes_) == 2:
+            return np.asarray(scores[:, 1] - scores[:, 0])
+        return np.asarray(scores - scores.mean(axis=1, keepdims=True))
+
+    @abstractmethod
+    def _class_scores(self, views: Views, domain: Side) -> Floats: ...
+
+    def _predict(self, views: Views, domain: Side) -> Integers:
+        return np.asarray(self._class_scores(views, domain).argmax(axis=1))
+
+
+class EmbeddingClassifier(FeatureLearner, ScoringClassifier):
     """A base for methods that learn features, and label a row by its nearest source row in them.
 
     A subclass writes `_fit_embedding(problem)`, which learns the features, and `_embed(views,
@@ -98,6 +136,10 @@ class EmbeddingClassifier(FeatureLearner):
     def _predict(self, views: Views, domain: Side) -> Integers:
         embedding = self._embed(views, domain)
         return nearest_labels(embedding, self.source_embedding_, self.source_labels_)
+
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
+        embedding = self._embed(views, domain)
+        return nearness(embedding, self.source_embedding_, self.source_labels_, len(self.classes_))
 
 
 class ProbabilisticClassifier(TransferClassifier):

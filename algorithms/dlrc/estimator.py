@@ -7,8 +7,9 @@ from scipy.stats import loguniform, uniform
 
 from viewshift.algorithms.dlrc.codes import JoinedCodes, extend, fit_encoder
 from viewshift.algorithms.dlrc.stack import NO_PSEUDO_LABELS, LayerStack, closest_rows
+from viewshift.heads import ScoringClassifier
 from viewshift.numerics.matrices import squared_row_norms, stack_rows, unit_rows
-from viewshift.numerics.neighbours import vote_among_nearest
+from viewshift.numerics.neighbours import nearness, vote_among_nearest
 from viewshift.parameters import AT_LEAST_ONE, FLAG, POSITIVE, SHARE, one_of
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Side
@@ -16,7 +17,7 @@ from viewshift.views import Views
 
 
 @dataclass(eq=False, repr=False)
-class DLRC(LayerStack):
+class DLRC(LayerStack, ScoringClassifier):
     """Deep low-rank coding: every row is described by the source rows that can rebuild it.
 
     A layer learns a map that removes noise, and writes each mapped row of either domain as a
@@ -180,3 +181,7 @@ class DLRC(LayerStack):
         fitted = self.target_products_ if domain == "target" else source @ source.T
         products = extend(self.encoders_[domain], fitted, views.matrix)
         return self._nearest(self.source_lengths_ - 2 * products)
+
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
+        codes = self._embed(views, domain)
+        return nearness(codes, self.codes_["source"], self.source_labels_, len(self.classes_))

@@ -8,9 +8,10 @@ from scipy.stats import uniform
 
 from viewshift.algorithms.dlrc.codes import JoinedCodes, ridge_weights
 from viewshift.algorithms.dlrc.stack import NO_PSEUDO_LABELS, LayerStack, most_confident_rows
+from viewshift.heads import ScoringClassifier
 from viewshift.numerics.graphs import cosine_graph, propagate, random_walk
 from viewshift.numerics.matrices import one_hot, unit_rows
-from viewshift.numerics.neighbours import nearest_labels
+from viewshift.numerics.neighbours import nearest_labels, nearness
 from viewshift.parameters import COUNT, POSITIVE, SHARE_BELOW_ONE
 from viewshift.problem import Problem
 from viewshift.types import Floats, Integers, Matrix, Side
@@ -23,7 +24,7 @@ PSEUDO_LABEL_SHARE = 0.5
 
 
 @dataclass(eq=False, repr=False)
-class DLRCPlus(LayerStack):
+class DLRCPlus(LayerStack, ScoringClassifier):
     """This project's extension of `DLRC`, which labels the target by smoothed votes.
 
     The layers and their stack are the same, but for three things.
@@ -166,6 +167,10 @@ class DLRCPlus(LayerStack):
     def _predict(self, views: Views, domain: Side) -> Integers:
         codes = self._embed(views, domain)
         return nearest_labels(codes, self.codes_[domain], self.fitted_labels_[domain])
+
+    def _class_scores(self, views: Views, domain: Side) -> Floats:
+        codes = self._embed(views, domain)
+        return nearness(codes, self.codes_[domain], self.fitted_labels_[domain], len(self.classes_))
 
 
 def class_scores(cosines: Floats, labels: Integers) -> Floats:

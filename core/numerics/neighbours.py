@@ -40,6 +40,20 @@ def nearest_labels(queries: Matrix, references: Matrix, labels: Integers) -> Int
     return predictions
 
 
+def nearness(queries: Matrix, references: Matrix, labels: Integers, n_classes: int) -> Floats:
+    """n x C: minus each row's distance to the nearest reference of each class."""
+    blocks = row_blocks(queries.shape[0], references.shape[0])
+    distances = (np.sqrt(squared_distances(queries[rows], references)) for rows in blocks)
+    return np.concatenate([-least_by_class(block, labels, n_classes) for block in distances])
+
+
+def least_by_class(distances: Floats, labels: Integers, n_classes: int) -> Floats:
+    """n x C. A class with no column is put at twice the row's greatest distance."""
+    far = 2 * distances.max(axis=1, keepdims=True)
+    by_class = (np.hstack([distances[:, labels == code], far]) for code in range(n_classes))
+    return np.column_stack([columns.min(axis=1) for columns in by_class])
+
+
 def vote_among_nearest(distances: Floats, labels: Integers, slack: Floats | float = 0) -> Integers:
     """For each row, the commonest label among the columns within `slack` of its least distance."""
     tied = distances <= (distances.min(axis=1) + slack)[:, None]

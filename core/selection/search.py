@@ -210,6 +210,24 @@ class LabelFreeSearch(DomainClassifier):
         """
         return self._ask("predict_proba", X, domain)
 
+    @available_if(_method_has("decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: ViewsLike, domain: Side | None = None) -> Any:
+        """Give the winner's class scores, if the method has any.
+
+        Parameters
+        ----------
+        X : matrix, or a list or dict of matrices
+            Rows with the same columns as in `fit`.
+        domain : str or None, default=None
+            Whose rows they are: "source" or "target". None takes them for the target's.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_rows, n_classes), or (n_rows,) for two classes
+            Whatever the method itself gives.
+        """
+        return self._ask("decision_function", X, domain)
+
     @available_if(_method_has("transform"))  # type: ignore[untyped-decorator]
     def transform(self, X: ViewsLike, domain: Side | None = None) -> Any:
         """Give the winner's learned features, if the method has any.
