@@ -4,6 +4,8 @@ from viewshift.catalogue.methods import BUILT_IN
 from viewshift.catalogue.registry import build_estimator
 
 NAMES = [name for name, method in BUILT_IN.items() if method.location]
+ONLY_LABELS = ("mtrick", "gtl", "floral")
+"""These give no class scores."""
 
 SMALL_NETWORK = {"n_units": 16, "batch_size": 16, "max_iter": 15, "learning_rate": 0.1}
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.base import BaseEstimator
 
-from tests.contract.methods import NAMES, quick_estimator
+from tests.contract.methods import NAMES, ONLY_LABELS, quick_estimator
 from viewshift.baselines import TCA
 from viewshift.catalogue.methods import CORE
 from viewshift.contract import CHECKS, problems
@@ -17,7 +17,6 @@ EXEMPT = {
     ("mvt-dae-literal", "learns_an_easy_problem"),
     ("majority", "learns_an_easy_problem"),
 }
-ONLY_LABELS = ("mtrick", "gtl", "floral")
 NOTHING_TO_SEARCH = ("majority", "source-nn", "source-cosine", "auto")
 CASES = [(name, check) for name in NAMES for check in CHECKS if (name, check) not in EXEMPT]
 

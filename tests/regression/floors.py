@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
+from tests.contract.methods import ONLY_LABELS
 from viewshift.arguments import split_names
 from viewshift.benchmarks.floors import floors as file
 from viewshift.benchmarks.floors.checking import floor_batches, records_of
@@ -17,6 +18,7 @@ from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
 from viewshift.catalogue import CONTROLS
 from viewshift.catalogue.methods import BUILT_IN, CORE
 from viewshift.catalogue.registry import expand_methods
+from viewshift.metrics import ACCURACY
 
 FILE = Path(__file__).with_name("floors.csv")
 REUSE = Path(os.environ["VIEWSHIFT_REUSE"]) if os.environ.get("VIEWSHIFT_REUSE") else None
@@ -44,8 +46,9 @@ def needed():
         if name not in UNMEASURED:
             for check, tasks, method in _of_suite(name, suite.info):
                 options = {} if name in WHOLE_SUITES else SAMPLE
+                metric = ACCURACY if method in ONLY_LABELS else suite.info.metric
                 place = {"suite": name, "tasks": tasks, "method": method, "options": options}
-                yield file.Floor(check=check, **place, measured=0, margin=0)
+                yield file.Floor(check=check, **place, metric=metric, measured=0, margin=0)
 
 
 def _of_suite(name, info):
@@ -61,14 +64,14 @@ def _of_suite(name, info):
 
 
 def measured(floor):
-    """The floor at today's accuracy, or None if a cell has none."""
+    """The floor at today's score, or None if a cell has none."""
     records = records_of(floor_batches(floor, FILE.parent), REUSE)
     if faults := [record for record in records if record.status != "ok"]:
         print(floor.name, faults[0].status, faults[0].traceback or faults[0].reason, flush=True)
         return None
     return replace(
         floor,
-        measured=round(100 * fmean(record.metrics["accuracy"] for record in records), 2),
+        measured=round(100 * fmean(record.metrics[floor.metric] for record in records), 2),
         margin=file.usual_margin("random_state" in records[0].cell.params, floor.seeds),
         data=records[0].cell.data_note,
     )
