@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import tomllib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -92,7 +93,7 @@ def remember(baselines: Baselines, out: Path) -> None:
 
 def remembered(out: Path) -> Baselines | None:
     """The baselines that the folder's cells were last run beside, if they are still there."""
-    if not holds_results(out) or not (name := _remembered_name(out)):
+    if not holds_results(out) or not (name := _remembered_name(out) or _exported_name(out)):
         return None
     try:
         return open_baselines(name)
@@ -111,6 +112,15 @@ def _remembered_name(folder: Path) -> str:
     except (OSError, ValueError, KeyError, TypeError):
         logger.warning("%s cannot be read. Give --baselines again.", folder / REMEMBERED_FILE)
         return ""
+
+
+def _exported_name(folder: Path) -> str:
+    """An export's experiment names the published results, which every installation has."""
+    try:
+        experiment = tomllib.loads((folder / "experiment.toml").read_text("utf-8"))
+    except (OSError, ValueError):
+        return ""
+    return PUBLISHED if experiment.get("baselines") == PUBLISHED else ""
 
 
 def _stands_for_published(folder: Path) -> bool:

@@ -8,6 +8,8 @@ from tests.benchmarks.toy import toy_suite
 from tests.manual import DOCS
 from viewshift import InputError
 from viewshift.benchmarks import load_results, run
+from viewshift.benchmarks.export import export_results
+from viewshift.reports.comparable import running_release
 
 pytestmark = pytest.mark.usefixtures("inline")
 
@@ -70,6 +72,16 @@ def test_a_bad_request_stops_before_any_work(theirs, options, complaint):
     with pytest.raises(InputError, match=complaint):
         run(toy_suite(), "tca", **options)
     assert not Path("results").exists()
+
+
+@pytest.mark.slow
+def test_an_export_keeps_the_published_baselines_and_can_be_baselines_itself():
+    run("digits-offline", "tca", tasks="MNIST->*", seeds=1, baselines="published")
+    export_results(load_results(), Path("paper"))
+    assert "MEDA" in load_results("paper").leaderboard().to_frame().index
+    ours = run("digits-offline", "majority", baselines="paper", out="ours")
+    origins = ours.leaderboard().to_frame()["results"].to_dict()
+    assert origins == {"Majority": "own", "TCA": f"stored {running_release()}"}
 
 
 def test_the_metric_decides_the_tables_and_no_cell(theirs):

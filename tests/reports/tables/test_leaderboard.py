@@ -166,8 +166,6 @@ def test_suites_of_unlike_metrics_share_ranks_but_no_mean():
     ]
     both = ["wine", "heart"]
     found = beside(runs("mine", 0.8, both) + runs("majority", 0.5, both) + bank)
-    suites = {**CATALOGUE.suites, "bank": replace(CATALOGUE.suites["bank"], metric="roc_auc")}
-    found = replace(found, catalogue=replace(CATALOGUE, suites=suites))
     row = found.leaderboard().to_frame().loc["mine"]
     assert row[["rank", "mean", "gain"]].tolist() == pytest.approx([4 / 3, 80, 30])
     assert "the rest have other metrics" in repr(found.leaderboard())
