@@ -8,6 +8,7 @@ from tests.benchmarks.toy import toy_suite
 from tests.manual import DOCS
 from viewshift import InputError
 from viewshift.benchmarks import load_results, run
+from viewshift.benchmarks.api import refresh_results
 from viewshift.benchmarks.export import export_results
 from viewshift.reports.comparable import running_release
 
@@ -77,7 +78,7 @@ def test_a_bad_request_stops_before_any_work(theirs, options, complaint):
 @pytest.mark.slow
 def test_an_export_keeps_the_published_baselines_and_can_be_baselines_itself():
     run("digits-offline", "tca", tasks="MNIST->*", seeds=1, baselines="published")
-    export_results(load_results(), Path("paper"))
+    export_results(refresh_results(Path("results")), Path("paper"))
     assert "MEDA" in load_results("paper").leaderboard().to_frame().index
     ours = run("digits-offline", "majority", baselines="paper", out="ours")
     origins = ours.leaderboard().to_frame()["results"].to_dict()
