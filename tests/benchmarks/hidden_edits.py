@@ -14,11 +14,24 @@ FILES = {
     "attribute": ("script.py", None),
 }
 EDITS = list(FILES)
-MODULES = ("their_library", "their_package", "their_package.tools", "loaded_by_name")
+MODULES = (
+    "their_library",
+    "their_package",
+    "their_package.tools",
+    "their_helper",
+    "loaded_by_name",
+    "imported_late",
+)
 
+HELPER = """
+import their_package.tools
+
+def broken():
+    return their_package.BROKEN
+"""
 SCRIPT = """
 import importlib, json, pathlib
-import their_library, their_package.tools
+import their_library, their_helper
 from tests.benchmarks.toy import Toy
 
 SETTINGS = str(pathlib.Path(__file__).with_name("settings.json"))
@@ -35,7 +48,7 @@ class Mine(Toy):
         import imported_late
 
         broken = (
-            their_library.BROKEN + their_package.BROKEN + imported_late.BROKEN + helper()
+            their_library.BROKEN + their_helper.broken() + imported_late.BROKEN + helper()
             + json.loads(pathlib.Path(SETTINGS).read_text())["broken"]
             + importlib.import_module("loaded_by_name").BROKEN
         )
@@ -56,6 +69,7 @@ class Project:
         for name in ("installed", "their_package"):
             (folder / name).mkdir(parents=True)
         (folder / "their_package/tools.py").touch()
+        (folder / "their_helper.py").write_text(HELPER)
         self.write(None)
 
     def write(self, edit):
@@ -69,7 +83,7 @@ class Project:
         monkeypatch.setattr(sys, "path", [*sys.path, str(self.folder), str(self.installed)])
 
     def forget_imports(self):
-        for name in (*MODULES, "imported_late"):
+        for name in MODULES:
             sys.modules.pop(name, None)
         importlib.invalidate_caches()
 

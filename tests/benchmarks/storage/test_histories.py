@@ -135,10 +135,12 @@ class Histories(RuleBasedStateMachine):
     def edit_the_method_or_undo_that(self):
         self.code = 1 - self.code
 
-    @rule(edit=st.sampled_from(EDITS))
-    def edit_what_no_hash_covers_or_undo_that(self, edit):
+    @rule(edit=st.sampled_from(EDITS), then_run=st.sampled_from([TASKS[:1], TASKS[1:], None]))
+    def edit_what_no_hash_covers_or_undo_that(self, edit, then_run):
         self.hidden = None if self.hidden else edit
         self.project.write(self.hidden)
+        if then_run:
+            self.sweep(["ours"], then_run, 1, None, None, -1)
 
     @rule(part=st.sampled_from(["scoring", "fixed"]))
     def edit_the_scoring_or_the_suites_setting(self, part):
