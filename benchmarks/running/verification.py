@@ -260,9 +260,10 @@ def _compare(old: Record, new: Record) -> Check:
 def _changes(old: Record, new: Record) -> Iterator[str]:
     before = {"code": old.cell.code, "data": old.cell.draw, **old.environment}
     after = {"code": new.cell.code, "data": new.cell.draw, **new.environment}
-    for name in before | after:
+    # A package that the cell needs would fail it by its absence, so the others are not named.
+    for name in after:
         if before.get(name) != after.get(name):
-            yield f"{name} was {before.get(name) or 'absent'}, now {after.get(name, 'absent')}"
+            yield f"{name} was {before.get(name) or 'absent'}, now {after[name]}"
 
 
 def _name(cell: Cell) -> str:
