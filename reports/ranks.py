@@ -17,6 +17,7 @@ from viewshift.reports.scores import common_seeds, level_means, scored_tasks, ta
 GIVEN_LABELS = "it saw target labels that its rivals did not"
 OTHER_CODE = "its code differs between the suites; run it again on all of them"
 LACKS_TASKS = "it lacks some of the tasks that the ranks are over"
+LACKS_METRIC = "it has no figure in the metric that a suite is judged by"
 NO_RIVAL = "no task has results from it and from the others to be ranked"
 
 Places = frozenset[tuple[Group, str]]
@@ -108,7 +109,11 @@ def rank_methods(
     cause = LACKS_TASKS
     if len(ranked) < 2:
         ranked, places, cause = [], frozenset(), NO_RIVAL
-    unranked |= {name: cause for name in covered if name not in ranked}
+    unranked |= {
+        name: LACKS_METRIC if _lacks_metric(variants[name]) else cause
+        for name in covered
+        if name not in ranked
+    }
     tasks = {
         group: [
             task
@@ -140,6 +145,10 @@ def _obstacle(variants: Mapping[Group, Variant]) -> str:
         return GIVEN_LABELS
     codes = (variant.first.code for variant in variants.values())
     return "" if may_be_pooled((group.id for group in variants), codes) else OTHER_CODE
+
+
+def _lacks_metric(variants: Mapping[Group, Variant]) -> bool:
+    return any(cell.lacks(g.metric) for g, v in variants.items() for cell in v.cells(g.tasks))
 
 
 def _most_comparisons(covered: list[Places]) -> Places:
