@@ -33,7 +33,8 @@ VERSION_TAG, NAME_TAG, COLOUR_TAG = "summary.code_version", "mlflow.runName", "m
 MAX_VALUE_LENGTH = 5000
 # A saved view must fit in a tag.
 MAX_TASK_COLUMNS, MAX_COLUMN_NAME = 12, 80
-_WIDE = {f"tags.`{NAME_TAG}`": 280, f"tags.`{VERSION_TAG}`": 240}
+_NAME_COLUMN = "attributes.`Run Name`"
+_WIDE = {_NAME_COLUMN: 300, f"tags.`{VERSION_TAG}`": 240}
 # MLflow picks colours at random, and may give two versions the same.
 _GREYS, _RESTORED = ("#a6a6a6", "#4d4d4d", "#d4d4d4", "#787878"), "#0072b2"
 
@@ -223,7 +224,7 @@ def _view(name: str, search: str, order: str, columns: list[str]) -> dict[str, s
         "orderByKey": f"metrics.`mean_{order}`",
         "orderByAsc": not shown_as(order).higher_is_better,
         "selectedColumns": columns,
-        "columnOrder": columns,
+        "columnOrder": [_NAME_COLUMN, *columns],
         "columnWidths": {column: max(8 * len(column) - 50, 100) for column in columns} | _WIDE,
         "runsHiddenMode": "SHOW_ALL",
         "chartsSearchFilter": f"mean_{order}",
