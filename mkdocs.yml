@@ -57,6 +57,7 @@ nav:
           - From Python: guide/python.md
           - Adding a method: guide/extending.md
           - From the command line: guide/running.md
+          - Experiments and exports: guide/experiments.md
           - Reports: guide/reports.md
           - MLflow: guide/mlflow.md
           - Guarding accuracy: guide/regression.md

@@ -135,7 +135,7 @@ class _Parcel:
 
     def tell(self, folder: Path) -> None:
         for is_withheld, opening in (
-            (False, "These of yours are in it."),
+            (False, "These of yours are in it. Leave them out with --no-own-files."),
             (True, "These of yours are left out. It verifies once they are put in these places."),
         ):
             shown = [name for name in self.kinds if (name in self.withheld) == is_withheld]

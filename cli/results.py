@@ -21,8 +21,9 @@ def report(
     output_format: flag.Format = OutputFormat.MD,
     export: Annotated[
         Path | None,
-        Option(help="Write the CSV files, tables, figures and verdicts into this folder."),
+        Option(help="Write the results, the report and all that `verify` needs into this folder."),
     ] = None,
+    own_files: Annotated[bool, Option(help="Copy your code and data into the export.")] = True,
     suite: Annotated[str | None, Option(help="Print this suite's table alone.")] = None,
     methods: Annotated[str | None, Option(help="The table's rows, in order.")] = None,
     against: Annotated[str | None, Option(help="Test every row against this method.")] = None,
@@ -48,7 +49,7 @@ def report(
     elif export is None:
         print_tables(loaded, output_format, out)
     else:
-        for path in export_results(loaded, export):
+        for path in export_results(loaded, export, own_files):
             print(path)
 
 

@@ -25,7 +25,7 @@ class Domain:
     labels : ndarray of shape (n_rows,), or None
         Each row's class. None only for a user's unlabelled target.
     units : ndarray of shape (n_rows,), or None
-        What the bootstrap resamples, for each row: its day, say. None means the row itself.
+        What paired tests resample, for each row: its day, say. None means the row itself.
     controls : dict of ndarrays
         Predictions that come with the data, such as persistence.
     origins : ndarray of shape (n_rows,), or None
@@ -53,7 +53,7 @@ class Domain:
         return int(next(iter(self.views.values())).shape[0])
 
     def resampling_units(self) -> Integers:
-        """Say which rows the bootstrap resamples together.
+        """Say which rows paired tests resample together.
 
         Returns
         -------

@@ -17,6 +17,7 @@ from viewshift.atomic import atomic_write
 from viewshift.errors import InputError
 from viewshift.metrics import ACCURACY, METRICS
 from viewshift.reports.comparable import GroupId
+from viewshift.reports.own_files import TABLE_FILES, check_replaceable
 from viewshift.types import Integers
 
 if TYPE_CHECKING:
@@ -187,6 +188,7 @@ class Results:
 
     def write(self, folder: Path) -> None:
         """Write results.csv, and the files that go with it, into `folder`."""
+        check_replaceable(folder, TABLE_FILES)
         write_table(folder / DRAWS_FILE, self.draws, DRAW_COLUMNS)
         write_table(folder / DETAILS_FILE, self.cells, _DETAIL_COLUMNS)
         write_table(folder / LEFT_OUT_FILE, self.left_out, LEFT_OUT_COLUMNS)
@@ -199,6 +201,7 @@ class Results:
 
     def write_compact(self, folder: Path) -> None:
         """Write the cells and `intervals` without per-row details, replacing an earlier export."""
+        check_replaceable(folder, TABLE_FILES)
         write_table(folder / LEFT_OUT_FILE, self.left_out, LEFT_OUT_COLUMNS)
         write_table(folder / INTERVALS_FILE, self.intervals, INTERVAL_COLUMNS)
         cells = self.cells.assign(format=FORMAT_VERSION)

@@ -222,6 +222,7 @@ def _cell(
         task_hash=task_hash,
         definition=resolved.definition,
         scaling=suite.info.scaling,
+        metric=suite.info.metric,
         shape=shape_text(task),
         prototype=resolved.prototype,
     )

@@ -18,6 +18,8 @@ SCORING_MODULES = [
     "viewshift.benchmarks.running.execution",
     "viewshift.benchmarks.running.scoring",
     "viewshift.fit_arguments",
+    "viewshift.metrics",
+    "viewshift.reports.jackknife",
 ]
 
 
@@ -80,6 +82,8 @@ class Cell:
     definition: str = ""
     """The hash of the parameters that the method's name and the suite fix."""
     scaling: str = ""
+    metric: str = ""
+    """What the suite is judged by."""
     shape: str = ""
     """JSON, for reports: the source's and the target's rows, and each view's columns."""
     script: str = ""

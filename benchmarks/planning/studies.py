@@ -37,8 +37,6 @@ class Part:
     tasks: tuple[str, ...] = ()
     """Empty means all."""
     lost_views: Mapping[str, Any] = field(default_factory=dict)
-    max_reproduced_seeds: int | None = None
-    """`reproduce` runs no more seeds than this. Asked for by name, a study runs all."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """The suite's options that it changes."""
 
@@ -126,12 +124,11 @@ STUDIES: dict[str, list[Part]] = {
             ],
         ),
     ],
-    # One seed of this study costs about half as much as five of all the others.
     "selection": [
-        Part("corel", _COREL_SELECTION, max_reproduced_seeds=1),
-        Part("office-caltech", _OFFICE_SELECTION, max_reproduced_seeds=1),
+        Part("corel", _COREL_SELECTION),
+        Part("office-caltech", _OFFICE_SELECTION),
         *(
-            Part(suite, _QUICK_SELECTION, (task,), max_reproduced_seeds=1, options=_FEW_ROWS)
+            Part(suite, _QUICK_SELECTION, (task,), options=_FEW_ROWS)
             for suite, task in _FIRST_TASKS.items()
         ),
     ],

@@ -60,7 +60,7 @@ def failure(cell: Cell, error: BaseException) -> Record:
 
 
 def _compute(cell: Cell, task: Task) -> Record:
-    split = _split_target(cell, task)
+    split = split_target(cell, task)
     truth, units = task.target.labels, task.target.resampling_units()
     scorer = None if truth is None else Scorer(truth, split.scored, units)
     if cell.is_supplied:
@@ -90,7 +90,7 @@ def _is_constant(cell: Cell) -> bool:
     return not cell.is_supplied and getattr(cell.estimator(), "is_constant", False)
 
 
-def _split_target(cell: Cell, task: Task) -> TargetSplit:
+def split_target(cell: Cell, task: Task) -> TargetSplit:
     """A protocol's labels replace the share that a method asks for, so all get the same."""
     seen = np.ones(len(task.target), bool) if task.held_out is None else ~task.held_out
     if task.given is not None:

@@ -14,7 +14,7 @@ from viewshift.benchmarks.experiments.stored_run import StoredRun
 from viewshift.benchmarks.planning.batches import CellBatch
 from viewshift.benchmarks.planning.cell import Cell, as_json
 from viewshift.benchmarks.planning.request import Options
-from viewshift.benchmarks.running.execution import _split_target
+from viewshift.benchmarks.running.execution import split_target
 from viewshift.benchmarks.running.runner import compute
 from viewshift.benchmarks.running.scoring import Scorer
 from viewshift.benchmarks.storage.record import Record
@@ -201,7 +201,7 @@ def _contradictions(record: Record, task: Task | None) -> list[str]:
     predictions = np.array(record.predicted_labels())
     if len(predictions) != len(task.target):
         return [f"it has {len(predictions)} predictions for {len(task.target)} rows"]
-    again = Scorer(task.target.labels, _split_target(record.cell, task).scored).fields(predictions)
+    again = Scorer(task.target.labels, split_target(record.cell, task).scored).fields(predictions)
     names = [name for name in again["metrics"] if name in record.metrics]
     unlike = _unlike(record.metrics, again["metrics"], names, "by its stored predictions")
     is_alike = np.array_equal(unpack(again["outcomes"]), unpack(record.outcomes))

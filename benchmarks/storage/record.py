@@ -118,7 +118,6 @@ class Record:
         }
         return {
             **measured,
-            "metric": "",
             **{name: value for name, value in vars(cell).items() if name in results.COLUMNS},
             "status": self.status,
             "key": cell.key,

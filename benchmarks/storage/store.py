@@ -140,6 +140,7 @@ def _table_fields(cell: Cell) -> tuple[str, ...]:
         cell.task_hash,
         cell.definition,
         cell.scaling,
+        cell.metric,
         cell.shape,
         cell.script,
         as_json(cell.suite_config),

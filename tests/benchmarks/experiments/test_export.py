@@ -23,7 +23,7 @@ from tests.benchmarks.experiments.project import (
 )
 from tests.benchmarks.toy import TOY, Toy
 from tests.processes import environment, viewshift
-from viewshift.benchmarks import api, export, load_results, run
+from viewshift.benchmarks import export, load_results, run
 from viewshift.benchmarks.experiments.own_code import git_state
 from viewshift.benchmarks.experiments.privacy import holds_secret, scrubbed
 from viewshift.benchmarks.experiments.requirements import requirement_files
@@ -113,7 +113,7 @@ class TestExport:
         run(config=project / "paper.toml", methods="plain", seeds=1)
         assert call("report", "--export", "paper") == 0
         whole = shutil.copytree("paper", "whole")
-        export.export_results(api.refresh_results(Path("results")), Path("paper"), own_files=False)
+        assert call("report", "--export", "paper", "--no-own-files") == 0
         assert not [*Path("paper").glob("data/*/*.csv"), *Path("paper").glob("code/*.py")]
         assert call("verify", "--out", "paper") == 1
         assert "data/cities/north.csv is missing" in capsys.readouterr().out

@@ -63,6 +63,8 @@ def test_reports_and_exports_leave_a_user_s_files_alone():
         with pytest.raises(InputError, match=name):
             write_compact_report(found.results, found.catalogue, folder)
         assert snapshot(folder) == {folder / name: b"mine"}
+    with pytest.raises(InputError, match="did not write"):
+        found.results.write(folder)
     run(**ONE_CELL, out="other")
     assert call("report", "--export", "other") == 2
     Path("results/results.csv").write_text("mine")
