@@ -1,5 +1,5 @@
 """The built-in suites. Importing them reads no data and loads no numerical library but NumPy."""
 
-from viewshift.benchmarks.suites.definitions import PAPER_SUITES, SUITES
+from viewshift.benchmarks.suites.definitions import SUITES
 
-__all__ = ["PAPER_SUITES", "SUITES"]
+__all__ = ["SUITES"]

@@ -70,8 +70,6 @@ class BuiltIn(TaskMaker):
     no_rest: str = ""
     """Why its domains cannot be pooled as sources, if they cannot."""
     metric: str = "accuracy"
-    reproduced: bool = False
-    """Whether `viewshift reproduce` runs it by default."""
     mirrors: str = ""
     paper_methods: tuple[str, ...] = ()
     controls: tuple[str, ...] = ()

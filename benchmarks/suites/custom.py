@@ -21,6 +21,7 @@ from viewshift.datasets.tables.options import ColumnSpec
 from viewshift.datasets.tables.table import UserTable
 from viewshift.errors import InputError, nearest_match
 from viewshift.hashing import short_hash
+from viewshift.metrics import find_metric
 from viewshift.preprocessing import Columns
 from viewshift.tasks import Domain, Task
 
@@ -72,12 +73,14 @@ class CustomData(TaskMaker):
     tasks: TaskDomains
     labelled: Sequence[str]
     """The domains that can be sources."""
+    metric: str
 
     @abstractmethod
     def unscaled(self, sources: tuple[str, ...], target: str, target_words: bool) -> Unscaled:
         """With `target_words`, the target's texts count towards a TF-IDF vocabulary."""
 
-    def as_suite(self, scale: str, **fields: Any) -> CustomSuite:
+    def as_suite(self, scale: str, metric: str, **fields: Any) -> CustomSuite:
+        self.metric = find_metric(metric).name
         defaults = USUAL_PROTOCOL | {"scale": scale}
         return CustomSuite(self.describe(defaults), self, defaults, **fields)
 
@@ -92,6 +95,7 @@ class CustomData(TaskMaker):
             dataset=self.name,
             seed_draws=protocol.seed_draws(SAMPLING.words()),
             scaling=Scaling(scale).words() + exceptions,
+            metric=self.metric,
         )
 
     def __call__(

@@ -145,7 +145,6 @@ ENTRIES = (
         description="Office+Caltech SURF features, with a small sample of the source",
         tasks=_pairs("C A W", "A C W D"),
         sampling=PerClass(20),
-        reproduced=True,
         mirrors="DLRC Table 1",
         paper_methods=(
             *("sgf", "ltsl", "gfk", "gfk-pls", "tjm"),
@@ -178,7 +177,6 @@ ENTRIES = (
         kind=DataKind.IMAGES,
         shift="another collection",
         scaling=UNIT_ROWS,
-        reproduced=True,
         mirrors="DLRC Figure 2",
         paper_methods=_DLRC_FIGURE_2,
         settings=(
@@ -194,7 +192,6 @@ ENTRIES = (
         kind=DataKind.IMAGES,
         shift="another collection",
         scaling=UNIT_Z_SCORES,
-        reproduced=True,
         mirrors="DLRC Figure 2",
         paper_methods=_DLRC_FIGURE_2,
         settings=(
@@ -214,7 +211,6 @@ ENTRIES = (
         shift="other subclasses",
         scaling=UNIT_ROWS,
         no_rest="each pair of categories has its own classes and words",
-        reproduced=True,
         mirrors="DLRC Figure 3",
         paper_methods=("tca", "mtrick", "gtl", "gfk", "arrls", "dlrc"),
         settings=(
@@ -233,7 +229,6 @@ ENTRIES = (
         sampling=ClassShare(0.8),
         options={"backbones": "resnet18,resnet50,dinov2"},
         note=_other_backbones,
-        reproduced=True,
         mirrors="MVT-DAE Tables 1 and 3",
         paper_methods=("fine-tune", "dismute", "imt", "car", "mvt-dae"),
         settings=(Setting("floral", "n_atoms", 200, Origin.UNTUNED),),
@@ -244,7 +239,6 @@ ENTRIES = (
         name="urban-cities",
         description="PM2.5 levels hours ahead in the MVT-DAE paper's four cities, one station each",
         loader="urban.cities:load_city_series",
-        reproduced=True,
     ),
     _URBAN,
     replace(
@@ -387,5 +381,3 @@ ENTRIES = (
 )
 
 SUITES = {entry.name: entry.suite() for entry in ENTRIES}
-PAPER_SUITES = tuple(entry.name for entry in ENTRIES if entry.reproduced)
-"""The two papers' own suites, which `viewshift reproduce` runs when it is given none."""

@@ -41,6 +41,7 @@ def own_suite(
     ignore: Sequence[str] = (),
     text: Sequence[str] = (),
     text_encoder: str | None = None,
+    metric: str = "accuracy",
 ) -> Suite:
     """Make a suite of your own data, which `run` takes like a built-in one.
 
@@ -76,6 +77,8 @@ def own_suite(
     text_encoder : str, default=None
         Either "tfidf", or the name or folder of a sentence encoder. None means a small English one,
         which needs the `text` extra.
+    metric : str, default="accuracy"
+        What its tables show unless another is asked for, such as "roc_auc".
 
     Returns
     -------
@@ -101,7 +104,7 @@ def own_suite(
         text=as_list(text),
         text_encoder=text_encoder,
     )
-    return ArrayData(name, description, domains, _task_names(tasks), spec).as_suite(scale)
+    return ArrayData(name, description, domains, _task_names(tasks), spec).as_suite(scale, metric)
 
 
 class ArrayData(CustomData):

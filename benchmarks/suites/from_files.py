@@ -50,7 +50,12 @@ class FileData(CustomData):
         _, classes = source_labels(
             source, str(spec.label), spec.gaps, [], spec.unlabelled, spec.class_order
         )
-        return self.as_suite(self.config.scale, recipe=self.values, ordered_classes=classes.ordered)
+        return self.as_suite(
+            self.config.scale,
+            self.values.get("metric", "accuracy"),
+            recipe=self.values,
+            ordered_classes=classes.ordered,
+        )
 
     def inputs(self, task: str) -> Inputs:
         """The task's tables, as they were written."""

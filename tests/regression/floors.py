@@ -11,10 +11,11 @@ from pathlib import Path
 from statistics import fmean
 
 from tests.contract.methods import ONLY_LABELS
+from tests.paper_suites import PAPER_SUITES
 from viewshift.arguments import split_names
 from viewshift.benchmarks.floors import floors as file
 from viewshift.benchmarks.floors.checking import floor_batches, records_of
-from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
+from viewshift.benchmarks.suites import SUITES
 from viewshift.catalogue import CONTROLS
 from viewshift.catalogue.methods import BUILT_IN, CORE
 from viewshift.catalogue.registry import expand_methods

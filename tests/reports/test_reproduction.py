@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.paper_suites import PAPER_SUITES
 from tests.reports.generated import by_name, cell, document, footnotes, reproduction, table
-from viewshift.benchmarks.suites import PAPER_SUITES
 from viewshift.catalogue import CONTROLS
 from viewshift.catalogue.methods import CORE
 from viewshift.reports.claims.rules import Verdict

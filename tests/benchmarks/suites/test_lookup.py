@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from viewshift import InputError
-from viewshift.benchmarks import run
+from viewshift.benchmarks import load_results, run
 from viewshift.benchmarks.suites import SUITES, lookup
 from viewshift.cli import app
 
@@ -18,7 +18,7 @@ from viewshift.benchmarks import own_suite
 
 def blobs():
     X, y, X_target, y_target = make_shifted_blobs()
-    return own_suite({"a": (X, y), "b": (X_target, y_target)}, name="blobs")
+    return own_suite({"a": (X, y), "b": (X_target, y_target)}, name="blobs", metric="macro_f1")
 
 farms = Path(__file__).with_name("farms.toml")
 """
@@ -32,7 +32,7 @@ OFFERED = {
 def installed(inline, tmp_path, monkeypatch):
     Path("offered_suites.py").write_text(MODULE)
     Path("farms.toml").write_text(
-        'name = "farms"\nlabel = "y"\n[domains]\nhill = "rows.csv"\nvalley = "rows.csv"\n'
+        'name = "farms"\nlabel = "y"\nmetric = "macro_f1"\n[domains]\nhill = "rows.csv"\nvalley = "rows.csv"\n'
     )
     Path("rows.csv").write_text("x,y\n" + "".join(f"{i / 7},{'ab'[i > 9]}\n" for i in range(20)))
     monkeypatch.syspath_prepend(tmp_path)
@@ -54,6 +54,7 @@ def test_it_is_listed_run_and_found_again_by_its_name(name, capsys):
     assert name in capsys.readouterr().out.partition("installed suites:")[2]
     found = run(name, "source-nn", seeds=1)
     assert found.cells["status"].tolist() == ["ok", "ok"]
+    assert f"{name}: macro F1" in repr(load_results())
     cell = found.sweep.records[0].cell
     assert cell.suite_config is None
     assert lookup.suite_of(name, None).draw(cell.task, 0).digest.startswith(cell.draw)

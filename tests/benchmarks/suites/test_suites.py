@@ -8,11 +8,12 @@ import pytest
 from scipy import sparse
 
 from tests.manual import DOCS, code_blocks, text_of
+from tests.paper_suites import PAPER_SUITES
 from viewshift import datasets
 from viewshift.baselines.source_nn import SourceNN
 from viewshift.benchmarks import run
 from viewshift.benchmarks.planning import provenance
-from viewshift.benchmarks.suites import PAPER_SUITES, SUITES
+from viewshift.benchmarks.suites import SUITES
 from viewshift.benchmarks.suites.built_in import Tabular
 from viewshift.benchmarks.suites.draws import RowLimits
 from viewshift.benchmarks.suites.lookup import catalogue
