@@ -12,7 +12,7 @@ import pytest
 from scipy.stats import loguniform, randint
 
 from tests.benchmarks.floors.users_pytest import guard
-from tests.benchmarks.toy import Toy, toy_batches, toy_suite
+from tests.benchmarks.toy import TOY, Toy, toy_batches, toy_suite
 from viewshift import InputError
 from viewshift.benchmarks import run
 from viewshift.benchmarks.floors import plugin
@@ -155,7 +155,7 @@ def test_a_notebooks_class_gets_no_floor(inline, capsys):
         ({"measured": 0.99}, "For 99%, write 99."),
         ({"measured": 0.99, "margin": 0.01}, "For 99%, write 99."),
         ({"margin": 50}, "No result could be worse than its bound of 0.00%."),
-        ({"method": "source-nn", "metric": "roc_auc"}, "has no ROC AUC. The method gives labels"),
+        ({"method": TOY, "metric": "roc_auc"}, "has no ROC AUC. The method gives labels"),
     ],
 )
 def test_a_floor_that_checks_nothing_fails_beside_one_that_holds(
