@@ -29,4 +29,5 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 
 def write_text(path: Path, text: str) -> None:
     with atomic_write(path) as file:
-        file.write(text.encode())
+        # A file's name that is not UTF-8 holds lone surrogates.
+        file.write(text.encode(errors="backslashreplace"))

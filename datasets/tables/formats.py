@@ -129,6 +129,11 @@ def _table(path: Path, arrays: dict[str, Any], wanted: str) -> UserTable:
         f"{path}: the variable {name!r} is left out, as it is no array of {n_rows:,} rows."
         for name in arrays
         if name not in blocks
+    ) + tuple(
+        f"{path}: {name!r} has the shape {usable[name].shape}; each sample is read as "
+        f"{block.shape[1]:,} columns."
+        for name, block in blocks.items()
+        if usable[name].ndim > 2
     )
     return UserTable(str(path), pd.concat(frames, axis="columns"), matrices=matrices, notes=notes)
 

@@ -32,7 +32,8 @@ OFFERED = {
 def installed(inline, tmp_path, monkeypatch):
     Path("offered_suites.py").write_text(MODULE)
     Path("farms.toml").write_text(
-        'name = "farms"\nlabel = "y"\nmetric = "macro_f1"\n[domains]\nhill = "rows.csv"\nvalley = "rows.csv"\n'
+        'name = "farms"\nlabel = "y"\nmetric = "macro_f1"\n'
+        '[domains]\nhill = "rows.csv"\nvalley = "rows.csv"\n'
     )
     Path("rows.csv").write_text("x,y\n" + "".join(f"{i / 7},{'ab'[i > 9]}\n" for i in range(20)))
     monkeypatch.syspath_prepend(tmp_path)

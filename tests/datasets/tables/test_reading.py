@@ -226,3 +226,9 @@ def test_arrays_that_would_be_misread_are_refused(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             pair_of(tmp_path / "good.npz", tmp_path / f"{name}.npz", label="y")
+
+
+def test_an_array_of_images_is_flattened_with_a_note(tmp_path):
+    np.savez(tmp_path / "images.npz", X=np.ones((5, 2, 3)))
+    (note,) = read_table(tmp_path / "images.npz").notes
+    assert note.endswith("'X' has the shape (5, 2, 3); each sample is read as 6 columns.")
