@@ -55,6 +55,7 @@ nav:
       - Installing: guide/install.md
       - Benchmark your method:
           - From Python: guide/python.md
+          - The leaderboard: guide/leaderboard.md
           - Adding a method: guide/extending.md
           - From the command line: guide/running.md
           - Experiments and exports: guide/experiments.md

@@ -1,17 +1,15 @@
 """The commands that read a results folder: `report`, `ui` and `diff`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from viewshift.arguments import DEFAULT_OUT
+from viewshift.arguments import DEFAULT_OUT, split_names
 from viewshift.cli import options as flag
 from viewshift.cli.options import OutputFormat
 from viewshift.cli.run import print_tables
 from viewshift.errors import InputError
-from viewshift.metrics import find_metric
 
 _WRITERS = {"md": "to_markdown", "latex": "to_latex", "csv": "to_csv"}
 
@@ -25,26 +23,36 @@ def report(
     ] = None,
     own_files: Annotated[bool, Option(help="Copy your code and data into the export.")] = True,
     suite: Annotated[str | None, Option(help="Print this suite's table alone.")] = None,
+    suites: Annotated[
+        str | None, Option(help="Print methods by these comma-separated suites.")
+    ] = None,
     methods: Annotated[str | None, Option(help="The table's rows, in order.")] = None,
     against: Annotated[str | None, Option(help="Test every row against this method.")] = None,
     metric: flag.Metric = None,
+    baselines: flag.Baselines = None,
 ) -> None:
     """Render the results in OUT: a store, or a folder that --export wrote.
 
-    With --suite, --methods or --against, print one table, for a paper.
+    With --suite, --suites, --methods or --against, print one table, for a paper.
     """
-    one_table = bool(suite or methods or against)
+    one_table = bool(suite or suites or methods or against)
     if one_table and (export is not None or output_format not in _WRITERS):
         raise InputError(
-            "--suite, --methods and --against print one table, as md, latex or csv. "
+            "--suite, --suites, --methods and --against print one table, as md, latex or csv. "
             "Leave them out for --export or --format html."
         )
+    if suite and suites:
+        raise InputError("Give --suite, for one suite's tasks, or --suites, but not both.")
     from viewshift.benchmarks.api import refresh_results
     from viewshift.benchmarks.export import export_results
 
-    loaded = replace(refresh_results(out), metric=metric and find_metric(metric).name)
+    loaded = refresh_results(out, baselines=baselines, metric=metric)
     if one_table:
-        table = loaded.table(against, suite=suite, methods=methods)
+        table = (
+            loaded.table(against, suites=split_names(suites), methods=methods)
+            if suites
+            else loaded.table(against, suite=suite, methods=methods)
+        )
         print(getattr(table, _WRITERS[output_format])().rstrip("\n"))
     elif export is None:
         print_tables(loaded, output_format, out)

@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import pandas as pd
 
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
 from viewshift.metrics import ACCURACY
-from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Basis, Bootstrap, Difference
+from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Basis, Bootstrap
 from viewshift.reports.choosing import (
     CONTROL_GROUP,
     as_names,
@@ -36,10 +35,9 @@ from viewshift.reports.scores import (
     tasks_with_scores,
     unlabelled_tasks,
 )
-from viewshift.reports.significance import LEVEL, holm
-from viewshift.reports.tables import formats
+from viewshift.reports.significance import LEVEL
 from viewshift.reports.tables.air_quality import by_horizon, is_forecast
-from viewshift.reports.tables.latex import floating_table, page_with
+from viewshift.reports.tables.for_papers import TEST_COLUMNS, Printable, Tested, corrected
 from viewshift.reports.tables.model import ABSENT, Table, Text, texts
 from viewshift.reports.tables.notes import conditions, controls_run, extent_notes
 from viewshift.reports.tables.scoring import (
@@ -56,14 +54,8 @@ MOST_TASK_COLUMNS = 14
 _BALANCED = "Balanced"
 
 
-class _Test(NamedTuple):
-    difference: Difference
-    p_value: float | None
-    """After Holm's correction; None if there are too few seeds."""
-
-
 @dataclass(frozen=True, repr=False)
-class PaperTable:
+class PaperTable(Printable):
     """Chosen methods on one suite, as mean ± standard error, ready to put in a paper.
 
     The `table` method of a run's results makes one. It prints as Markdown, and shows itself in a
@@ -90,35 +82,8 @@ class PaperTable:
     tasks: Sequence[str]
     metric: str
     rival: Variant | None
-    tests: Mapping[Variant, _Test]
+    tests: Mapping[Variant, Tested]
     general_notes: Sequence[str] = ()
-
-    def to_latex(self, standalone: bool = True) -> str:
-        """Give the table as LaTeX, with its caption and notes.
-
-        Parameters
-        ----------
-        standalone : bool, default=True
-            Whether to give a whole document for pdfLaTeX, or only the `table` to paste into
-            yours. That needs the packages booktabs and graphicx.
-
-        Returns
-        -------
-        str
-            The source, in which every name is escaped.
-        """
-        bare = floating_table(self._table)
-        return page_with(bare) if standalone else bare
-
-    def to_markdown(self) -> str:
-        """Give the table as Markdown.
-
-        Returns
-        -------
-        str
-            The caption, the table and its notes.
-        """
-        return formats.captioned_markdown(self._table)
 
     def to_frame(self) -> pd.DataFrame:
         """Give the numbers alone, unrounded and as the table shows them, such as in percent.
@@ -134,23 +99,6 @@ class PaperTable:
         return pd.DataFrame(
             [self._numbers(variant) for variant in self.variants], index, dtype=float
         )
-
-    def to_csv(self) -> str:
-        """Give the numbers of `to_frame` as CSV.
-
-        Returns
-        -------
-        str
-            The text. A name that a spreadsheet would run gets a leading apostrophe.
-        """
-        frame = self.to_frame().rename(index=formats.no_formula, columns=formats.no_formula)
-        return str(frame.to_csv(float_format="%.6g", lineterminator="\n"))
-
-    def __repr__(self) -> str:
-        return self.to_markdown()
-
-    def _repr_html_(self) -> str:
-        return formats.html(self._table)
 
     @cached_property
     def _columns(self) -> dict[str, Sequence[str]]:
@@ -175,8 +123,7 @@ class PaperTable:
     def _has_balanced(self) -> bool:
         return self.metric == ACCURACY and shows_balanced(self.group)
 
-    @cached_property
-    def _table(self) -> Table:
+    def _build(self) -> Table:
         table = score_table(self._caption(), self.variants, self._columns, metric=self.metric)
         header, rows, notes = list(table.header), [list(row) for row in table.rows], table.notes
         if self._has_balanced:
@@ -198,7 +145,7 @@ class PaperTable:
         measure = self.group.measure
         best = "highest" if shown_as(self.metric).higher_is_better else "lowest"
         caption = f"{heading(self.metric)} on {self.group.id.name}. Bold: the {best} mean."
-        n_tested = sum(test.p_value is not None for test in self.tests.values())
+        n_tested = sum(test.p_holm is not None for test in self.tests.values())
         if self.rival:
             caption += f" Differences are in {measure.unit} against {self.rival.label}."
             caption += " A positive one is a gain." * (not measure.higher_is_better)
@@ -223,7 +170,7 @@ class PaperTable:
             marks += table.notes.mark(f"Over the {shared} that both methods finished.")
         if p is None:
             table.notes.add(MORE_SEEDS)
-        estimate = difference.text + ("†" if p is not None and p < LEVEL else "")
+        estimate = difference.text + self.tests[variant].dagger
         p_text = ABSENT if p is None else p_value_text(p)
         return [Text(estimate, marks=marks), *texts(interval_words(difference, 1), p_text)]
 
@@ -236,13 +183,9 @@ class PaperTable:
             numbers[name] = found.mean if found else None
             numbers[f"{name} stderr"] = found.stderr if found else None
         if self.rival:
-            numbers |= dict.fromkeys(("difference", "low", "high", "p", "p_holm"))
-        if variant in self.tests:
-            difference, p = self.tests[variant]
-            numbers["difference"] = difference.estimate
-            if p is not None:
-                low, high = difference.interval(1)
-                numbers |= {"low": low, "high": high, "p": difference.p_value, "p_holm": p}
+            numbers |= dict.fromkeys(("difference", *TEST_COLUMNS))
+        if test := self.tests.get(variant):
+            numbers |= {"difference": test.difference.estimate, **test.numbers}
         return numbers
 
 
@@ -302,9 +245,9 @@ def paper_table(
     rival = rivals[0]
     if not tasks_with_scores([rival], tasks) and (lacks := why_lacking(rival.cells(tasks), metric)):
         raise InputError(f"Nothing can be tested against {rival.label}. {lacks[0]}")
-    tests = _tests(
-        [variant for variant in variants if variant is not rival], rival, tasks, Bootstrap(results)
-    )
+    bootstrap = Bootstrap(results)
+    others = (variant for variant in variants if variant is not rival)
+    tests = corrected({variant: bootstrap.difference(variant, rival, tasks) for variant in others})
     return PaperTable(
         group, [*dict.fromkeys([*variants, rival])], tasks, metric, rival, tests, general_notes
     )
@@ -318,14 +261,3 @@ def _scored(group: Group, variants: Sequence[Variant]) -> tuple[list[str], str, 
         return [task for task in tasks if task not in unlabelled], group.metric, []
     note = "The target has no labels. The score is an estimate, not a measured accuracy."
     return tasks, LABEL_FREE, [note]
-
-
-def _tests(
-    variants: Sequence[Variant], rival: Variant, tasks: Sequence[str], bootstrap: Bootstrap
-) -> dict[Variant, _Test]:
-    found = {
-        variant: gap for variant in variants if (gap := bootstrap.difference(variant, rival, tasks))
-    }
-    family = [variant for variant in found if not found[variant].has_too_few_seeds]
-    adjusted = dict(zip(family, holm([found[variant].p_value for variant in family]), strict=True))
-    return {variant: _Test(found[variant], adjusted.get(variant)) for variant in found}

@@ -10,6 +10,7 @@ from viewshift import InputError
 from viewshift.benchmarks import load_results, run
 from viewshift.benchmarks.api import refresh_results
 from viewshift.benchmarks.export import export_results
+from viewshift.cli import app
 from viewshift.reports.comparable import running_release
 
 pytestmark = pytest.mark.usefixtures("inline")
@@ -99,3 +100,14 @@ def test_the_published_cells_are_kept_once_and_open_by_either_name():
     keys = load_results("published").cells["key"]
     assert len(keys) > 10_000
     assert load_results(DOCS / "results").cells["key"].equals(keys)
+
+
+def test_report_takes_baselines_and_several_suites(theirs, capsys):
+    run(toy_suite(), "tca", seeds=3)
+    app(["report", "--baselines", "theirs"], standalone_mode=False)
+    assert "Leaderboard on toy" in capsys.readouterr().out
+    words = "report --baselines theirs --suites toy --methods tca --against majority --format csv"
+    app(words.split(), standalone_mode=False)
+    header, *rows = capsys.readouterr().out.splitlines()
+    assert "toy p_holm" in header
+    assert [row.partition(",")[0] for row in rows] == ["TCA", "Majority"]
