@@ -8,15 +8,15 @@ from statistics import fmean
 
 from viewshift.errors import InputError
 from viewshift.metrics import Metric
-from viewshift.reports.bootstrap import (
-    CONFIDENCE,
-    LEAST_SEEDS,
-    Bootstrap,
-    Difference,
-    mean_difference,
-)
 from viewshift.reports.comparable import may_be_pooled
 from viewshift.reports.groups import Group, Variant, widely_run
+from viewshift.reports.paired_tests import (
+    CONFIDENCE,
+    LEAST_SEEDS,
+    Difference,
+    PairedTests,
+    mean_difference,
+)
 from viewshift.reports.ranks import default_variants
 from viewshift.reports.scores import Score, control_variants, score, standard_error
 from viewshift.wording import listed
@@ -170,12 +170,12 @@ class Pool:
         gains = ((c.gain(name, [task]), c, task) for c in self.comparisons for task in c.tasks)
         return min(gains, key=lambda found: found[0])
 
-    def difference(self, name: str, bootstrap: Bootstrap) -> Difference | None:
+    def difference(self, name: str, paired: PairedTests) -> Difference | None:
         """`gain`, with its standard error."""
         by_dataset = []
         for pool in self.datasets.values():
             found = [
-                bootstrap.difference(c.methods[name], c.control, c.tasks) for c in pool.comparisons
+                paired.difference(c.methods[name], c.control, c.tasks) for c in pool.comparisons
             ]
             if not all(found):
                 return None
@@ -238,7 +238,7 @@ class Candidate:
         )
 
 
-def best_candidate(pool: Pool, bootstrap: Bootstrap) -> Candidate | None:
+def best_candidate(pool: Pool, paired: PairedTests) -> Candidate | None:
     """The method to advise or, if none `is_clear`, the one with the best mean."""
     n_comparisons = len(pool.methods) * max(
         len(comparison.controls) for comparison in pool.comparisons
@@ -248,7 +248,7 @@ def best_candidate(pool: Pool, bootstrap: Bootstrap) -> Candidate | None:
             name,
             variant,
             pool.gain(name),
-            pool.difference(name, bootstrap),
+            pool.difference(name, paired),
             n_comparisons,
             sum(round(part.gain(name), 6) > 0 for part in pool.datasets.values()),
             len(pool.datasets),

@@ -7,11 +7,11 @@ from itertools import chain
 
 from viewshift.catalogue import Catalogue
 from viewshift.metrics import ACCURACY
-from viewshift.reports.bootstrap import MORE_SEEDS, Bootstrap
 from viewshift.reports.claims.verdicts import Claim, judge_claims
 from viewshift.reports.figures.pictures import Picture, on_one_sheet
 from viewshift.reports.groups import Group, make_groups
 from viewshift.reports.overview import overview
+from viewshift.reports.paired_tests import MORE_SEEDS, PairedTests
 from viewshift.reports.ranks import Ranking, rank_methods, rankable_groups
 from viewshift.reports.results import Results
 from viewshift.reports.tables.across_suites import (
@@ -34,7 +34,7 @@ class Document:
         self.groups = make_groups(results, catalogue, metric)
         # What the papers claim and print is in accuracy, whatever the report is in.
         self.in_accuracy = {group: group.judged_by(ACCURACY) for group in self.groups}
-        self.bootstrap = Bootstrap(results)
+        self.paired = PairedTests(results)
         studies = dict.fromkeys(group.study for group in self.groups if group.study)
         self.studies = {study: [g for g in self.groups if g.study == study] for study in studies}
         self._tables: dict[Group, list[Table]] = {}
@@ -47,7 +47,7 @@ class Document:
             return {}
         return {
             "headline": kind_table(found),
-            "advice": advice_table(found, self.bootstrap),
+            "advice": advice_table(found, self.paired),
             "gains-by-method": method_gains(found),
             "gains-by-family": family_gains(found),
             "compared-tasks": compared_tasks(found),
@@ -78,9 +78,9 @@ class Document:
         if group not in self._tables:
             domains = self.catalogue.domain_tables.get(group.suite.name, [])
             self._tables[group] = (
-                study_tables(group, self.bootstrap)
+                study_tables(group, self.paired)
                 if group.study
-                else suite_tables(group, domains, self.bootstrap)
+                else suite_tables(group, domains, self.paired)
             )
         return self._tables[group]
 
@@ -95,7 +95,7 @@ class Document:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        return judge_claims([*self.in_accuracy.values()], self.bootstrap)
+        return judge_claims([*self.in_accuracy.values()], self.paired)
 
     @property
     def pictures(self) -> list[Picture]:
@@ -138,7 +138,7 @@ class Document:
         from viewshift.reports.figures.plots import study_figure
 
         if group not in self._pictures:
-            self._pictures[group] = study_figure(group, self.bootstrap)
+            self._pictures[group] = study_figure(group, self.paired)
         return self._pictures[group]
 
     def provenance(self) -> Table:

@@ -133,7 +133,7 @@ def write_compact_report(
     document = Document(results, catalogue, metric)
     written = write_files(folder, report_files(document))
     cells = results.cells.assign(shape=_shapes(document), jackknife=_jackknives(document))
-    replace(results, cells=cells, intervals=document.bootstrap.intervals()).write_compact(folder)
+    replace(results, cells=cells, intervals=document.paired.intervals()).write_compact(folder)
     return written
 
 
@@ -163,14 +163,14 @@ def report_files(document: Document) -> dict[str, str]:
 
 def _jackknives(document: Document) -> list[str]:
     """What each cell keeps for paired tests. Early records hold that only in their outcomes."""
-    kept = {c.key: document.bootstrap.jackknife(c) for g in document.groups for c in g.cells}
+    kept = {c.key: document.paired.jackknife(c) for g in document.groups for c in g.cells}
     return [kept[key] for key in document.results.cells["key"]]
 
 
 def _shapes(document: Document) -> list[str]:
     """Each cell's data shape. Early records hold the target's size only in their outcomes."""
     unsized = {c.draw: c for group in document.groups for c in group.cells if not c.shape}
-    rows = {draw: document.bootstrap.target_rows(cell) for draw, cell in unsized.items()}
+    rows = {draw: document.paired.target_rows(cell) for draw, cell in unsized.items()}
     found = document.results.cells[["shape", "draw"]].itertuples(index=False, name=None)
     return [shape or Shape(target_rows=rows[draw]).text for shape, draw in found]
 

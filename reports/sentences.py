@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from viewshift.catalogue import CONTROLS
-from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap
 from viewshift.reports.comparisons import SATURATED, Pool, best_candidate, compare
 from viewshift.reports.groups import Group
+from viewshift.reports.paired_tests import CONFIDENCE, MORE_SEEDS, PairedTests
 from viewshift.reports.scores import control_variants, tasks_with_scores, unlabelled_tasks
 from viewshift.wording import counted, listed
 
@@ -32,7 +32,7 @@ def what_was_run(groups: Sequence[Group]) -> str:
     )
 
 
-def suite_answer(group: Group, bootstrap: Bootstrap) -> str:
+def suite_answer(group: Group, paired: PairedTests) -> str:
     """Whether adapting helps on this suite, by the rule of the advice. Empty if none can say."""
     if not tasks_with_scores(group.variants, group.tasks):
         estimated = bool(unlabelled_tasks(group.variants, group.tasks))
@@ -46,7 +46,7 @@ def suite_answer(group: Group, bootstrap: Bootstrap) -> str:
         lack = f"has a figure for {group.measure.title}" if was_run else "was run"
         return f"No control {lack}, so these results cannot say whether adapting helps."
     found = compare(group, group.variants)
-    if not found or not (best := best_candidate(Pool([found]), bootstrap)):
+    if not found or not (best := best_candidate(Pool([found]), paired)):
         return ""
     measure = group.measure
     theirs, ours = (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from viewshift.reports.bootstrap import CONFIDENCE
+from viewshift.reports.paired_tests import CONFIDENCE
 from viewshift.types import Floats
 
 LEVEL = round(1 - CONFIDENCE, 9)

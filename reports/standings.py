@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from viewshift.errors import InputError
-from viewshift.reports.bootstrap import CONFIDENCE, LEAST_SEEDS
 from viewshift.reports.choosing import choose_group
 from viewshift.reports.comparisons import Comparison, Pool
 from viewshift.reports.groups import Group, Variant, sides_and_horizon, widely_run
+from viewshift.reports.paired_tests import CONFIDENCE, LEAST_SEEDS
 from viewshift.reports.ranks import LACKS_TASKS, Ranking, rank_methods, rankable_groups
 from viewshift.reports.scores import (
     at_seed,

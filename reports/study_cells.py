@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from viewshift.reports.bootstrap import Bootstrap, Difference
 from viewshift.reports.groups import Group, Variant
+from viewshift.reports.paired_tests import Difference, PairedTests
 from viewshift.selection.names import ORACLE, RULES
 
 SWEEP_STUDIES = ("sensitivity", "dictionary-size", "depth")
@@ -83,14 +83,14 @@ def recorded(curve: dict[str, list[float | None]], name: str) -> dict[int, float
     return {int(step): value for step, value in points if step is not None and value is not None}
 
 
-def oracle_losses(group: Group, bootstrap: Bootstrap) -> dict[Variant, dict[str, Difference]]:
+def oracle_losses(group: Group, paired: PairedTests) -> dict[Variant, dict[str, Difference]]:
     """For each method's oracle, its lead over the same method under each of `RIVAL_RULES`."""
     return {
         oracle: {
             rule: loss
             for rule, selection in RIVAL_RULES.items()
             if (variant := group.find(oracle.method.name, oracle.setting, selection))
-            if (loss := bootstrap.difference(oracle, variant, group.tasks))
+            if (loss := paired.difference(oracle, variant, group.tasks))
         }
         for oracle in group.variants
         if oracle.first.selection == ORACLE

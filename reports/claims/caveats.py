@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from viewshift.catalogue import Fidelity
-from viewshift.reports.bootstrap import MORE_SEEDS, TOO_FEW_SEEDS
 from viewshift.reports.claims.rules import ClaimEvidence, Judgement, measured_text
 from viewshift.reports.groups import Group
+from viewshift.reports.paired_tests import MORE_SEEDS, TOO_FEW_SEEDS
 from viewshift.reports.scores import control_variants, score
 from viewshift.reports.tables.notes import FALL_BACK, controls_run, falls_back, left_out_notes
 from viewshift.reports.tuning import was_tuned
@@ -34,7 +34,7 @@ def against_controls(evidence: ClaimEvidence, winners: Sequence[str]) -> Iterato
     group = evidence.group
     controls = control_variants(group)
     for winner in group.defaults(winners):
-        gaps = {c: evidence.bootstrap.difference(winner, c, group.tasks) for c in controls}
+        gaps = {c: evidence.paired.difference(winner, c, group.tasks) for c in controls}
         under = {variant: gap for variant, gap in gaps.items() if gap and gap.estimate < 0}
         if not under:
             continue

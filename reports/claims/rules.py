@@ -6,8 +6,8 @@ from enum import StrEnum
 from itertools import chain, combinations
 from typing import Any
 
-from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Bootstrap, Difference
 from viewshift.reports.groups import Group, Variant
+from viewshift.reports.paired_tests import TOO_FEW_SEEDS, Difference, PairedTests
 from viewshift.reports.study_cells import RESIDUALS, recorded, sweep_with_default
 from viewshift.reports.tables.scoring import interval_words
 from viewshift.wording import counted, signed
@@ -43,7 +43,7 @@ class ClaimEvidence:
     """The table that a claim is judged on, and the means to compare its rows."""
 
     group: Group
-    bootstrap: Bootstrap
+    paired: PairedTests
 
     def gain(
         self,
@@ -55,7 +55,7 @@ class ClaimEvidence:
     ) -> Finding:
         """Supported if the interval lies over `above`; else not, if it ends by `above + margin`."""
         first, second = pair
-        found = first and second and self.bootstrap.difference(first, second, self.group.tasks)
+        found = first and second and self.paired.difference(first, second, self.group.tasks)
         if not found:
             return Finding(subject, "no results", Verdict.NOT_TESTABLE)
         low, high = found.interval(n_comparisons)
@@ -188,7 +188,7 @@ def matters_more(evidence: ClaimEvidence, method: str, stronger: str, weaker: st
         name: [
             gap
             for a, b in combinations(sweep_with_default(evidence.group, method, name).values(), 2)
-            if (gap := evidence.bootstrap.difference(a, b, evidence.group.tasks))
+            if (gap := evidence.paired.difference(a, b, evidence.group.tasks))
         ]
         for name in (stronger, weaker)
     }

@@ -8,10 +8,10 @@ from importlib.resources import files
 from typing import Any
 
 from viewshift.catalogue import SuiteInfo
-from viewshift.reports.bootstrap import Bootstrap, scope
 from viewshift.reports.claims.caveats import A_CONTROL, against_controls, evidence_limits, our_forms
 from viewshift.reports.claims.rules import RULES, ClaimEvidence, Judgement, Verdict
 from viewshift.reports.groups import Group
+from viewshift.reports.paired_tests import PairedTests, scope
 from viewshift.reports.tables.formats import escape_markdown, markdown_body
 from viewshift.reports.tables.model import Notes, Table, Text, texts
 from viewshift.wording import listed
@@ -38,7 +38,7 @@ class Claim:
         return Table(self.statement, texts("Comparison", "Measured", "Reading"), rows, prose=True)
 
 
-def judge_claims(groups: Sequence[Group], bootstrap: Bootstrap) -> list[Claim]:
+def judge_claims(groups: Sequence[Group], paired: PairedTests) -> list[Claim]:
     """Each claim from one release's cells under the usual protocol.
 
     That is the running release, unless an earlier one has results for more of its comparisons.
@@ -53,7 +53,7 @@ def judge_claims(groups: Sequence[Group], bootstrap: Bootstrap) -> list[Claim]:
         if entry.get("optional") and not found:
             continue
         judged = [
-            _judge(entry, ClaimEvidence(group, bootstrap)) for group in found or [_empty(*place)]
+            _judge(entry, ClaimEvidence(group, paired)) for group in found or [_empty(*place)]
         ]
         claims.append(max(judged, key=_extent))
     if len(_releases(claims)) == 1:

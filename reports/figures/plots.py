@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 
 from viewshift.catalogue import CONTROLS, Family, Fidelity
 from viewshift.reports import study_cells
-from viewshift.reports.bootstrap import Bootstrap, Difference
 from viewshift.reports.figures.drawing import (
     COLOURS,
     Panel,
@@ -22,6 +21,7 @@ from viewshift.reports.figures.drawing import (
 )
 from viewshift.reports.figures.pictures import Picture
 from viewshift.reports.groups import Group, Variant
+from viewshift.reports.paired_tests import Difference, PairedTests
 from viewshift.reports.ranks import Ranking
 from viewshift.reports.scores import Score, heading, score
 from viewshift.wording import capital, counted, one_line
@@ -101,11 +101,11 @@ def _role(variant: Variant) -> str:
     return controls if variant.method.name in CONTROLS else others
 
 
-def study_figure(group: Group, bootstrap: Bootstrap) -> list[Picture]:
+def study_figure(group: Group, paired: PairedTests) -> list[Picture]:
     if group.study not in _FIGURES:
         return []
     build, caption = _FIGURES[group.study]
-    panels = list(build(group, bootstrap))
+    panels = list(build(group, paired))
     return [draw(group.study, caption, panels)] if panels else []
 
 
@@ -113,7 +113,7 @@ def _name(variant: Variant, label: str) -> str:
     return label if variant.is_ranked else f"{label} (sees target labels)"
 
 
-def _sweep_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
+def _sweep_panels(group: Group, _: PairedTests) -> Iterator[Panel]:
     for sweep in study_cells.sweeps(group):
         over = {task: [task] for task in sweep.tasks}
         if len(sweep.tasks) > 3:
@@ -127,7 +127,7 @@ def _sweep_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
         yield lines(title, (sweep.axis, heading(group.metric)), series, log_x)
 
 
-def _missing_view_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
+def _missing_view_panels(group: Group, _: PairedTests) -> Iterator[Panel]:
     for views_lost, by_share in study_cells.by_views_lost(group).items():
         series: dict[str, dict[float, Score | None]] = defaultdict(dict)
         for share, variants in by_share.items():
@@ -138,7 +138,7 @@ def _missing_view_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
         yield lines(title, ("Target rows affected (%)", heading(group.metric)), series)
 
 
-def _convergence_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
+def _convergence_panels(group: Group, _: PairedTests) -> Iterator[Panel]:
     for variant in group.variants:
         title = f"{_name(variant, variant.method.title)} on {group.id.name}"
         tasks = group.tasks_of([variant])
@@ -159,7 +159,7 @@ def _curves(variant: Variant, tasks: Sequence[str], name: str) -> dict[str, dict
     return {task: curve for task in tasks if (curve := study_cells.mean_curve(variant, task, name))}
 
 
-def _ablation_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
+def _ablation_panels(group: Group, _: PairedTests) -> Iterator[Panel]:
     over = {task: [task] for task in group.tasks} | {"Mean": group.tasks}
     series = {
         _name(variant, variant.label): [score(variant, tasks) for tasks in over.values()]
@@ -168,13 +168,13 @@ def _ablation_panels(group: Group, _: Bootstrap) -> Iterator[Panel]:
     yield bars(group.id.name, heading(group.metric), list(over), series)
 
 
-def _selection_panels(group: Group, bootstrap: Bootstrap) -> Iterator[Panel]:
+def _selection_panels(group: Group, paired: PairedTests) -> Iterator[Panel]:
     def bar(loss: Difference | None) -> Score | None:
         if loss is None:
             return None
         return Score(loss.estimate, None if loss.has_too_few_seeds else loss.stderr, ())
 
-    if losses := study_cells.oracle_losses(group, bootstrap):
+    if losses := study_cells.oracle_losses(group, paired):
         series = {
             rule: [bar(found.get(rule)) for found in losses.values()]
             for rule in study_cells.RIVAL_RULES
@@ -185,7 +185,7 @@ def _selection_panels(group: Group, bootstrap: Bootstrap) -> Iterator[Panel]:
         )
 
 
-_FIGURES: dict[str, tuple[Callable[[Group, Bootstrap], Iterator[Panel]], str]] = {
+_FIGURES: dict[str, tuple[Callable[[Group, PairedTests], Iterator[Panel]], str]] = {
     "sensitivity": (_sweep_panels, ERROR_BARS),
     "dictionary-size": (_sweep_panels, ERROR_BARS),
     "depth": (_sweep_panels, ERROR_BARS),

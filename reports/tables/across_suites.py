@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from viewshift.catalogue import Family, Fidelity
 from viewshift.catalogue.methods import BUILT_IN
 from viewshift.metrics import ACCURACY, METRICS, Metric
-from viewshift.reports.bootstrap import MORE_SEEDS, Bootstrap, scope
 from viewshift.reports.comparisons import (
     FALLBACK,
     RULE,
@@ -19,6 +18,7 @@ from viewshift.reports.comparisons import (
 )
 from viewshift.reports.groups import Group, Variant, widely_run
 from viewshift.reports.overview import Line, Overview, kind_of
+from viewshift.reports.paired_tests import MORE_SEEDS, PairedTests, scope
 from viewshift.reports.ranks import GIVEN_LABELS, Ranking
 from viewshift.reports.scores import Score, common_seeds
 from viewshift.reports.tables.air_quality import is_forecast
@@ -72,9 +72,9 @@ def kind_table(overview: Overview) -> Table:
     return Table(title + _sample(overview), header, rows, notes, is_reference=True)
 
 
-def advice_table(overview: Overview, bootstrap: Bootstrap) -> Table:
+def advice_table(overview: Overview, paired: PairedTests) -> Table:
     notes, unit = Notes(), overview.measure.unit
-    best = {name: best_candidate(pool, bootstrap) for name, pool in overview.pools.items()}
+    best = {name: best_candidate(pool, paired) for name, pool in overview.pools.items()}
     rows = [
         [Text(name, marks=saturation_marks(pool, notes)), *_advice(pool, best[name], notes)]
         for name, pool in overview.pools.items()

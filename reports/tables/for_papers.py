@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
-from viewshift.reports.bootstrap import Difference
+from viewshift.reports.paired_tests import Difference
 from viewshift.reports.significance import LEVEL, holm
 from viewshift.reports.tables import formats
 from viewshift.reports.tables.latex import floating_table, page_with

@@ -5,8 +5,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from viewshift.metrics import Metric
-from viewshift.reports.bootstrap import LEAST_SEEDS, MORE_SEEDS, Bootstrap, Difference, scope
 from viewshift.reports.groups import LABEL_FREE, Group, Variant, attempted
+from viewshift.reports.paired_tests import LEAST_SEEDS, MORE_SEEDS, Difference, PairedTests, scope
 from viewshift.reports.scores import (
     at_seed,
     best_control,
@@ -40,7 +40,7 @@ class _Gain(NamedTuple):
         return "better" if low > 0 else "worse" if high < 0 else "undecided"
 
 
-def gain_tables(group: Group, bootstrap: Bootstrap) -> list[Table]:
+def gain_tables(group: Group, paired: PairedTests) -> list[Table]:
     """A table of gains for each set of tasks that a method was run on, the largest first.
 
     So the gains in one table are over the same tasks.
@@ -48,11 +48,11 @@ def gain_tables(group: Group, bootstrap: Bootstrap) -> list[Table]:
     controls = control_variants(group)
     rivals = _rivals(group, controls, group.metric)
     sets = dict.fromkeys(tuple(covering(controls, attempted(v, group.tasks))[1]) for v in rivals)
-    tables = (_gain_table(group, bootstrap, tasks) for tasks in sorted(sets, key=len, reverse=True))
+    tables = (_gain_table(group, paired, tasks) for tasks in sorted(sets, key=len, reverse=True))
     return [table for table in tables if table]
 
 
-def _gain_table(group: Group, bootstrap: Bootstrap, tasks: Sequence[str]) -> Table | None:
+def _gain_table(group: Group, paired: PairedTests, tasks: Sequence[str]) -> Table | None:
     """The methods that were run on all these tasks. No row depends on the other rows."""
     controls = control_variants(group)
     gains: dict[Variant, _Gain] = {}
@@ -61,7 +61,7 @@ def _gain_table(group: Group, bootstrap: Bootstrap, tasks: Sequence[str]) -> Tab
             continue
         among, own = covering(controls, scored_tasks(variant, tasks))
         control = best_control(among, own)
-        if control and (difference := bootstrap.difference(variant, control, own)):
+        if control and (difference := paired.difference(variant, control, own)):
             gains[variant] = _Gain(control, among, difference, own)
     if not gains:
         return None

@@ -11,9 +11,9 @@ import pandas as pd
 
 from viewshift.catalogue import Fidelity, Origin
 from viewshift.reports.beside import Joined
-from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Bootstrap, scope
 from viewshift.reports.comparisons import Comparison, Pool
 from viewshift.reports.groups import Group, Variant, make_groups
+from viewshift.reports.paired_tests import CONFIDENCE, MORE_SEEDS, PairedTests, scope
 from viewshift.reports.ranks import GIVEN_LABELS, rankable_groups
 from viewshift.reports.scores import heading
 from viewshift.reports.significance import LEVEL
@@ -115,13 +115,13 @@ class Leaderboard(Printable):
     def _tests(self) -> dict[str, Tested]:
         if (pool := self._pool) is None or not all(c.controls for c in pool.comparisons):
             return {}
-        bootstrap = Bootstrap(self.joined.results)
+        paired = PairedTests(self.joined.results)
         rivals = (
             name
             for name in self.standings.ranking.ranks
             if any(c.methods[name] is not c.control for c in pool.comparisons)
         )
-        return corrected({name: pool.difference(name, bootstrap) for name in rivals})
+        return corrected({name: pool.difference(name, paired) for name in rivals})
 
     @cached_property
     def _seconds(self) -> dict[str, float]:

@@ -7,9 +7,9 @@ import pandas as pd
 
 from viewshift.errors import InputError
 from viewshift.reports.beside import Joined
-from viewshift.reports.bootstrap import LEAST_SEEDS, Basis, Bootstrap
 from viewshift.reports.choosing import CONTROL_GROUP, as_names, check_names, choose_variants
 from viewshift.reports.groups import Group, Variant, make_groups, widely_run
+from viewshift.reports.paired_tests import LEAST_SEEDS, Basis, PairedTests
 from viewshift.reports.scores import best_control, heading, score, tasks_with_scores
 from viewshift.reports.significance import LEVEL
 from viewshift.reports.standings import Standings, chosen_suites, standings
@@ -169,9 +169,9 @@ def main_table(
     parts = {group: replace(group, variants=_named(group, rows)) for group in whole}
     columns = {part: tasks[group] for group, part in parts.items()}
     rivals = {parts[group]: rival for group, rival in best.items()}
-    bootstrap = Bootstrap(joined.results)
+    paired = PairedTests(joined.results)
     differences = {
-        (group, variant): bootstrap.difference(variant, rival, columns[group])
+        (group, variant): paired.difference(variant, rival, columns[group])
         for group, rival in rivals.items()
         for variant in group.variants
         if variant is not rival and variant.is_ranked and score(variant, columns[group])

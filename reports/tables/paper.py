@@ -10,7 +10,6 @@ import pandas as pd
 from viewshift.catalogue import Catalogue
 from viewshift.errors import InputError
 from viewshift.metrics import ACCURACY
-from viewshift.reports.bootstrap import CONFIDENCE, MORE_SEEDS, Basis, Bootstrap
 from viewshift.reports.choosing import (
     CONTROL_GROUP,
     as_names,
@@ -26,6 +25,7 @@ from viewshift.reports.groups import (
     partial_means,
     sides_and_horizon,
 )
+from viewshift.reports.paired_tests import CONFIDENCE, MORE_SEEDS, Basis, PairedTests
 from viewshift.reports.results import Results
 from viewshift.reports.scores import (
     best_control,
@@ -245,9 +245,9 @@ def paper_table(
     rival = rivals[0]
     if not tasks_with_scores([rival], tasks) and (lacks := why_lacking(rival.cells(tasks), metric)):
         raise InputError(f"Nothing can be tested against {rival.label}. {lacks[0]}")
-    bootstrap = Bootstrap(results)
+    paired = PairedTests(results)
     others = (variant for variant in variants if variant is not rival)
-    tests = corrected({variant: bootstrap.difference(variant, rival, tasks) for variant in others})
+    tests = corrected({variant: paired.difference(variant, rival, tasks) for variant in others})
     return PaperTable(
         group, [*dict.fromkeys([*variants, rival])], tasks, metric, rival, tests, general_notes
     )

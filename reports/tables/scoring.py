@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from textwrap import shorten
 
 from viewshift.metrics import ACCURACY, METRICS
-from viewshift.reports.bootstrap import TOO_FEW_SEEDS, Difference
 from viewshift.reports.groups import LABEL_FREE, Group, ResultRow, Variant
+from viewshift.reports.paired_tests import TOO_FEW_SEEDS, Difference
 from viewshift.reports.scores import Score, level_means, score, shown_as
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.notes import variant_label

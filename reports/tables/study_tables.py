@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 
 from viewshift.reports import study_cells
-from viewshift.reports.bootstrap import MORE_SEEDS, Bootstrap, Difference, scope
 from viewshift.reports.groups import Group, Variant
+from viewshift.reports.paired_tests import MORE_SEEDS, Difference, PairedTests, scope
 from viewshift.reports.tables.model import ABSENT, Notes, Table, Text, texts
 from viewshift.reports.tables.notes import annotate, conditions, variant_label
 from viewshift.reports.tables.scoring import interval_words, rival_cells, score_table, task_columns
@@ -16,10 +16,10 @@ _PASSES_SHOWN = (1, 5, 10, 20, 40, 60)
 _QUARTERS = (0.25, 0.5, 0.75, 1.0)
 
 
-def study_tables(group: Group, bootstrap: Bootstrap) -> list[Table]:
+def study_tables(group: Group, paired: PairedTests) -> list[Table]:
     """Cells that a study's own layout cannot place still get the plain table."""
     build = _BUILDERS.get(group.study)
-    return (list(build(group, bootstrap)) if build else []) or [_plain_table(group)]
+    return (list(build(group, paired)) if build else []) or [_plain_table(group)]
 
 
 def _title(group: Group, subject: str) -> str:
@@ -30,7 +30,7 @@ def _plain_table(group: Group) -> Table:
     return metric_table(group, group.variants, _title(group, group.measure.label))
 
 
-def _sweep_tables(group: Group, _: Bootstrap) -> Iterator[Table]:
+def _sweep_tables(group: Group, _: PairedTests) -> Iterator[Table]:
     for sweep in study_cells.sweeps(group):
         variants = list(sweep.variants.values())
         title = _title(group, f"{group.measure.label} of {sweep.method_title} by {sweep.axis}")
@@ -42,7 +42,7 @@ def _sweep_tables(group: Group, _: Bootstrap) -> Iterator[Table]:
         yield table
 
 
-def _missing_view_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
+def _missing_view_tables(group: Group, paired: PairedTests) -> Iterator[Table]:
     """The MVT-DAE paper's Table 4, with the accuracies of its Figure 6 beside it."""
     for views_lost, by_share in study_cells.by_views_lost(group).items():
         notes = Notes()
@@ -52,7 +52,7 @@ def _missing_view_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
         for share, variants in by_share.items():
             scores = rival_cells(variants, group.tasks, notes)
             cells = {v.method.name: text for v, text in zip(variants, scores, strict=True)}
-            affected = _rows_affected(group, variants, share, bootstrap)
+            affected = _rows_affected(group, variants, share, paired)
             rows.append(
                 texts(f"{share:.0%}", affected) + [cells.get(n, Text(ABSENT)) for n in methods]
             )
@@ -63,20 +63,18 @@ def _missing_view_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
         yield Table(_title(group, subject), header, rows, notes)
 
 
-def _rows_affected(
-    group: Group, variants: list[Variant], share: float, bootstrap: Bootstrap
-) -> str:
+def _rows_affected(group: Group, variants: list[Variant], share: float, paired: PairedTests) -> str:
     cells = {
         task: cell
         for variant in variants
         for task in group.tasks
         for cell in variant.finished(task).values()
     }
-    sizes = sorted({size for cell in cells.values() if (size := bootstrap.target_rows(cell))})
+    sizes = sorted({size for cell in cells.values() if (size := paired.target_rows(cell))})
     return ", ".join(f"{round(share * size)} of {size}" for size in sizes) or ABSENT
 
 
-def _convergence_tables(group: Group, _: Bootstrap) -> Iterator[Table]:
+def _convergence_tables(group: Group, _: PairedTests) -> Iterator[Table]:
     runs = [(variant, task) for variant in group.variants for task in group.tasks_of([variant])]
     residuals = [
         texts(f"{variant.method.title}, {task}, {name.replace('_', ' ')}")
@@ -105,7 +103,7 @@ def _error_row(variant: Variant, task: str, notes: Notes) -> list[Text]:
     return [variant_label(variant, notes, f"{variant.label}, {task}"), *texts(*errors)]
 
 
-def _ablation_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
+def _ablation_tables(group: Group, paired: PairedTests) -> Iterator[Table]:
     table = _plain_table(group)
     whole = next((variant for variant in group.variants if variant.is_default), None)
     if whole is None or len(group.variants) == 1:
@@ -113,7 +111,7 @@ def _ablation_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
         return
     rows, changes = [], []
     for variant, row in zip(group.variants, table.rows, strict=True):
-        change = None if variant is whole else bootstrap.difference(variant, whole, group.tasks)
+        change = None if variant is whole else paired.difference(variant, whole, group.tasks)
         shown = (change.text, interval_words(change, 1)) if change else ("", "")
         changes.append(change)
         marks = table.notes.mark(*change.caveats) if change else ()
@@ -126,8 +124,8 @@ def _ablation_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
     yield Table(table.title, [*table.header, *texts("Change", "Interval")], rows, table.notes)
 
 
-def _selection_tables(group: Group, bootstrap: Bootstrap) -> Iterator[Table]:
-    if losses := study_cells.oracle_losses(group, bootstrap):
+def _selection_tables(group: Group, paired: PairedTests) -> Iterator[Table]:
+    if losses := study_cells.oracle_losses(group, paired):
         yield _loss_table(group, losses)
     if circular := [variant for variant in group.variants if variant.first.selection == "circular"]:
         subject = f"{group.measure.label} when circular validation picks every method's setting"
@@ -179,7 +177,7 @@ def _loss_table(group: Group, losses: dict[Variant, dict[str, Difference]]) -> T
     return Table(title, texts("Method", *rules), [*rows, texts("Mean", *means)], notes)
 
 
-_BUILDERS: dict[str, Callable[[Group, Bootstrap], Iterator[Table]]] = {
+_BUILDERS: dict[str, Callable[[Group, PairedTests], Iterator[Table]]] = {
     **dict.fromkeys(study_cells.SWEEP_STUDIES, _sweep_tables),
     "missing-views": _missing_view_tables,
     "convergence": _convergence_tables,

@@ -5,8 +5,8 @@ from typing import Any
 
 from viewshift.catalogue import CONTROLS
 from viewshift.metrics import ACCURACY
-from viewshift.reports.bootstrap import Bootstrap
 from viewshift.reports.groups import LABEL_FREE, Group, Variant, partial_means
+from viewshift.reports.paired_tests import PairedTests
 from viewshift.reports.results import Shape
 from viewshift.reports.scores import (
     control_variants,
@@ -33,7 +33,7 @@ _TASKS_DOWN = ("office-caltech",)
 
 
 def suite_tables(
-    group: Group, domains: Sequence[dict[str, Any]], bootstrap: Bootstrap
+    group: Group, domains: Sequence[dict[str, Any]], paired: PairedTests
 ) -> list[Table]:
     if is_forecast(group):
         tables = forecast_tables(group)
@@ -41,7 +41,7 @@ def suite_tables(
         tables = _benchmark_tables(group)
     else:
         tables = _users_tables(group)
-    if gains := gain_tables(group, bootstrap):
+    if gains := gain_tables(group, paired):
         tables += gains
     else:
         controls = control_variants(group) or control_variants(group, LABEL_FREE)
@@ -139,14 +139,14 @@ def domain_table(group: Group, domains: Sequence[dict[str, Any]]) -> Table:
     return Table(title, header, rows, prose=True, is_reference=True)
 
 
-def size_table(group: Group, bootstrap: Bootstrap) -> Table:
+def size_table(group: Group, paired: PairedTests) -> Table:
     notes = Notes(general=[*scaling_notes(group, group.variants), *protocol_notes(group)])
     rows = []
     for task in group.tasks:
         cells = {(c.draw, c.shape): c for v in group.variants for c in v.cells([task])}.values()
         shapes = [Shape.parse(cell.shape) for cell in cells]
         sources = _span(shape.source_rows for shape in shapes)
-        targets = _span(map(bootstrap.target_rows, cells))
+        targets = _span(map(paired.target_rows, cells))
         views = next((shape.views for shape in shapes if shape.views), {})
         named = ", ".join(f"{name} ({counted(width, 'column')})" for name, width in views.items())
         if not views:

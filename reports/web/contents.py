@@ -166,9 +166,9 @@ def chapters(document: Document, papers: Sequence[Paper]) -> list[Chapter]:
 
 
 def _suite(document: Document, group: Group, anchor: str, is_open: bool) -> Entry:
-    answer = suite_answer(group, document.bootstrap)
+    answer = suite_answer(group, document.paired)
     tables = [*document.tables_of(group), *published_tables(document.in_accuracy[group])]
-    tables.insert(len(tables) if group.built_in else 0, size_table(group, document.bootstrap))
+    tables.insert(len(tables) if group.built_in else 0, size_table(group, document.paired))
     extent = f"{counted(len(group.variants), 'method')}, {counted(len(group.tasks), 'task')}"
     aside = f"{group.suite.description} ({extent})" if group.suite.description else extent
     return Entry(anchor, group.id.name, aside, [answer] * bool(answer), (), (), tables, is_open)

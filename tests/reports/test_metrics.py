@@ -16,12 +16,12 @@ from viewshift.benchmarks.running.scoring import NO_CLASS_SCORES, Scorer
 from viewshift.errors import InputError
 from viewshift.metrics import METRICS, ClassScores
 from viewshift.reports import render
-from viewshift.reports.bootstrap import Basis, Bootstrap
 from viewshift.reports.changes import Reading, changes
 from viewshift.reports.comparisons import Pool, compare_suites
 from viewshift.reports.document import Document
 from viewshift.reports.groups import make_groups
 from viewshift.reports.jackknife import groups_of
+from viewshift.reports.paired_tests import Basis, PairedTests
 from viewshift.reports.results import Results
 from viewshift.reports.tables.paper import paper_table
 
@@ -60,9 +60,9 @@ def coverage(trials, n_units, rows_per_unit):
         for row in two_methods(rng, n_units, rows_per_unit)
     ]
     (group,) = make_groups(found := results(cells), CATALOGUE)
-    bootstrap, shares = Bootstrap(found), {}
+    paired, shares = PairedTests(found), {}
     for name in METRICS:
-        gaps = (bootstrap.difference(*group.variants, [task], name) for task in group.tasks)
+        gaps = (paired.difference(*group.variants, [task], name) for task in group.tasks)
         low, high = np.array([gap.interval(1) for gap in gaps]).T
         true = 100 * (first[name] - second[name])
         shares[name] = np.mean((low <= true) & (true <= high))

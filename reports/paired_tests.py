@@ -104,7 +104,7 @@ def scope(differences: Iterable[Difference | None]) -> str:
     )
 
 
-class Bootstrap:
+class PairedTests:
     """Paired tests between any two variants. No cell but theirs moves an interval."""
 
     def __init__(self, results: Results) -> None:

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from tests.reports.generated import by_name, cell, document, footnotes, seeds, table
-from viewshift.reports.bootstrap import OVER_TASKS, Basis, Difference
+from viewshift.reports.paired_tests import OVER_TASKS, Basis, Difference
 from viewshift.reports.results import UNSCORED
 from viewshift.reports.row_bootstrap import MAX_GROUPS
 
@@ -11,7 +11,7 @@ from viewshift.reports.row_bootstrap import MAX_GROUPS
 def difference(cells):
     made = document(cells)
     group = made.groups[0]
-    return made.bootstrap.difference(*group.defaults(["a", "b"]), group.tasks)
+    return made.paired.difference(*group.defaults(["a", "b"]), group.tasks)
 
 
 def pair(task, first, second, seed=0, **columns):
