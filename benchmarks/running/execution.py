@@ -129,8 +129,8 @@ def _fit_and_predict(
     if predictions.shape != split.seen.shape:
         n_rows = len(split.seen)
         raise ViewshiftError(f"predict gave shape {predictions.shape} for {n_rows} rows.")
-    told = list(given.keywords.get("known_target_labels", {}).values())
-    _check_labels(predictions, [*np.unique(np.asarray(given.y)).tolist(), *told])
+    known = list(given.keywords.get("known_target_labels", {}).values())
+    _check_labels(predictions, [*np.unique(np.asarray(given.y)).tolist(), *known])
 
     final = model.best_estimator_ if searched else estimator
     if searched and cell.selection != ORACLE:

@@ -33,7 +33,7 @@ class _Probe:
 
     batch: CellBatch
     stored: dict[int, Record | None]
-    """For each revision that this cell must vouch for: its record there, if it has one."""
+    """For each revision that this cell must confirm: its record there, if it has one."""
 
     @property
     def cell(self) -> Cell:

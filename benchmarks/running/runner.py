@@ -63,7 +63,7 @@ class Sweep:
 
     def on_its_tasks(self) -> Results:
         """All stored cells on the sweep's tasks, so that earlier variants show beside new ones."""
-        places = {(record.lineage.group_id, record.cell.task) for record in self.records}
+        places = {(record.provenance.group_id, record.cell.task) for record in self.records}
         stored = zip(group_ids_of(self.results.cells), self.results.cells["task"], strict=True)
         return self.results.where(place in places for place in stored)
 

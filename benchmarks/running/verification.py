@@ -182,7 +182,7 @@ def _cross_check(run: StoredRun, records: Sequence[Record]) -> Iterator[str]:
 
 def _is_earlier(record: Record) -> bool:
     """Another version may encode the same data otherwise. Its predictions can still be scored."""
-    return bool(record.predictions) and record.lineage.group_id.is_earlier
+    return bool(record.predictions) and record.provenance.group_id.is_earlier
 
 
 def _rows(run: StoredRun, cell: Cell) -> Task:

@@ -162,7 +162,9 @@ def table_name(group_id: GroupId) -> str:
 
 def expected_parent(record: Record) -> ParentRun:
     """Where a cell that has just finished waits, until the store says which cells are current."""
-    return ParentRun(table_name(record.lineage.group_id), record.cell.variant, record.cell.method)
+    return ParentRun(
+        table_name(record.provenance.group_id), record.cell.variant, record.cell.method
+    )
 
 
 def parent_runs(rows: Sequence[Summary], records: Mapping[str, Record]) -> list[ParentRun]:
@@ -263,7 +265,7 @@ def _summary_run(row: Summary, records: Sequence[Record]) -> ParentRun:
 
 
 def _code_version(record: Record) -> str:
-    return f"{record.environment['viewshift']}+{record.lineage.code}"
+    return f"{record.environment['viewshift']}+{record.provenance.code}"
 
 
 def _view_key(table: str) -> str:

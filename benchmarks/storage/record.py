@@ -56,7 +56,7 @@ class Record:
     """Why it lacks the metrics that judge class scores."""
 
     @cached_property
-    def lineage(self) -> Provenance:
+    def provenance(self) -> Provenance:
         """The cell's provenance, which decides its table and whether it is superseded."""
         cell = self.cell
         protocol = cell.suite_options if cell.protocol is None else cell.protocol
@@ -134,7 +134,7 @@ class Record:
             "curve": as_json(self.curve) if cell.study == "convergence" else "",
             "environment": as_json(self.environment),
             "format": results.FORMAT_VERSION,
-            "protocol": self.lineage.group_id.protocol,
-            "release": self.lineage.group_id.release,
-            "code": self.lineage.code,
+            "protocol": self.provenance.group_id.protocol,
+            "release": self.provenance.group_id.release,
+            "code": self.provenance.code,
         }

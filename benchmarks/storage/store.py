@@ -171,7 +171,7 @@ def latest_revisions(records: Iterable[Record]) -> list[int]:
 def current_results(records: Iterable[Record]) -> Results:
     """The table of the current records, with a count of the others by cause."""
     current, left_out = _split_superseded(list(records))
-    counts = Counter((*r.lineage.group_id, r.cell.variant, cause) for r, cause in left_out)
+    counts = Counter((*r.provenance.group_id, r.cell.variant, cause) for r, cause in left_out)
     rows = [(*place, n_cells) for place, n_cells in sorted(counts.items())]
     cells = pd.DataFrame([record.row() for record in current], columns=list(COLUMNS))
     units = {record.cell.draw: record.units for record in current if record.units}
@@ -196,7 +196,7 @@ def _of_other_revisions(records: list[Record]) -> dict[str, str]:
 
 
 def _split_superseded(records: list[Record]) -> tuple[list[Record], list[tuple[Record, str]]]:
-    causes = superseded(record.lineage for record in records) | _of_other_revisions(records)
+    causes = superseded(record.provenance for record in records) | _of_other_revisions(records)
     current = [record for record in records if record.cell.key not in causes]
-    current.sort(key=lambda r: (r.lineage.group_id, r.cell.variant, r.cell.task, r.cell.seed))
+    current.sort(key=lambda r: (r.provenance.group_id, r.cell.variant, r.cell.task, r.cell.seed))
     return current, [(r, causes[r.cell.key]) for r in records if r.cell.key in causes]
