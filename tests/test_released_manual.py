@@ -94,5 +94,6 @@ def test_a_page_runs_as_it_was_printed(docs, pages, tmp_path, monkeypatch):
         for page in pages.split():
             _, names = run_page(docs / f"{page}.md", **given)
     fitted = names.get("model", names.get("search"))
-    if pages.startswith(("methods/", "guide/selection")):
+    # A method's page that makes no data of its own must learn what it was given.
+    if pages.startswith(("methods/", "guide/selection")) and names["X_target"] is target.views:
         assert fitted.score(target.views, target.labels) > 0.4
