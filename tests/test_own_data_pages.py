@@ -82,8 +82,7 @@ def test_text_and_images_with_small_networks_for_those_that_it_would_download(
         folder = networks / ("ears" if backbone.model == SENTENCE_ENCODER.model else "eyes")
         return load_pretrained(Backbone(backbone.view, str(folder)), kind)
 
-    for module in ("backbones", "sentences"):
-        monkeypatch.setattr(f"viewshift.datasets.{module}.load_pretrained", load_small)
+    monkeypatch.setattr("viewshift.datasets.pretrained.load_pretrained", load_small)
     pictures = sorted(album(Path("studio")).glob("*/*"))
     album(Path("street"), shade=9)
     Path("photos").mkdir()
