@@ -100,7 +100,7 @@ def reader(browser, pages, tmp_path):
 def test_the_first_screen_answers_and_the_page_is_short(reader, size):
     reader.open(size=size)
     advice, headline = reader.all(".first table")
-    assert re.match(r"\d+ methods on 20 suites", reader.find("#run").text)
+    assert re.match(r"\d+ methods on 22 suites", reader.find("#run").text)
     assert [re.sub(r"\d+", "N", title.text) for title in reader.all(".paper h2")] == [
         *["DLRC: N of N claims held", "MVT-DAE: N of N claims held"]
     ]
