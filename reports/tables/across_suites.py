@@ -332,12 +332,12 @@ def headline_table(ranking: Ranking) -> Table:
         by_name = dict(zip(present, cells, strict=True))
         for name, row in rows.items():
             row.append(by_name.get(name, Text(ABSENT)))
-    ranked = (
+    on_ranks = (
         f"Ranks are among {counted(len(ranking.ranks), 'method')}, over "
         f"{counted(len(ranking.datasets), 'data set')}; 1 is best. Horizons are averaged first, "
         "and each data set weighs the same, however many suites and tasks it has."
     )
-    notes.add(*[ranked] * bool(ranking.ranks))
+    notes.add(*[on_ranks] * bool(ranking.ranks))
     measure, *others = ranking.measures or [METRICS[ACCURACY]]
     shows = (
         "Each suite's mean in its own metric" if others else f"Mean {measure.label} on each suite"
