@@ -72,7 +72,9 @@ def compare(group: Group, variants: Sequence[Variant]) -> Comparison | None:
     seeds = _shared_seeds(own)
     # A cell that was computed once stands for every seed.
     level = {
-        v: _cut(v, tasks, seeds) if has else v for v, has in own.items() if not has or has >= seeds
+        v: on_seeds(v, tasks, seeds) if has else v
+        for v, has in own.items()
+        if not has or has >= seeds
     }
     scores = {variant: found for variant in level.values() if (found := score(variant, tasks))}
     sides = [{v.full_name: level[v] for v in side if v in level} for side in (controls, others)]
@@ -94,7 +96,7 @@ def _shared_seeds(own: Mapping[Variant, set[int]]) -> set[int]:
     return shared
 
 
-def _cut(variant: Variant, tasks: Sequence[str], seeds: set[int]) -> Variant:
+def on_seeds(variant: Variant, tasks: Sequence[str], seeds: set[int]) -> Variant:
     return Variant(
         variant.method,
         {t: [c for c in variant.by_task[t] if c.once or c.seed in seeds] for t in tasks},

@@ -9,7 +9,7 @@ import numpy as np
 
 from viewshift.errors import InputError
 from viewshift.reports.choosing import choose_group
-from viewshift.reports.comparisons import Comparison, Pool
+from viewshift.reports.comparisons import Comparison, Pool, on_seeds
 from viewshift.reports.groups import Group, Variant, sides_and_horizon, widely_run
 from viewshift.reports.paired_tests import CONFIDENCE, LEAST_SEEDS
 from viewshift.reports.ranks import LACKS_TASKS, Ranking, rank_methods, rankable_groups
@@ -165,12 +165,7 @@ def _level(group: Group, variants: Sequence[Variant], tasks: Sequence[str]) -> C
     seeds = common_seeds(variant.finished(task) for variant in variants for task in tasks)
     if seeds is None:
         return None
-    cut = [
-        replace(
-            v, by_task={t: [c for c in v.by_task[t] if c.once or c.seed in seeds] for t in tasks}
-        )
-        for v in variants
-    ]
+    cut = [on_seeds(variant, tasks, set(seeds)) for variant in variants]
     level = replace(group, variants=cut)
     is_cut = any(not c.once and c.seed not in seeds for v in variants for c in v.cells(tasks))
     return Comparison(
