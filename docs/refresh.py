@@ -7,6 +7,8 @@ A page takes a block by having `<!-- generated: NAME -->` and `<!-- end generate
 their own. `blocks` has the names.
 """
 
+import gzip
+import lzma
 import re
 import sys
 from dataclasses import replace
@@ -22,7 +24,8 @@ from viewshift.cli.listing import method_note
 from viewshift.reports.claims.summary import held_or_not, papers_table
 from viewshift.reports.document import Document
 from viewshift.reports.own_files import write_files
-from viewshift.reports.render import report_files, write_compact_report
+from viewshift.reports.render import report_files
+from viewshift.reports.results import COMPACT_FILE, PUBLISHED_FILE
 from viewshift.reports.sentences import what_was_run
 from viewshift.reports.tables.formats import captioned_markdown, escape_markdown
 from viewshift.reports.tables.model import Table
@@ -31,6 +34,8 @@ DOCS = Path(__file__).parent
 PUBLISHED = DOCS / "results"
 # From the published page. docs/reference/pages.py makes it the site's own address.
 MANUAL = "../index.md"
+# The page holds every figure, and exports each table's LaTeX.
+COMMITTED = ("report.html", "tables.md", "claims.md", "figures/overview.svg")
 MOST_BYTES = 8_000_000
 STUB_HEADER = "# Made by `python -m docs.refresh`.\n"
 BLOCK = re.compile(r"^(<!-- generated: (\S+) -->\n).*?^(<!-- end generated -->)$", re.S | re.M)
@@ -108,10 +113,13 @@ def published_bytes() -> int:
 
 def publish_cells(source: Path) -> None:
     """The cells are kept once, where an installed package has them too."""
-    loaded = load_results(source)
-    write_compact_report(loaded.results, loaded.catalogue, PUBLISHED)
-    for table in list(PUBLISHED.glob("*.csv*")):
-        table.replace(PUBLISHED_FOLDER / table.name)
+    load_results(source).results.write_compact(PUBLISHED_FOLDER)
+    compact = PUBLISHED_FOLDER / COMPACT_FILE
+    text = gzip.decompress(compact.read_bytes())
+    (PUBLISHED_FOLDER / PUBLISHED_FILE).write_bytes(
+        lzma.compress(text, preset=lzma.PRESET_EXTREME | 6)
+    )
+    compact.unlink()
 
 
 def refresh(source: Path | None = None) -> None:
@@ -121,9 +129,8 @@ def refresh(source: Path | None = None) -> None:
     if source is not None:
         publish_cells(source)
     document = published()
-    written = write_files(PUBLISHED, report_files(document, MANUAL))
-    for stale in set(PUBLISHED.glob("figures/*")).difference(written):
-        stale.unlink()
+    files = report_files(document, MANUAL)
+    write_files(PUBLISHED, {name: files[name] for name in COMMITTED})
     by_name = blocks(document)
     for page in pages():
         if (text := filled(old := page.read_text("utf-8"), by_name)) != old:

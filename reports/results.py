@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import lzma
 import zlib
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -54,7 +55,7 @@ def read_table(path: Path, columns: Columns, optional: Collection[str] = ()) -> 
         for name in (name for name in table if columns[name] is float):
             # Some versions of pandas miss the last bit, which can break a tie the other way.
             table[name] = pd.Series([float(text or "nan") for text in table[name]], dtype=float)
-    except (OSError, EOFError, ValueError, zlib.error) as error:
+    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"{path} is not a viewshift results table: {error}") from None
     absent = (name for name in optional if name in columns and name not in table)
     table = table.assign(**{name: _BLANKS[columns[name]] for name in absent})
@@ -71,6 +72,8 @@ DRAWS_FILE = "draws.csv.gz"
 LEFT_OUT_FILE = "left_out.csv"
 # A compact export has every cell in one file, without the outcome of each row.
 COMPACT_FILE = "results.csv.gz"
+# The same file as the package ships it, packed tighter.
+PUBLISHED_FILE = "published.csv.xz"
 INTERVALS_FILE = "intervals.csv.gz"
 
 WRONG, RIGHT, UNSCORED = 0, 1, 2
@@ -170,14 +173,14 @@ class Results:
     @staticmethod
     def exist_in(folder: Path) -> bool:
         """Say whether `folder` holds a results table, plain or compact."""
-        return (folder / CELLS_FILE).exists() or (folder / COMPACT_FILE).exists()
+        return (folder / CELLS_FILE).exists() or compact_file(folder) is not None
 
     @classmethod
     def read(cls, folder: Path) -> "Results":
         """Open the results table in `folder`, whichever version wrote it."""
-        if not (folder / CELLS_FILE).exists() and (folder / COMPACT_FILE).exists():
-            _formats(folder / COMPACT_FILE)
-            cells = read_table(folder / COMPACT_FILE, _COMPACT_COLUMNS, _OPTIONAL)
+        if not (folder / CELLS_FILE).exists() and (compact := compact_file(folder)):
+            _formats(compact)
+            cells = read_table(compact, _COMPACT_COLUMNS, _OPTIONAL)
             cells = cells.assign(outcomes="", format=FORMAT_VERSION).astype(COLUMNS)
             return cls._with_the_rest(cells, empty_table(DRAW_COLUMNS), folder, has_intervals=True)
         is_format_1 = (_formats(folder / CELLS_FILE) == 1).all()
@@ -232,6 +235,11 @@ class Results:
         left_out = read_table(folder / LEFT_OUT_FILE, LEFT_OUT_COLUMNS)
         intervals = [read_table(folder / INTERVALS_FILE, INTERVAL_COLUMNS)] if has_intervals else []
         return cls(cells[list(COLUMNS)], draws, left_out, *intervals)
+
+
+def compact_file(folder: Path) -> Path | None:
+    paths = (folder / name for name in (COMPACT_FILE, PUBLISHED_FILE))
+    return next(filter(Path.exists, paths), None)
 
 
 def _formats(path: Path) -> pd.Series:

@@ -15,17 +15,20 @@ import os
 import re
 import subprocess
 import sys
+import tarfile
 from contextlib import redirect_stderr, redirect_stdout
-from io import StringIO
+from io import BytesIO, StringIO
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from markdown_it import MarkdownIt
 
 from tests.processes import ROOT
 from tests.shown_output import assert_as_shown, excerpt
 
+RELEASE = "f089508"
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 
@@ -117,3 +120,15 @@ def shell(code):
     assert finished.returncode == 0, finished.stderr
     sys.stderr.write(finished.stderr)
     return finished.stdout
+
+
+def released_docs(folder, pattern):
+    """The last release's `docs` folder, with the files that match, taken from git's history."""
+    command = ["git", "archive", RELEASE, f":(glob)docs/{pattern}"]
+    try:
+        archive = subprocess.check_output(command, cwd=ROOT, stderr=subprocess.DEVNULL)
+    except (OSError, subprocess.CalledProcessError):
+        pytest.skip(f"git cannot give commit {RELEASE} here")
+    with tarfile.open(fileobj=BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder / "docs"

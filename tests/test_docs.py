@@ -22,8 +22,9 @@ def published():
 
 
 def test_what_is_published_comes_from_the_committed_cells(published):
-    for name, text in report_texts(published).items():
-        assert text_of(PUBLISHED / name).splitlines() == text.splitlines(), STALE
+    texts = report_texts(published)
+    for name in ("tables.md", "claims.md"):
+        assert text_of(PUBLISHED / name).splitlines() == texts[name].splitlines(), STALE
     blocks = refresh.blocks(published)
     for page in refresh.pages():
         assert text_of(page) == refresh.filled(text_of(page), blocks), f"{page.name}: {STALE}"
@@ -31,7 +32,7 @@ def test_what_is_published_comes_from_the_committed_cells(published):
 
 
 @pytest.mark.slow
-def test_so_do_the_page_and_the_figures(published):
+def test_so_does_the_page(published):
     def words(page):
         # The pictures' bytes depend on matplotlib's version, and the packed exports' on zlib's.
         return re.sub(r'<img .*?>|<script id="exports".*', "", page).splitlines()
@@ -39,11 +40,11 @@ def test_so_do_the_page_and_the_figures(published):
     assert words(text_of(PUBLISHED / "report.html")) == words(
         report_page(published, refresh.MANUAL)
     ), STALE
-    committed = {path.stem for path in PUBLISHED.glob("figures/*")}
-    assert committed == {picture.name for picture in published.pictures}
 
 
-def test_the_published_results_are_small():
+def test_the_published_results_are_small_and_nothing_stale_lies_among_them():
+    files = [path for path in PUBLISHED.rglob("[!.]*") if path.is_file()]
+    assert set(files) == {PUBLISHED / name for name in ("index.md", *refresh.COMMITTED)}
     assert refresh.published_bytes() < refresh.MOST_BYTES
 
 

@@ -1,20 +1,16 @@
 """A program that follows the released manual still works. Its pages come from git's history."""
 
-import io
 import re
-import subprocess
-import tarfile
 from pkgutil import resolve_name
 
 import pytest
 from sklearn import config_context
 
-from tests.manual import blocks, run_page, text_of
+from tests.manual import blocks, released_docs, run_page, text_of
 from tests.processes import ROOT
 from tests.test_examples import parse_commands, unknown_flags
 from viewshift.benchmarks.suites import SUITES
 
-RELEASE = "f089508"
 # The pages that have examples to run. Those of one line share a folder.
 PAGES = [
     "benchmarks/protocols",
@@ -38,15 +34,7 @@ PAGES = [
 
 @pytest.fixture(scope="module")
 def docs(tmp_path_factory):
-    command = ["git", "archive", RELEASE, ":(glob)docs/**/*.md"]
-    try:
-        archive = subprocess.check_output(command, cwd=ROOT, stderr=subprocess.DEVNULL)
-    except (OSError, subprocess.CalledProcessError):
-        pytest.skip(f"git cannot give commit {RELEASE} here")
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    return folder / "docs"
+    return released_docs(tmp_path_factory.mktemp("released"), "**/*.md")
 
 
 def exists(name):

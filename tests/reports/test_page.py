@@ -126,7 +126,7 @@ def test_a_claim_s_evidence_and_every_other_table_export_as_numbers(published):
     first = zip(*plain_columns(evidence[0], evidence[0].header), strict=True)
     assert [",".join(chain(*line)) for line in first][:2] == [
         "Comparison,Difference,Interval low,Interval high,Tasks,Reading",
-        "DLRC − SGF,+5.2,+2.9,+7.6,9,supported",
+        "DLRC − SGF,+6.5,+4.4,+8.6,9,supported",
     ]
 
 

@@ -53,10 +53,11 @@ def test_errors_and_intervals_cover_the_whole_suite_s_figures():
 
 
 def test_the_published_sample_has_an_error_and_the_whole_suite_none(published):
-    (group,) = (g for g in published.groups if g.id.name.startswith("office-caltech-full"))
-    (meda,), (auto,) = group.variants_of("meda"), group.variants_of("auto")
-    assert score(meda, group.tasks).stderr is None
-    assert score(meda, group.tasks_of([auto])).stderr > 1
+    groups = {g.id.suite: g for g in published.groups if not g.id.study}
+    whole, sampled = groups["office-caltech-full"], groups["office31"]
+    # No seed changes MEDA on either suite, so any error is that of the choice of tasks.
+    assert score(*whole.variants_of("meda"), whole.tasks).stderr is None
+    assert score(*sampled.variants_of("meda"), sampled.tasks).stderr > 1
     assert COVERS_TASKS in published.overview_tables["headline"].notes.general
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.benchmarks.experiments.project import call, snapshot
-from tests.processes import ROOT
+from tests.manual import released_docs
 from viewshift.benchmarks import load_results, run
 from viewshift.benchmarks.stored_baselines import PUBLISHED_FOLDER
 from viewshift.errors import InputError
@@ -85,10 +85,8 @@ def test_its_own_files_are_replaced_until_they_are_edited(tmp_path):
 
 
 def test_a_report_from_before_the_list_was_kept_is_known_as_ours():
-    old = Path(shutil.copytree(ROOT / "docs/results", "old"))
-    (old / LIST_FILE).unlink(missing_ok=True)
-    # Those versions' LaTeX shrank each table in a box.
-    (old / "tables.tex").write_text("\\documentclass{article}\n\\newsavebox{\\tablebox}\n")
+    old = released_docs(Path("old"), "results/**") / "results"
+    assert not (old / LIST_FILE).exists()
     figures = [f"figures/{path.name}" for path in old.glob("figures/*.svg")]
     assert len(figures) > 10
     check_replaceable(old, [*REPORT_FILES, *figures])

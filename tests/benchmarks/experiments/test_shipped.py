@@ -19,13 +19,14 @@ TASK_COUNTS = {
     "corel": 6,
     "urban-cities": 72,
 }
-LEAN_PANEL = (
+PANEL = (
     "dlrc", "mvt-dae", "auto", "tca", "dasa", "coral", "ot", "arrls", "meda", "spl", "dann",
     "importance", "kmm", "em-prior", "bbse", "self-training",
 )  # fmt: skip
 SAMPLED = {
-    **dict.fromkeys(("office-caltech-views", "urban-cities", "urban", "urban-nearby"), 8),
-    **{"office31": 3, "amazon-text": 4, "newsgroups": 4},
+    **dict.fromkeys(("urban-cities", "urban", "urban-nearby"), 8),
+    **dict.fromkeys(("office31", "amazon-text", "newsgroups"), 2),
+    "office-caltech-views": 4,
 }
 EVERYWHERE = ("mvt-dae", "dlrc", "tca", "gfk", "tjm", "msda", "fine-tune", "consensus-svm")
 
@@ -103,7 +104,7 @@ def test_a_paper_s_methods_get_every_task_and_so_does_the_panel_on_small_suites(
     assert tasks["auto"] == sorted(spread_sample(info.tasks, SAMPLED.get(name, len(info.tasks))))
     drawn = [task for grid in published(name) if grid.is_sample for task in grid.tasks]
     assert sorted(drawn) == tasks["auto"] * (name in SAMPLED)
-    for method in (*CONTROLS, *LEAN_PANEL):
+    for method in (*CONTROLS, *PANEL):
         assert tasks[method] in (tasks["auto"], sorted(info.tasks))
 
 
@@ -130,3 +131,16 @@ def test_a_request_narrows_the_cells_and_adds_none():
 def test_what_was_not_published_is_refused(asked, message):
     with pytest.raises(InputError, match=message):
         published("digits-offline", **asked)
+
+
+def test_the_shipped_cells_are_those_of_the_shipped_experiment():
+    planned = {
+        (grid.suite.info.name, grid.study, task, variant.name)
+        for grid in api.reproduction(True).workloads()
+        for task in grid.tasks
+        for variant in grid.variants
+    }
+    cells = api.load_results("published").cells
+    assert set(cells[["suite", "study", "task", "method"]].itertuples(index=False)) == planned
+    assert cells["release"].nunique() == 1
+    assert "failed" not in set(cells["status"])
