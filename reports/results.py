@@ -218,7 +218,7 @@ class Results:
         write_table(folder / INTERVALS_FILE, self.intervals, INTERVAL_COLUMNS)
         cells = self.cells.assign(format=FORMAT_VERSION)
         write_table(folder / COMPACT_FILE, cells, _COMPACT_COLUMNS)
-        for name in (CELLS_FILE, DETAILS_FILE, DRAWS_FILE):
+        for name in (CELLS_FILE, DETAILS_FILE, DRAWS_FILE, PUBLISHED_FILE):
             (folder / name).unlink(missing_ok=True)
 
     def where(self, wanted: Iterable[bool]) -> "Results":
@@ -238,7 +238,8 @@ class Results:
 
 
 def compact_file(folder: Path) -> Path | None:
-    paths = (folder / name for name in (COMPACT_FILE, PUBLISHED_FILE))
+    # A clone's old build/ folder carries an earlier release's cells into the package.
+    paths = (folder / name for name in (PUBLISHED_FILE, COMPACT_FILE))
     return next(filter(Path.exists, paths), None)
 
 

@@ -1,6 +1,7 @@
 """An export without per-row details."""
 
 import gzip
+import lzma
 
 import pytest
 
@@ -34,6 +35,17 @@ def test_it_replaces_a_plain_export_and_gives_the_same_report(whole, folder):
     assert set(compact.cells["outcomes"]) == {""}
     assert render.render_page(compact, CATALOGUE) == render.render_page(whole, CATALOGUE)
     assert "| better" in " ".join(render.render_tables(compact, CATALOGUE, "md").split())
+
+
+def test_the_published_cells_are_read_before_leftovers_until_they_are_replaced(whole, folder):
+    compact = folder / "results.csv.gz"
+    packed = lzma.compress(gzip.decompress(compact.read_bytes()))
+    fewer = whole.where(whole.cells["method"] == "tca")
+    fewer.write_compact(folder)
+    (folder / "published.csv.xz").write_bytes(packed)
+    assert len(Results.read(folder).cells) == len(whole.cells)
+    fewer.write_compact(folder)
+    assert len(Results.read(folder).cells) == 3
 
 
 def test_a_plain_export_of_it_has_results_csv_and_keeps_the_intervals(whole, folder):
