@@ -38,7 +38,7 @@ class Overview:
     others: Sequence[Pool]
     """The same release's other protocols that have two data sets."""
     principals: Sequence[MethodInfo]
-    """Those of the headline methods that were run. Data is held out if it shaped none of them."""
+    """Those of the headline methods that were run. None was developed on held-out data."""
     unlike: Sequence[Group] = ()
     """The suites that are left out, since they are judged by another metric."""
 

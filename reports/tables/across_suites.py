@@ -59,7 +59,7 @@ def kind_table(overview: Overview) -> Table:
     if titles:
         notes.add(
             f"Development: the target's labels on these data sets shaped some of "
-            f"{listed(titles.values())}. Held out: they shaped none."
+            f"{listed(titles.values())}. Held out: none was developed on them."
         )
     notes.add(
         f"{SAME_TASKS} Mean ± standard error over seeds; bold is the "

@@ -209,7 +209,7 @@ def tuning_notes(group: Group, variants: Sequence[Variant]) -> list[str]:
     seen = f"Chosen in viewshift while looking at target {judged_in(group)} on this data set"
     return [
         *[f"{seen}: {'; '.join(chosen)}."] * bool(chosen),
-        *[f"Held out for {unseen}: this data set did not shape their design."] * bool(unseen),
+        *[f"Held out for {unseen}: not developed on this data set."] * bool(unseen),
     ]
 
 
