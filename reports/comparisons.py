@@ -283,10 +283,10 @@ class Candidate:
         )
 
 
-def best_candidate(pool: Pool, paired: PairedTests) -> Candidate | None:
-    """The method to advise or, if none `is_clear`, the one with the best mean."""
+def candidates(pool: Pool, paired: PairedTests) -> list[Candidate]:
+    """First the method to advise or, if none `is_clear`, the one with the best mean."""
     n_comparisons = len(pool.methods) * max(found.n_controls for found in pool.comparisons)
-    candidates = [
+    found = [
         Candidate(
             name,
             variant,
@@ -298,7 +298,7 @@ def best_candidate(pool: Pool, paired: PairedTests) -> Candidate | None:
         )
         for name, variant in pool.methods.items()
     ]
-    return max(candidates, key=lambda found: (found.is_clear, found.gain), default=None)
+    return sorted(found, key=lambda each: (each.is_clear, each.gain), reverse=True)
 
 
 def fallback(pool: Pool, best: Candidate) -> list[Variant]:

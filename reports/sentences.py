@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from viewshift.reports.comparisons import SATURATED, Pool, best_candidate, compare
+from viewshift.reports.comparisons import SATURATED, Pool, candidates, compare
 from viewshift.reports.groups import Group
 from viewshift.reports.paired_tests import CONFIDENCE, MORE_SEEDS, PairedTests
 from viewshift.reports.scores import (
@@ -52,7 +52,7 @@ def suite_answer(group: Group, paired: PairedTests) -> str:
         lack = f"has a figure for {group.measure.title}" if was_run else "was run"
         return f"No control {lack}, so these results cannot say whether adapting helps."
     found = compare(group, group.variants)
-    if not found or not (best := best_candidate(Pool([found]), paired)):
+    if not found or not (best := next(iter(candidates(Pool([found]), paired)), None)):
         return ""
     # The pair is picked on the seeds that all share, and then judged as in the table of gains.
     whole = {variant.full_name: variant for variant in group.variants}

@@ -13,7 +13,7 @@ from viewshift.reports.comparisons import (
     Candidate,
     Comparison,
     Pool,
-    best_candidate,
+    candidates,
     fallback,
     rule,
     sample_notes,
@@ -80,11 +80,11 @@ def _named(name: str | None, words: str, overview: Overview, notes: Notes) -> Te
 
 def advice_table(overview: Overview, paired: PairedTests) -> Table:
     notes, unit = Notes(), overview.measure.unit
-    best = {name: best_candidate(pool, paired) for name, pool in overview.pools.items()}
+    ranked = {name: candidates(pool, paired) for name, pool in overview.pools.items()}
     rows = [
         [
             Text(name, marks=saturation_marks(pool, notes)),
-            *_advice(overview, pool, best[name], notes),
+            *_advice(overview, pool, ranked[name], notes),
         ]
         for name, pool in overview.pools.items()
     ]
@@ -95,7 +95,7 @@ def advice_table(overview: Overview, paired: PairedTests) -> Table:
         "Ahead on and Tuned on count data sets. Where a method was tuned, expect less on new data.",
         *sample_notes(overview.comparisons),
     )
-    notes.detail(scope(found.difference for found in best.values() if found))
+    notes.detail(scope(found[0].difference for found in ranked.values() if found))
     _describe(notes, overview, overview.comparisons)
     header = texts("Data", "Advice", "Best method", "Gain", "Interval", "Worst task")
     header += texts("Ahead on", "Tuned on")
@@ -181,10 +181,11 @@ def _tuned_on(pool: Pool, name: str | None) -> Iterable[bool]:
         )
 
 
-def _advice(overview: Overview, pool: Pool, best: Candidate | None, notes: Notes) -> list[Text]:
-    if not best:
+def _advice(overview: Overview, pool: Pool, ranked: list[Candidate], notes: Notes) -> list[Text]:
+    if not ranked:
         why = notes.mark("No method has a result on all of these suites.")
         return [Text("not judged", marks=why), *texts(*[ABSENT] * 6)]
+    best = ranked[0]
     if best.is_clear:
         advice = replace(_named(best.name, best.variant.label, overview, notes), bold=True)
     elif best.is_judged:
@@ -198,12 +199,25 @@ def _advice(overview: Overview, pool: Pool, best: Candidate | None, notes: Notes
     n_tuned = sum(_tuned_on(pool, best.name))
     return [
         advice,
-        *texts(best.variant.label, pool.measure.signed(best.gain)),
+        Text(best.variant.label, marks=_passed_over_marks(ranked, pool.measure, notes)),
+        Text(pool.measure.signed(best.gain)),
         *texts(interval_words(best.difference, best.n_comparisons) if best.difference else ABSENT),
         *texts(f"{pool.measure.signed(loss)} on {comparison.group.suite.name}"),
         *texts(f"{best.n_ahead} of {best.n_datasets}"),
         *texts(ABSENT if best.variant.is_users else f"{n_tuned} of {best.n_datasets}"),
     ]
+
+
+def _passed_over_marks(ranked: list[Candidate], measure: Metric, notes: Notes) -> tuple[int, ...]:
+    """A footnote where the highest mean, which other tables put in bold, is not the one advised."""
+    top = max(ranked, key=lambda found: found.gain)
+    if top is ranked[0]:
+        return ()
+    interval = interval_words(top.difference, top.n_comparisons) if top.difference else ABSENT
+    return notes.mark(
+        f"{top.variant.label} gains more, {measure.signed(top.gain)}, but not clearly: "
+        f"{interval}, ahead on {top.n_ahead} of {top.n_datasets}."
+    )
 
 
 _HINDSIGHT = "Each suite's best control is picked in hindsight, by the target's labels."

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import Any
 
+from viewshift.catalogue import NUMBERS
 from viewshift.reports.claims.verdicts import Claim, Tally, verdict_table
 from viewshift.reports.document import Document
 from viewshift.reports.figures.pictures import Picture
@@ -215,7 +216,7 @@ def _ranks(document: Document) -> list[Entry]:
     return [
         Entry(
             slug(f"ranks{ending}"),
-            f"Mean ranks{found.mark}",
+            f"Mean ranks{' on numbers' * (found.measures[0].kind == NUMBERS)}{found.mark}",
             "Every method on every suite",
             pictures=document.rank_pictures[ending],
             tables=[headline_table(found)],

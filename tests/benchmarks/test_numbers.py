@@ -199,7 +199,7 @@ def test_a_page_of_numbers_opens_with_its_ranks_and_claims_no_classifiers_figure
     run([lines(name) for name in "abc"], [*CHEAP, "tca"], seeds=1, out="out")
     assert not status_of("report", "--out", "out", "--format", "html")
     page = Path("out/report.html").read_text()
-    assert re.search(r'<details class="entry" open>\s*<summary><b>Mean ranks', page)
+    assert re.search(r'<details class="entry" open>\s*<summary><b>Mean ranks on numbers', page)
     assert "TCA (Pan" in page
     assert "Matches published figures" not in page
 

@@ -1,5 +1,7 @@
 """The headline by kind of data, and the advice."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -156,6 +158,18 @@ def test_an_unclear_gain_is_not(gains, rows):
     use = advice(*gains, rows=rows)[0]
     assert use.endswith("Source 1-NN: no method clearly beats the control")
     assert use.startswith("TCA or ") is (sum(gains) > 0)
+
+
+@pytest.mark.parametrize(("once", "n_notes"), [(0.95, 1), (0.7, 0)])
+def test_a_higher_mean_that_is_not_advised_is_named(once, n_notes):
+    cells = run("usps-mnist", {"source-nn": 0.5, "tca": 0.6, "jda": once})
+    for suite in ("corel", "office31"):
+        cells += run(suite, {"source-nn": 0.5, "tca": 0.6, "jda": 0.47})
+    found = document(cells).overview_tables["advice"]
+    best = found.rows[0][2]
+    assert (best.text, len(best.marks)) == ("TCA", n_notes)
+    note = r"JDA gains more, \+13\.0, but not clearly: \[.*\], ahead on 1 of 3\."
+    assert len(re.findall(note, footnotes(found, best))) == n_notes
 
 
 def test_two_seeds_give_no_advice():
