@@ -21,12 +21,12 @@ def whole_task(suite, task, **options):
     return SUITES[suite].with_options(options).draw_unscaled(task, 0)
 
 
-def logistic_percent(task, *steps, view=None):
+def logistic_percent(task, *steps, view=None, **solver):
     Xs, Xt = (
         d.views[view] if view else side_by_side(list(d.views.values()))
         for d in (task.source, task.target)
     )
-    model = make_pipeline(*steps, LogisticRegression(max_iter=2000))
+    model = make_pipeline(*steps, LogisticRegression(max_iter=2000, **solver))
     return 100 * model.fit(Xs, task.source.labels).score(Xt, task.target.labels)
 
 
@@ -57,7 +57,9 @@ def test_standardised_logistic_regression_gives_the_known_figure(
     assert [view.shape[1] for view in drawn.source.views.values()] == widths
     largest = np.unique(drawn.target.labels, return_counts=True)[1].max()
     assert 100 * largest / rows[1] == pytest.approx(majority, abs=0.06)
-    found = logistic_percent(drawn, SimpleImputer(strategy="median"), StandardScaler())
+    # Here the default solver stops short, at a point that depends on the processor's rounding.
+    solver = {"solver": "newton-cholesky", "tol": 1e-10} if suite == "weight-lifting" else {}
+    found = logistic_percent(drawn, SimpleImputer(strategy="median"), StandardScaler(), **solver)
     assert found == pytest.approx(logistic, abs=0.3)
 
 

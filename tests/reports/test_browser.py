@@ -264,7 +264,7 @@ def test_task_names_stay_whole_and_headings_stay_in_view(reader, size):
     assert set(n_lines) == {1}
 
 
-@pytest.mark.parametrize(("column", "best"), [("Mean rank", min), ("office31", max)])
+@pytest.mark.parametrize(("column", "best"), [("Mean rank", min), ("office31: accuracy (%)", max)])
 def test_the_first_sort_puts_the_best_on_top(reader, column, best):
     reader.open("real.html#ranks")
     section = reader.find("#ranks .table")
