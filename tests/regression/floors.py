@@ -1,7 +1,6 @@
 """Which floors the project has.
 
-`python -m tests.regression.floors [METHOD ...]` measures those that the file lacks, and these
-methods' again.
+`tox -e floors -- [METHOD ...]` measures those that the file lacks, and these methods' again.
 """
 
 import os
