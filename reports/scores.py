@@ -125,7 +125,9 @@ def unlabelled_tasks(variants: Sequence[Variant], tasks: Sequence[str]) -> list[
 def standard_error(values: Sequence[float]) -> float | None:
     """s / sqrt(n), with ddof = 1."""
     n, mean = len(values), fmean(values)
-    return math.sqrt(sum((value - mean) ** 2 for value in values) / (n - 1) / n) if n > 1 else None
+    # `sum` rounds otherwise from Python 3.12 on, which would tip a printed 0.55.
+    squares = math.fsum((value - mean) ** 2 for value in values)
+    return math.sqrt(squares / (n - 1) / n) if n > 1 else None
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,16 @@ import pytest
 from scipy import stats
 
 from tests.reports.generated import cell, document, seeds
-from viewshift.reports.scores import score
+from viewshift.reports.scores import score, standard_error
 
 
 def only_arm(cells):
     return document(cells).groups[0].variants[0]
+
+
+def test_a_standard_error_does_not_hang_on_how_its_terms_are_added():
+    for values in np.random.default_rng(0).random((50, 5)).tolist():
+        assert standard_error(values) == standard_error(values[::-1])
 
 
 def test_a_means_standard_error_is_over_the_per_seed_means():
