@@ -7,10 +7,12 @@ file of its folder, so one that has been edited since counts as the user's.
 import gzip
 import hashlib
 import json
+import lzma
 import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from viewshift.atomic import atomic_write, write_text
 from viewshift.errors import InputError
@@ -30,12 +32,14 @@ _CELLS_HEADER = r"suite,task,method,seed,status,.*,format\b"
 _HEADERS = {
     "results.csv": _CELLS_HEADER,
     "results.csv.gz": _CELLS_HEADER,
+    "published.csv.xz": _CELLS_HEADER,
     "details.csv.gz": "key,outcomes,",
     "draws.csv.gz": "draw,units",
     "left_out.csv": "suite,study,protocol,release,",
     "intervals.csv.gz": "comparison,stderr,",
 }
 TABLE_FILES = tuple(_HEADERS)
+_OPENERS: dict[str, Callable[[Path, str], Any]] = {".gz": gzip.open, ".xz": lzma.open}
 # Versions 0.1.0 and 0.2.0 kept no list, so their files are known by how they start.
 _EARLIER_PAGE = r"(?is)<!DOCTYPE html>.*<title>viewshift"
 _EARLIER_TEXTS = {
@@ -130,11 +134,11 @@ def _written_by_earlier_versions(folder: Path) -> dict[str, str]:
 
 def _starts_with(path: Path, pattern: str) -> bool:
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        with _OPENERS.get(path.suffix, open)(path, "rb") as file:
             start = file.read(4000).decode("utf-8-sig", errors="replace")
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return False
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except (gzip.BadGzipFile, EOFError, lzma.LZMAError, zlib.error):
         return False
     return re.match(pattern, start.replace("\r\n", "\n")) is not None
 

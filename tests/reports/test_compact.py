@@ -48,6 +48,14 @@ def test_the_published_cells_are_read_before_leftovers_until_they_are_replaced(w
     assert len(Results.read(folder).cells) == 3
 
 
+@pytest.mark.parametrize("content", [b"mine", lzma.compress(b"x,y\n1,2\n")], ids=["raw", "packed"])
+def test_a_user_s_file_with_the_published_name_is_not_deleted(whole, tmp_path, content):
+    (mine := tmp_path / "published.csv.xz").write_bytes(content)
+    with pytest.raises(InputError, match="did not write"):
+        whole.write_compact(tmp_path)
+    assert mine.read_bytes() == content
+
+
 def test_a_plain_export_of_it_has_results_csv_and_keeps_the_intervals(whole, folder):
     Results.read(folder).write(folder)
     assert (folder / "results.csv").exists()
