@@ -201,11 +201,15 @@ def _advice(overview: Overview, pool: Pool, ranked: list[Candidate], notes: Note
         advice,
         Text(best.variant.label, marks=_passed_over_marks(ranked, pool.measure, notes)),
         Text(pool.measure.signed(best.gain)),
-        *texts(interval_words(best.difference, best.n_comparisons) if best.difference else ABSENT),
+        Text(_interval(best)),
         *texts(f"{pool.measure.signed(loss)} on {comparison.group.suite.name}"),
         *texts(f"{best.n_ahead} of {best.n_datasets}"),
         *texts(ABSENT if best.variant.is_users else f"{n_tuned} of {best.n_datasets}"),
     ]
+
+
+def _interval(found: Candidate) -> str:
+    return interval_words(found.difference, found.n_comparisons) if found.difference else ABSENT
 
 
 def _passed_over_marks(ranked: list[Candidate], measure: Metric, notes: Notes) -> tuple[int, ...]:
@@ -213,10 +217,9 @@ def _passed_over_marks(ranked: list[Candidate], measure: Metric, notes: Notes) -
     top = max(ranked, key=lambda found: found.gain)
     if top is ranked[0]:
         return ()
-    interval = interval_words(top.difference, top.n_comparisons) if top.difference else ABSENT
     return notes.mark(
         f"{top.variant.label} gains more, {measure.signed(top.gain)}, but not clearly: "
-        f"{interval}, ahead on {top.n_ahead} of {top.n_datasets}."
+        f"{_interval(top)}, ahead on {top.n_ahead} of {top.n_datasets}."
     )
 
 
